@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(graphkiln VERSION 0.1.0 LANGUAGES C CXX)
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Libraries.cmake)
+
+# The folders that make up the compiler, in the order in which a model meets them.
+foreach(folder support lite eval builder data tf onnx tflite optimize legalize quantize target report
+               driver)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+add_subdirectory(tools)

@@ -1,0 +1,68 @@
+find_path(LLVM_ROOT include/mlir/IR/Operation.h PATHS /usr/lib/llvm-22 REQUIRED NO_DEFAULT_PATH
+          DOC "Prefix of LLVM and MLIR 22")
+find_program(MLIR_TBLGEN mlir-tblgen PATHS ${LLVM_ROOT}/bin REQUIRED NO_DEFAULT_PATH)
+find_package(Threads REQUIRED)
+
+# MLIR's own CMake targets would bring in the 150 MB libLLVM.so, of which only Support is needed.
+add_library(graphkiln_mlir INTERFACE)
+target_include_directories(graphkiln_mlir SYSTEM INTERFACE ${LLVM_ROOT}/include)
+foreach(name
+    MLIRFuncDialect MLIRQuantDialect MLIRTransforms MLIRTransformUtils MLIRRewrite MLIRRewritePDL
+    MLIRPDLToPDLInterp MLIRPDLInterpDialect MLIRPDLDialect MLIRPass MLIRAnalysis MLIRParser
+    MLIRAsmParser MLIRBytecodeReader MLIRBytecodeOpInterface MLIRCallInterfaces
+    MLIRControlFlowInterfaces MLIRDataLayoutInterfaces MLIRFunctionInterfaces
+    MLIRInferTypeOpInterface MLIRLoopLikeInterface MLIRSideEffectInterfaces MLIRIR MLIRSupport
+    LLVMSupport LLVMDemangle)
+  target_link_libraries(graphkiln_mlir INTERFACE ${LLVM_ROOT}/lib/lib${name}.a)
+endforeach()
+target_link_libraries(graphkiln_mlir INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+# Links every folder. They are object libraries, because lowerings, kernels and rewrites register
+# themselves and an archive would drop them.
+add_library(graphkiln_compiler INTERFACE)
+target_link_libraries(graphkiln_compiler INTERFACE graphkiln_mlir)
+
+function(graphkiln_add_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${target} SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/src)
+  target_link_libraries(${target} PUBLIC graphkiln_mlir)
+  target_link_libraries(graphkiln_compiler INTERFACE ${target} $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+function(graphkiln_use_dialect target)
+  add_dependencies(${target} graphkiln_lite_records)
+  if(NOT target STREQUAL "graphkiln_lite")
+    target_precompile_headers(${target} REUSE_FROM graphkiln_lite)
+  endif()
+endfunction()
+
+# graphkiln_library(NAME [NO_DIALECT] [HOT regex] [SOURCES generated...] [LINKS libraries...])
+#
+# Makes graphkiln_NAME from every .cpp file under the current folder. Files whose path matches HOT
+# loop over tensors, and are always optimised.
+function(graphkiln_library name)
+  cmake_parse_arguments(ARG "NO_DIALECT" "HOT" "SOURCES;LINKS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  graphkiln_add_objects(graphkiln_${name} ${sources} ${ARG_SOURCES})
+  target_link_libraries(graphkiln_${name} PUBLIC ${ARG_LINKS})
+  if(NOT ARG_NO_DIALECT)
+    graphkiln_use_dialect(graphkiln_${name})
+  endif()
+  if(ARG_HOT)
+    list(FILTER sources INCLUDE REGEX "${ARG_HOT}")
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
+endfunction()
+
+# graphkiln_tablegen(OUTPUT INPUT ARGUMENTS...) appends the generated file to `generated`.
+function(graphkiln_tablegen output input)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  add_custom_command(
+    OUTPUT ${path}
+    COMMAND ${MLIR_TBLGEN} ${ARGN} -I ${LLVM_ROOT}/include -I ${PROJECT_SOURCE_DIR}/src/lite/ops
+            ${CMAKE_CURRENT_SOURCE_DIR}/${input} --write-if-changed -o ${path} -d ${path}.d
+    DEPENDS ${input}
+    DEPFILE ${path}.d)
+  set(generated ${generated} ${path} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "driver/Settings.h"
+#include "lite/Ops.h"
+#include "support/ModelFiles.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln {
+
+enum class SourceFormat : uint8_t { SavedModel, GraphDef, Onnx, Tflite };
+
+/// `saved_model`, `graph_def`, `onnx` or `tflite`.
+StringRef nameOf(SourceFormat format);
+
+/// A model whose format has been recognised by its content.
+struct Source {
+  std::shared_ptr<const ModelFiles> files;
+  /// The model's own file among `files`.
+  std::string mainFile;
+  SourceFormat format;
+};
+
+Source openSource(const std::string &path);
+/// A model that is a single file, held in memory.
+Source openSource(Bytes content);
+
+const FlagGroup &sourceFlags();
+SourceOptions sourceOptions(const Settings &settings);
+
+/// The model in the `lite` dialect, not yet optimised.
+OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options);
+
+} // namespace graphkiln

@@ -1,0 +1,1 @@
+graphkiln_library(eval HOT "^kernels/")

@@ -1,0 +1,155 @@
+#include "lite/Functions.h"
+
+#include "lite/Values.h"
+
+#include "mlir/IR/SymbolTable.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace graphkiln::lite {
+namespace {
+
+std::string nameIn(mlir::DictionaryAttr attrs, StringRef fallback, unsigned index) {
+  for (StringRef key : {nameAttr, tensorNameAttr})
+    if (auto name = attrs ? attrs.getAs<mlir::StringAttr>(key) : nullptr; name && !name.empty())
+      return name.str();
+  return text(fallback, index);
+}
+
+/// Every function that `roots` call, directly or not, after the roots themselves.
+llvm::SetVector<Operation *> reachableFrom(ArrayRef<FuncOp> roots) {
+  llvm::SetVector<Operation *> reached(roots.begin(), roots.end());
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (Operation &op : cast<FuncOp>(reached[next]).front())
+      for (FuncOp callee : calleesOf(&op))
+        reached.insert(callee);
+  return reached;
+}
+
+bool isPureItself(Operation *op) {
+  return isa<WhileOp, IfOp, mlir::func::ReturnOp>(op) || mlir::isMemoryEffectFree(op);
+}
+
+} // namespace
+
+OwnedModule makeModule(MLIRContext *context) {
+  return ModuleOp::create(mlir::UnknownLoc::get(context));
+}
+
+FuncOp addFunction(ModuleOp module, StringRef stem) {
+  MLIRContext *context = module.getContext();
+  int64_t &serial = context->getLoadedDialect<LiteDialect>()->nextFunctionSerial;
+  std::string name = text(stem, '_', serial++);
+  while (module.lookupSymbol(name))
+    name = text(stem, '_', serial++);
+  auto function = FuncOp::create(module.getLoc(), name, mlir::FunctionType::get(context, {}, {}));
+  function.setPrivate();
+  function.addEntryBlock();
+  module.push_back(function);
+  return function;
+}
+
+FuncOp addEntryFunction(ModuleOp module, StringRef signature) {
+  FuncOp function = addFunction(module, "main");
+  function.setPublic();
+  if (!signature.empty())
+    function->setAttr(signatureAttr, mlir::StringAttr::get(module.getContext(), signature));
+  return function;
+}
+
+Value addInput(FuncOp function, StringRef name, const Shape &shape, Type elementType) {
+  mlir::Builder builder(function.getContext());
+  Type type = tensorType(withNamedDims(builder.getContext(), shape), elementType);
+  mlir::DictionaryAttr attrs = builder.getDictionaryAttr({});
+  Location location = builder.getUnknownLoc();
+  if (!name.empty()) {
+    attrs = builder.getDictionaryAttr(builder.getNamedAttr(nameAttr, builder.getStringAttr(name)));
+    location = namedLocation(builder.getContext(), name);
+  }
+  unsigned index = function.getNumArguments();
+  require(mlir::succeeded(function.insertArgument(index, type, attrs, location)),
+          "cannot add an input");
+  return function.getArgument(index);
+}
+
+void setOutputs(FuncOp function, ValueRange results, ArrayRef<std::string> names) {
+  auto builder = mlir::OpBuilder::atBlockEnd(&function.front());
+  mlir::func::ReturnOp::create(builder, function.getLoc(), results);
+  refreshFunctionType(function);
+  SmallVector<mlir::DictionaryAttr> attrs;
+  for (const std::string &name : names)
+    attrs.push_back(
+        builder.getDictionaryAttr(builder.getNamedAttr(nameAttr, builder.getStringAttr(name))));
+  if (!attrs.empty())
+    function.setAllResultAttrs(attrs);
+}
+
+void refreshFunctionType(FuncOp function) {
+  function.setFunctionType(mlir::FunctionType::get(
+      function.getContext(), function.front().getArgumentTypes(), outputsOf(function).getTypes()));
+}
+
+SmallVector<FuncOp> entryFunctions(ModuleOp module) {
+  return llvm::filter_to_vector(module.getOps<FuncOp>(), [](FuncOp f) { return f.isPublic(); });
+}
+
+StringRef signatureOf(FuncOp function) {
+  auto key = function->getAttrOfType<mlir::StringAttr>(signatureAttr);
+  return key ? key.getValue() : StringRef();
+}
+
+std::string inputName(FuncOp function, unsigned index) {
+  return nameIn(function.getArgAttrDict(index), "input_", index);
+}
+
+std::string outputName(FuncOp function, unsigned index) {
+  return nameIn(function.getResultAttrDict(index), "output_", index);
+}
+
+mlir::OperandRange outputsOf(FuncOp function) { return function.front().back().getOperands(); }
+
+FuncOp calleeOf(Operation *op, StringRef name) {
+  auto callee = op->getParentOfType<ModuleOp>().lookupSymbol<FuncOp>(name);
+  if (!callee)
+    refuse("there is no subgraph ", quote(name));
+  return callee;
+}
+
+SmallVector<FuncOp, 2> calleesOf(Operation *op) {
+  SmallVector<FuncOp, 2> callees;
+  if (isa<WhileOp, IfOp, CallOnceOp, CompositeOp, OpaqueOp>(op))
+    op->getAttrDictionary().walk(
+        [&](mlir::FlatSymbolRefAttr name) { callees.push_back(calleeOf(op, name.getValue())); });
+  return callees;
+}
+
+bool isPure(Operation *op) {
+  return isPureItself(op) && llvm::all_of(reachableFrom(calleesOf(op)), [](Operation *function) {
+           return llvm::all_of(llvm::make_pointer_range(cast<FuncOp>(function).front()),
+                               isPureItself);
+         });
+}
+
+bool isOperator(Operation *op) { return infoOf(op) || isa<CustomOp, OpaqueOp>(op); }
+
+int64_t countOperators(ModuleOp module) {
+  int64_t count = 0;
+  module.walk([&](Operation *op) { count += isOperator(op) ? 1 : 0; });
+  return count;
+}
+
+void removeDeadCode(ModuleOp module) {
+  for (auto function : module.getOps<FuncOp>()) {
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
+      bool isRemovable = op.getNumResults() > 0 && op.use_empty();
+      if (isRemovable && (isa<ReadVariableOp, VariableOp>(op) || isPure(&op)))
+        op.erase();
+    }
+  }
+  llvm::SetVector<Operation *> live = reachableFrom(entryFunctions(module));
+  for (FuncOp function : llvm::make_early_inc_range(module.getOps<FuncOp>()))
+    if (!live.contains(function))
+      function.erase();
+}
+
+} // namespace graphkiln::lite

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "lite/OpInfo.h"
+
+#include <compare>
+
+namespace graphkiln::lite {
+
+/// A release of the runtime, such as 2.14.0.
+struct Release {
+  int major = 1, minor = 5, patch = 0;
+
+  /// Takes `2.14` and `2.14.1`.
+  static std::optional<Release> parse(StringRef spelling);
+  std::string str() const { return text(major, '.', minor, '.', patch); }
+  auto operator<=>(const Release &) const = default;
+};
+
+/// The version to write for any op that goes into a file.
+int versionOf(mlir::Operation *op);
+/// The oldest runtime that has that version.
+Release releaseOf(mlir::Operation *op);
+/// The oldest runtime that loads every op under `root`.
+Release oldestRuntime(mlir::Operation *root);
+
+class OpFacts {
+public:
+  explicit OpFacts(mlir::Operation *op) : op(op) {}
+
+  bool has(unsigned operand) const;
+  /// Storage types; an absent operand has none.
+  std::optional<DType> in(unsigned operand) const;
+  DType out(unsigned result = 0) const;
+  /// Whether the typed operand is stored as `type`.
+  bool is(DType type) const;
+  bool isQuantized(unsigned operand) const;
+  bool isPerAxis(unsigned operand) const;
+  bool resultIsPerAxis() const;
+  bool isSparse(unsigned operand) const;
+  /// Float activations with 8-bit weights.
+  bool isHybrid(unsigned weights) const;
+  /// -1 when unknown.
+  int64_t rank(unsigned operand) const;
+  int64_t dim(unsigned operand, int64_t axis) const;
+  bool broadcastsAboveRank(int64_t limit) const;
+  /// The scale of a tensor quantised as a whole, else 0.
+  double scale(unsigned operand) const;
+  double resultScale() const;
+  int64_t option(StringRef name) const;
+
+private:
+  mlir::Operation *op;
+};
+
+} // namespace graphkiln::lite

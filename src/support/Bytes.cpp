@@ -1,0 +1,118 @@
+#include "support/Bytes.h"
+
+#include "support/Error.h"
+#include "support/Limits.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cstring>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <vector>
+
+namespace graphkiln {
+namespace {
+
+constexpr size_t hugePageSize = size_t{2} << 20U;
+
+std::shared_ptr<const void> ownMapping(void *address, size_t size) {
+  return {address, [size](void *start) { munmap(start, size); }};
+}
+
+[[noreturn]] void outOfMemory(size_t size) { refuse("not enough memory for ", formatBytes(size)); }
+
+[[noreturn]] void cannotRead(const std::string &path, StringRef why) {
+  throwError(ErrorKind::File, text("cannot read ", quote(path), ": ", why));
+}
+
+} // namespace
+
+Bytes::Bytes(std::shared_ptr<const void> owner, StringRef range)
+    : owner(std::move(owner)), range(range) {}
+
+Bytes Bytes::allocate(size_t size) {
+  require(size <= limits::tensorBytes, "a tensor of ", formatBytes(size), " is over the limit of ",
+          formatBytes(limits::tensorBytes));
+  size_t padded = llvm::alignTo(size + readablePadding, 64);
+  if (padded < hugePageSize) {
+    void *memory = std::aligned_alloc(64, padded);
+    if (!memory)
+      outOfMemory(size);
+    return {std::shared_ptr<const void>(memory, std::free), {static_cast<char *>(memory), size}};
+  }
+  // Page faults dominate the time to transform a large weight; huge pages take 512 times fewer.
+  size_t reserved = padded + hugePageSize;
+  void *memory =
+      mmap(nullptr, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    outOfMemory(size);
+  char *start = static_cast<char *>(memory);
+  start += llvm::offsetToAlignedAddr(start, llvm::Align(hugePageSize));
+#ifdef MADV_HUGEPAGE
+  madvise(start, llvm::alignDown(padded, hugePageSize), MADV_HUGEPAGE);
+#endif
+  return {ownMapping(memory, reserved), {start, size}};
+}
+
+Bytes Bytes::copyOf(StringRef content) {
+  Bytes result = allocate(content.size());
+  llvm::copy(content, result.mutableData());
+  return result;
+}
+
+Bytes Bytes::mapFile(const std::string &path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0)
+    cannotRead(path, std::strerror(errno));
+  llvm::scope_exit closeFile([&] { close(file); });
+  struct stat status{};
+  if (fstat(file, &status) != 0)
+    cannotRead(path, std::strerror(errno));
+  if (!S_ISREG(status.st_mode))
+    cannotRead(path, S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
+  auto size = static_cast<size_t>(status.st_size);
+  if (size == 0)
+    return {};
+  // The file goes over a longer anonymous mapping, so that the padding is readable here too.
+  size_t reserved = size + readablePadding;
+  void *memory = mmap(nullptr, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    cannotRead(path, std::strerror(errno));
+  Bytes result(ownMapping(memory, reserved), {static_cast<char *>(memory), size});
+  if (mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED)
+    cannotRead(path, std::strerror(errno));
+  result.mapped = true;
+  return result;
+}
+
+Bytes Bytes::slice(uint64_t offset, uint64_t length) const {
+  require(offset <= size() && length <= size() - offset, length, " bytes at offset ", offset,
+          " lie outside the ", size(), " bytes that are there");
+  Bytes result = *this;
+  result.range = range.substr(offset, length);
+  return result;
+}
+
+Bytes Bytes::keepingAlive(ArrayRef<Bytes> others) const {
+  auto owners = std::make_shared<std::vector<Bytes>>(others.begin(), others.end());
+  owners->push_back(*this);
+  Bytes result = *this;
+  result.owner = std::move(owners);
+  return result;
+}
+
+void Bytes::evict() const {
+  constexpr size_t worthASystemCall = 64 << 10;
+  if (!mapped || size() < worthASystemCall)
+    return;
+  size_t intoPage = reinterpret_cast<uintptr_t>(data()) % sysconf(_SC_PAGESIZE);
+  madvise(mutableData() - intoPage, size() + intoPage, MADV_DONTNEED);
+}
+
+} // namespace graphkiln

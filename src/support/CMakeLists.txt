@@ -1,0 +1,1 @@
+graphkiln_library(support NO_DIALECT HOT "Tensor")

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+/// Bounds far above real models, which turn a damaged one into a quick refusal.
+namespace graphkiln::limits {
+
+constexpr int64_t rank = 32;
+constexpr uint64_t tensorBytes = uint64_t{16} << 30U;
+/// Nodes in a source model, and ops after inlining or unrolling.
+constexpr int64_t nodes = 2'000'000;
+/// Results of one op.
+constexpr int64_t results = 65'536;
+/// Calls, loops and branches inside one another.
+constexpr int64_t nesting = 100;
+/// Iterations of one evaluated loop.
+constexpr int64_t loopSteps = 1'000'000;
+/// A constant that has to be computed although it is larger than its operands.
+constexpr uint64_t foldedBytes = uint64_t{256} << 20U;
+
+} // namespace graphkiln::limits

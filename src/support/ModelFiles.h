@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/Bytes.h"
+
+#include <map>
+
+namespace graphkiln {
+
+/// The files of one model, wherever they are kept. Paths are relative and use `/`.
+class ModelFiles {
+public:
+  virtual ~ModelFiles() = default;
+
+  bool contains(StringRef path) const;
+  /// Refuses a missing file, a path that leaves the model's folder, and a Git LFS pointer.
+  Bytes read(StringRef path) const;
+  /// How to name the file to the user.
+  virtual std::string describe(StringRef path) const = 0;
+
+protected:
+  virtual bool has(const std::string &path) const = 0;
+  virtual Bytes load(const std::string &path) const = 0;
+};
+
+std::unique_ptr<ModelFiles> filesInFolder(std::string folder);
+/// `label` stands for their folder in messages.
+std::unique_ptr<ModelFiles> filesInMemory(std::string label, std::map<std::string, Bytes> files);
+
+} // namespace graphkiln

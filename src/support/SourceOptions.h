@@ -1,0 +1,31 @@
+#pragma once
+
+#include "support/Text.h"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace graphkiln {
+
+struct InputTensor {
+  std::string name;
+  /// -1 stays dynamic. Without a shape, the model's own holds.
+  std::optional<Ints> shape;
+};
+
+/// Which part of a source model to take, and how to lower it.
+struct SourceOptions {
+  std::vector<std::string> signatures;
+  std::optional<std::vector<std::string>> tags;
+  std::vector<InputTensor> inputs;
+  std::vector<std::string> outputs;
+  /// Sizes for ONNX's named dimensions.
+  std::map<std::string, int64_t> dims;
+  bool channelsLast = false;
+  bool unroll = false;
+  bool allowCustomOps = false;
+  bool allowFlex = false;
+};
+
+} // namespace graphkiln

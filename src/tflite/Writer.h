@@ -1,0 +1,19 @@
+#pragma once
+
+#include "lite/Ops.h"
+
+namespace graphkiln::tflite {
+
+/// A .tflite file as a list of pieces, which share the module's weights instead of copying them.
+struct FileImage {
+  std::vector<Bytes> pieces;
+
+  uint64_t size() const;
+  /// Streams the pieces to a file that appears whole or not at all.
+  void save(const std::string &path) const;
+  Bytes joined() const;
+};
+
+FileImage serialize(ModuleOp module);
+
+} // namespace graphkiln::tflite
