@@ -1,0 +1,26 @@
+#pragma once
+
+#include "builder/Builder.h"
+
+namespace graphkiln::nn {
+
+Value relu(Builder &b, Value x);
+/// Either bound may be null. Constant bounds give the runtime's own activations where they fit.
+Value clip(Builder &b, Value x, Value low, Value high);
+Value elu(Builder &b, Value x, double alpha = 1);
+Value selu(Builder &b, Value x, double alpha = 1.6732632423543772,
+           double scale = 1.0507009873554805);
+Value softplus(Builder &b, Value x);
+Value softsign(Builder &b, Value x);
+
+Value softmax(Builder &b, Value x, int64_t axis = -1);
+Value logSoftmax(Builder &b, Value x, int64_t axis = -1);
+
+/// `(x - mean) / sqrt(variance + epsilon) * scale + offset`, as one product and one sum where the
+/// rest is constant. All broadcast, and `scale` and `offset` may be null.
+Value normalize(Builder &b, Value x, Value mean, Value variance, double epsilon, Value scale,
+                Value offset);
+/// The mean and the biased variance, with the reduced axes kept.
+std::pair<Value, Value> moments(Builder &b, Value x, ArrayRef<int64_t> axes);
+
+} // namespace graphkiln::nn

@@ -1,0 +1,43 @@
+#pragma once
+
+// Elementary functions that the runtime lacks, accurate over the whole range of float32.
+
+#include "builder/Builder.h"
+
+namespace graphkiln::nn {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
+
+/// Coefficients go from the highest power down.
+Value polynomial(Builder &b, Value x, ArrayRef<double> coefficients);
+/// The same shape as `x`, filled with `number`.
+Value filledLike(Builder &b, Value x, double number);
+
+Value isNan(Builder &b, Value x);
+Value isInf(Builder &b, Value x);
+Value isFinite(Builder &b, Value x);
+/// Rounds toward zero.
+Value truncate(Builder &b, Value x);
+/// Rounds the quotient toward zero. For integers too.
+Value truncatedDivide(Builder &b, Value x, Value y);
+/// C's `%` and `fmod`: the result has the sign of `x`.
+Value truncatedRemainder(Builder &b, Value x, Value y);
+/// For integers too.
+Value power(Builder &b, Value x, Value y);
+
+Value log1p(Builder &b, Value x);
+Value expm1(Builder &b, Value x);
+Value tan(Builder &b, Value x);
+Value asin(Builder &b, Value x);
+Value acos(Builder &b, Value x);
+Value atan(Builder &b, Value x);
+/// Broadcasts, unlike the runtime's op.
+Value atan2(Builder &b, Value y, Value x);
+Value sinh(Builder &b, Value x);
+Value cosh(Builder &b, Value x);
+Value asinh(Builder &b, Value x);
+Value acosh(Builder &b, Value x);
+Value atanh(Builder &b, Value x);
+
+} // namespace graphkiln::nn
