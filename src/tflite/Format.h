@@ -1,0 +1,76 @@
+#pragma once
+
+// What the reader and the writer share.
+
+#include "lite/Ops.h"
+#include "tflite/Schema_generated.h"
+
+#include "llvm/Support/Endian.h"
+
+namespace graphkiln::tflite {
+
+using flatbuffers::FlatBufferBuilder;
+using flatbuffers::Offset;
+
+constexpr uint32_t schemaVersion = 3;
+constexpr int customOpcode = 32;
+constexpr int compositeOpcode = 206;
+constexpr int absentTensor = -1;
+constexpr llvm::StringLiteral runtimeMetadata = "min_runtime_version";
+
+/// On a recurrent op: the types of the tensors that only hold its inner scales.
+constexpr llvm::StringLiteral intermediatesAttr = "intermediates";
+/// On a function: the name of its subgraph in the file that it came from.
+constexpr llvm::StringLiteral subgraphNameAttr = "lite.subgraph_name";
+/// On the module: the zip archive that follows the model.
+constexpr llvm::StringLiteral archiveAttr = "lite.archive";
+
+/// An absent vector is empty.
+template <typename T> auto itemsOf(const flatbuffers::Vector<T> *vector) {
+  using Iterator = flatbuffers::Vector<T>::const_iterator;
+  return vector ? llvm::make_range(vector->begin(), vector->end())
+                : llvm::make_range(Iterator(), Iterator());
+}
+
+template <typename T> size_t sizeOf(const flatbuffers::Vector<T> *vector) {
+  return vector ? vector->size() : 0;
+}
+
+/// Copies, because old files do not align their vectors.
+template <typename To, typename From>
+SmallVector<To, 6> numbersOf(const flatbuffers::Vector<From> *vector) {
+  SmallVector<To, 6> numbers(sizeOf(vector));
+  for (auto [i, number] : llvm::enumerate(numbers))
+    number = llvm::support::endian::read<From>(vector->Data() + i * sizeof(From),
+                                               llvm::endianness::little);
+  return numbers;
+}
+
+template <typename T> StringRef textOf(const flatbuffers::Vector<T> *vector) {
+  return vector ? StringRef(reinterpret_cast<const char *>(vector->Data()), vector->size()) : "";
+}
+
+/// Refuses a number that `To` cannot hold.
+template <typename To, typename Range>
+Offset<flatbuffers::Vector<To>> writeNumbers(FlatBufferBuilder &builder, const Range &numbers) {
+  SmallVector<To, 8> narrowed;
+  for (auto number : numbers) {
+    if constexpr (std::integral<To>)
+      require(std::in_range<To>(number), int64_t{number}, " is too large for a .tflite file");
+    narrowed.push_back(static_cast<To>(number));
+  }
+  return builder.CreateVector(narrowed.data(), narrowed.size());
+}
+
+inline Offset<flatbuffers::String> writeText(FlatBufferBuilder &builder, StringRef content) {
+  return builder.CreateString(content.data(), content.size());
+}
+
+/// Aligned, since the bytes are often a buffer with a layout of its own.
+inline Offset<flatbuffers::Vector<uint8_t>> writeBlob(FlatBufferBuilder &builder,
+                                                      StringRef content) {
+  builder.ForceVectorAlignment(content.size(), 1, alignof(uint64_t));
+  return builder.CreateVector(content.bytes_begin(), content.size());
+}
+
+} // namespace graphkiln::tflite
