@@ -51,7 +51,8 @@ function(graphkiln_library name)
   endif()
   if(ARG_HOT)
     list(FILTER sources INCLUDE REGEX "${ARG_HOT}")
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2)
+    # Clang would refuse the precompiled header for its other -O level, on which it does not depend.
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O2;-Xclang=-fno-validate-pch")
   endif()
 endfunction()
 

@@ -30,7 +30,32 @@ Tensor &KernelCall::allocate(unsigned result) const {
 }
 
 Tensor &KernelCall::allocate(unsigned result, ArrayRef<int64_t> shape) const {
-  return outputs[result] = Tensor::allocate(lite::dtypeOf(op->getResult(result)), shape);
+  return outputs[result] = temporary(lite::dtypeOf(op->getResult(result)), shape);
+}
+
+Tensor KernelCall::temporary(DType type, ArrayRef<int64_t> shape) const {
+  return Tensor::allocate(type, shape);
+}
+
+int64_t KernelCall::integer(unsigned operand) const {
+  require(has(operand) && inputs[operand].size() == 1 && isInteger(inputs[operand].dtype()),
+          "operand ", operand, " must be a single integer");
+  return inputs[operand].toInts().front();
+}
+
+std::shared_ptr<void> KernelCall::cached(ArrayRef<unsigned> operands,
+                                         function_ref<std::shared_ptr<void>()> make) const {
+  if (!cache)
+    return make();
+  auto source = [&](unsigned operand) { return has(operand) ? inputs[operand] : Tensor(); };
+  // The cache keeps its sources alive, so the same address means the same elements.
+  auto isSame = [&](unsigned operand, const Tensor &old) {
+    Tensor now = source(operand);
+    return now.bytes().data() == old.bytes().data() && now.shape() == old.shape();
+  };
+  if (!*cache || !std::ranges::equal(operands, (*cache)->sources, isSame))
+    *cache = std::make_unique<KernelCache>(make(), llvm::map_to_vector<2>(operands, source));
+  return (*cache)->value;
 }
 
 Kernels::Kernels(std::initializer_list<KernelEntry> entries) {
@@ -40,15 +65,27 @@ Kernels::Kernels(std::initializer_list<KernelEntry> entries) {
 
 bool hasKernel(Operation *op) { return registry().contains(op->getName().getTypeID()); }
 
-SmallVector<Tensor, 1> evaluate(Operation *op, ArrayRef<Tensor> inputs, Runtime *runtime,
-                                std::unique_ptr<KernelCache> *cache) {
+Kernel kernelOf(Operation *op) {
   Kernel kernel = registry().lookup(op->getName().getTypeID());
   if (!kernel)
     unsupported("the evaluator has no kernel for ", quote(lite::displayName(op)));
+  return kernel;
+}
+
+void invoke(Kernel kernel, const KernelCall &call) {
+  kernel(call);
+  for (auto [output, result] : llvm::zip(call.outputs, call.op->getResults()))
+    require(output && output.dtype() == lite::dtypeOf(result), "a result is declared as ",
+            lite::dtypeOf(result), ", but is ", output.dtype());
+  keepStringsAlive(call.inputs, call.outputs);
+}
+
+SmallVector<Tensor, 1> evaluate(Operation *op, ArrayRef<Tensor> inputs, Runtime *runtime,
+                                std::unique_ptr<KernelCache> *cache) {
+  Kernel kernel = kernelOf(op);
   lite::Shapes shapes = lite::inferShapes(lite::ShapeQuery(op, inputs));
   SmallVector<Tensor, 1> outputs(op->getNumResults());
-  kernel({op, inputs, shapes, outputs, runtime, cache});
-  keepStringsAlive(inputs, outputs);
+  invoke(kernel, {op, inputs, shapes, outputs, runtime, cache});
   return outputs;
 }
 

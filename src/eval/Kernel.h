@@ -7,9 +7,10 @@ namespace graphkiln::eval {
 /// What outlives one kernel call: variables, tables, subgraphs and threads.
 class Runtime;
 
-/// Whatever a kernel prepares once for an op, such as packed weights.
+/// Whatever a kernel prepares once for an op, such as packed weights, and what from.
 struct KernelCache {
-  virtual ~KernelCache() = default;
+  std::shared_ptr<void> value;
+  SmallVector<Tensor, 2> sources;
 };
 
 /// One run of one op. Its shape rule has checked the operands and sized the outputs.
@@ -24,9 +25,25 @@ struct KernelCall {
   Runtime *runtime = nullptr;
   std::unique_ptr<KernelCache> *cache = nullptr;
 
+  bool has(unsigned operand) const { return operand < inputs.size() && inputs[operand]; }
+  /// The value of an integer operand with one element.
+  int64_t integer(unsigned operand) const;
+
   /// Allocates a result with its inferred shape, or with `shape`.
   Tensor &allocate(unsigned result = 0) const;
   Tensor &allocate(unsigned result, ArrayRef<int64_t> shape) const;
+  /// Uninitialised room, in a reused buffer where there is one.
+  Tensor temporary(DType type, ArrayRef<int64_t> shape) const;
+
+  /// What `make` returns. It is kept for the op's next run, unless one of `operands` changes. An
+  /// op has room for one such value, always of the same type.
+  template <typename T, typename Make>
+  std::shared_ptr<T> prepared(ArrayRef<unsigned> operands, Make make) const {
+    return std::static_pointer_cast<T>(
+        cached(operands, [&] { return std::shared_ptr<void>(new T(make())); }));
+  }
+  std::shared_ptr<void> cached(ArrayRef<unsigned> operands,
+                               function_ref<std::shared_ptr<void>()> make) const;
 };
 
 using Kernel = void (*)(const KernelCall &call);
@@ -51,5 +68,10 @@ bool hasKernel(Operation *op);
 /// for its types.
 SmallVector<Tensor, 1> evaluate(Operation *op, ArrayRef<Tensor> inputs, Runtime *runtime = nullptr,
                                 std::unique_ptr<KernelCache> *cache = nullptr);
+
+/// Throws `Unsupported` where there is none.
+Kernel kernelOf(Operation *op);
+/// Runs a kernel, and refuses results of other types than the op declares.
+void invoke(Kernel kernel, const KernelCall &call);
 
 } // namespace graphkiln::eval
