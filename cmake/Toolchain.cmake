@@ -20,5 +20,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections
                     "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>" ${GRAPHKILN_OPTIMIZE})
+# libstdc++ 12 deprecates a function that its own stable_sort calls.
+add_compile_options(-Wno-deprecated-declarations)
 add_compile_definitions(NDEBUG)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)

@@ -58,4 +58,7 @@ Conversion convert(Source source, Settings settings);
 /// Writes the model and the side files.
 void save(const Conversion &conversion, const std::string &path);
 
+/// Refuses an output path that leads to the source's own file.
+void refuseOverwriting(const Source &source, const std::string &path);
+
 } // namespace graphkiln

@@ -130,7 +130,7 @@ bool isPure(Operation *op) {
          });
 }
 
-bool isOperator(Operation *op) { return infoOf(op) || isa<CustomOp, OpaqueOp>(op); }
+bool isOperator(Operation *op) { return infoOf(op) || isa<CustomOp, OpaqueOp, CompositeOp>(op); }
 
 int64_t countOperators(ModuleOp module) {
   int64_t count = 0;
@@ -142,7 +142,7 @@ void removeDeadCode(ModuleOp module) {
   for (auto function : module.getOps<FuncOp>()) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
       bool isRemovable = op.getNumResults() > 0 && op.use_empty();
-      if (isRemovable && (isa<ReadVariableOp, VariableOp>(op) || isPure(&op)))
+      if (isRemovable && (isa<ReadVariableOp, VariableOp>(op) || lite::isPure(&op)))
         op.erase();
     }
   }

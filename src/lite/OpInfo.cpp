@@ -38,6 +38,8 @@ std::string displayName(Operation *op) {
     return custom.getCode().str();
   if (auto opaque = dyn_cast<OpaqueOp>(op))
     return opaque.getBuiltinName().str();
+  if (isa<CompositeOp>(op))
+    return "STABLEHLO_COMPOSITE";
   return op->getName().getStringRef().str();
 }
 

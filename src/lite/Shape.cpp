@@ -121,7 +121,7 @@ Shape Shape::anonymous(int64_t rank) {
   return Dims(rank, Dim::anonymous());
 }
 
-bool Shape::isStatic() const { return ranked && llvm::all_of(axes, &Dim::isStatic); }
+bool Shape::isStatic() const { return ranked && std::ranges::all_of(axes, &Dim::isStatic); }
 
 const Dims &Shape::dims() const {
   if (!ranked)

@@ -48,7 +48,7 @@ std::optional<Dims> ShapeQuery::dims(unsigned operand) const {
 
 std::optional<Ints> ShapeQuery::ints(unsigned operand) const {
   std::optional<Dims> values = dims(operand);
-  if (!values || !llvm::all_of(*values, &Dim::isStatic))
+  if (!values || !std::ranges::all_of(*values, &Dim::isStatic))
     return std::nullopt;
   return llvm::to_vector<6>(llvm::map_range(*values, [](const Dim &dim) { return dim.size(); }));
 }

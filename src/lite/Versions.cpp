@@ -52,6 +52,8 @@ Release releaseOf(Operation *op) {
   };
   if (auto opaque = dyn_cast<OpaqueOp>(op))
     raiseTo(opaque.getRelease());
+  if (isa<CompositeOp>(op))
+    raiseTo("2.17");
   if (const OpInfo *info = infoOf(op)) {
     int needed = versionOf(op);
     for (const VersionInfo &version : info->versions)

@@ -1,0 +1,146 @@
+// The flags that choose a part of the source, and the call into its front end.
+
+#include "driver/Source.h"
+
+#if __has_include("onnx/Import.h")
+#include "onnx/Import.h"
+#define HAS_ONNX
+#endif
+#if __has_include("tf/Import.h")
+#include "tf/Import.h"
+#define HAS_TF
+#endif
+#if __has_include("tflite/Reader.h")
+#include "tflite/Reader.h"
+#define HAS_TFLITE
+#endif
+#include "support/Job.h"
+#include "support/Limits.h"
+
+namespace graphkiln {
+namespace {
+
+std::optional<int64_t> parseSize(StringRef spelling) {
+  int64_t size = 0;
+  if (spelling.trim().getAsInteger(10, size) || size < -1 || !std::in_range<int32_t>(size))
+    return std::nullopt;
+  return size;
+}
+
+InputTensor parseInputTensor(StringRef value) {
+  if (!value.contains('='))
+    return {value.str(), std::nullopt};
+  auto [name, sizes] = value.rsplit('=');
+  SmallVector<StringRef> parts;
+  if (!sizes.empty())
+    sizes.split(parts, ',');
+  Ints shape;
+  for (StringRef part : parts) {
+    std::optional<int64_t> size = parseSize(part);
+    if (!size || std::ssize(parts) > limits::rank)
+      usageError("--input-tensor takes NAME or NAME=1,224,224,3 (-1 for a dynamic size), not ",
+                 quote(value));
+    shape.push_back(*size);
+  }
+  return {name.str(), shape};
+}
+
+void refuseRepeats(StringRef flag, ArrayRef<std::string> names) {
+  llvm::StringSet<> seen;
+  for (const std::string &name : names)
+    if (!seen.insert(name).second)
+      usageError("--", flag, " names ", quote(name), " twice");
+}
+
+/// A flag that a format cannot honour is refused, not ignored.
+void checkApplies(const SourceOptions &options, SourceFormat format) {
+  auto only = [](bool isGiven, bool applies, StringRef flag, StringRef where) {
+    if (isGiven && !applies)
+      usageError("--", flag, " applies only to ", where);
+  };
+  only(options.tags.has_value(), format == SourceFormat::SavedModel, "tags", "a SavedModel");
+  only(!options.dims.empty(), format == SourceFormat::Onnx, "dim", "an ONNX model");
+  only(options.channelsLast, format == SourceFormat::Onnx, "channels-last", "an ONNX model");
+  if (format == SourceFormat::GraphDef || format == SourceFormat::Onnx)
+    for (const std::string &signature : options.signatures)
+      require(signature == "serving_default", "there is no signature ", quote(signature),
+              "; the model has 'serving_default'");
+}
+
+} // namespace
+
+const FlagGroup &sourceFlags() {
+  using enum FlagKind;
+  static const FlagGroup group{
+      "Source",
+      {{"signature", Text, "NAME", "Signature to take; repeatable. Default: all", true},
+       {"tags", Text, "A,B", "Tags of the MetaGraph. Default: serve, or the only one"},
+       {"input-tensor", Text, "NAME[=SHAPE]",
+        "Fix an input's shape (1,224,224,3; -1 stays dynamic), or cut the graph there; repeatable",
+        true},
+       {"output-tensor", Text, "NAME", "Tensor to compute; repeatable. Default: the model's own",
+        true},
+       {"dim", Text, "NAME=SIZE", "Fix a named dimension of an ONNX model; repeatable", true},
+       {"channels-last", Switch, "", "Make the images of an ONNX model NHWC instead of NCHW"},
+       {"unroll", Switch, "", "Unroll loops of known length"},
+       {"allow-custom-ops", Switch, "", "Write unknown ops as custom ops"},
+       {"allow-flex", Switch, "", "Write unsupported TensorFlow ops as Flex ops"}}};
+  return group;
+}
+
+SourceOptions sourceOptions(const Settings &settings) {
+  SourceOptions options;
+  options.signatures = settings.all("signature");
+  refuseRepeats("signature", options.signatures);
+  if (std::optional<std::string> tags = settings.string("tags")) {
+    options.tags.emplace();
+    for (StringRef tag : llvm::split(*tags, ','))
+      if (!tag.trim().empty())
+        options.tags->push_back(tag.trim().str());
+  }
+  for (const std::string &value : settings.all("input-tensor"))
+    options.inputs.push_back(parseInputTensor(value));
+  refuseRepeats("input-tensor",
+                llvm::map_to_vector(options.inputs, [](const InputTensor &i) { return i.name; }));
+  options.outputs = settings.all("output-tensor");
+  refuseRepeats("output-tensor", options.outputs);
+  for (StringRef value : settings.all("dim")) {
+    auto [name, spelling] = value.rsplit('=');
+    std::optional<int64_t> size = parseSize(spelling);
+    if (!size || *size < 0)
+      usageError("--dim takes NAME=SIZE, not ", quote(value));
+    options.dims[name.str()] = *size;
+  }
+  options.channelsLast = settings.isOn("channels-last");
+  options.unroll = settings.isOn("unroll");
+  options.allowCustomOps = settings.isOn("allow-custom-ops");
+  options.allowFlex = settings.isOn("allow-flex");
+  return options;
+}
+
+OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options) {
+  Phase phase("import");
+  checkApplies(options, source.format);
+  switch (source.format) {
+#ifdef HAS_TF
+  case SourceFormat::SavedModel:
+    return tf::importSavedModel(context, *source.files, source.mainFile, options);
+  case SourceFormat::GraphDef:
+    return tf::importGraphDef(context, *source.files, source.mainFile, options);
+#endif
+#ifdef HAS_ONNX
+  case SourceFormat::Onnx:
+    return onnx::importModel(context, *source.files, source.mainFile, options);
+#endif
+#ifdef HAS_TFLITE
+  case SourceFormat::Tflite: {
+    OwnedModule module = tflite::importModel(context, *source.files, source.mainFile, options);
+    (*module)->setAttr("lite.from_tflite", mlir::UnitAttr::get(&context));
+    return module;
+  }
+#endif
+  default: unsupported("no front end");
+  }
+}
+
+} // namespace graphkiln

@@ -1,0 +1,3 @@
+#include "driver/Version.h"
+
+const char *graphkiln::version() { return GRAPHKILN_VERSION; }

@@ -1,0 +1,92 @@
+// Turns the command line into settings, and errors into exit codes.
+
+#include "Command.h"
+#include "Terminal.h"
+#include "driver/Version.h"
+
+#include <CLI/CLI.hpp>
+
+namespace graphkiln::cli {
+namespace {
+
+constexpr int failureExit = 1;
+constexpr int usageExit = 2;
+
+std::string spellingOf(StringRef name) {
+  StringRef shortName = name == "output" ? "-o," : name == "jobs" ? "-j," : "";
+  return text(shortName, "--", name);
+}
+
+void declare(CLI::App &app, const Command &command, Settings &settings) {
+  auto storeAs = [&settings](const char *name) {
+    return [&settings, name](const CLI::results_t &values) {
+      for (const std::string &value : values)
+        settings.add(name, value);
+      return true;
+    };
+  };
+  for (const Positional &positional : command.positionals)
+    app.add_option(StringRef(positional.name).upper(), storeAs(positional.name), positional.help)
+        ->required(positional.required);
+  for (const FlagGroup *group : command.flags()) {
+    for (const Flag &flag : group->flags) {
+      std::string spelling = spellingOf(flag.name);
+      CLI::Option *option =
+          flag.kind == FlagKind::Switch
+              ? app.add_flag_callback(
+                    spelling, [&] { settings.add(flag.name, "true"); }, flag.help)
+              : app.add_option(spelling, storeAs(flag.name), flag.help)->type_name(flag.valueName);
+      option->group(group->title);
+      if (flag.repeatable)
+        option->take_all();
+    }
+  }
+}
+
+int run(int argc, char **argv) {
+  CLI::App app("Compiles trained models to .tflite for LiteRT.", "graphkiln");
+  app.set_version_flag("--version", text("graphkiln ", version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(34);
+  Settings settings;
+  for (const Command *command : allCommands()) {
+    CLI::App *parser = app.add_subcommand(command->name, command->help);
+    // A command without help is for the program's own use.
+    parser->group(StringRef(command->help).empty() ? "" : "Commands");
+    declare(*parser, *command, settings);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError &error) {
+    std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    usageError(error.what(), "\nsee `graphkiln ", command, "--help`");
+  }
+  for (const Command *command : allCommands())
+    if (app.got_subcommand(command->name))
+      return command->run(settings);
+  usageError("a command is required\nsee `graphkiln --help`");
+}
+
+} // namespace
+} // namespace graphkiln::cli
+
+int main(int argc, char **argv) {
+  using namespace graphkiln;
+  cli::TerminalJob &job = cli::terminal();
+  JobScope scope(job);
+  try {
+    return cli::run(argc, argv);
+  } catch (const Error &error) {
+    job.printError(error.what());
+    job.reraiseSignal();
+    return error.kind() == ErrorKind::Usage ? cli::usageExit : cli::failureExit;
+  } catch (const std::bad_alloc &) {
+    job.printError("not enough memory");
+  } catch (const std::exception &error) {
+    job.printError(text("internal error: ", error.what()));
+  }
+  return cli::failureExit;
+}
