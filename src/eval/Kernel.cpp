@@ -1,26 +1,35 @@
 #include "eval/Kernel.h"
 
+#include "eval/CustomKernels.h"
+#include "eval/Runtime.h"
 #include "lite/ShapeRules.h"
 
 namespace graphkiln::eval {
 namespace {
 
-llvm::DenseMap<mlir::TypeID, Kernel> &registry() {
-  static llvm::DenseMap<mlir::TypeID, Kernel> kernels;
-  return kernels;
+llvm::DenseMap<mlir::TypeID, Kernel> &registry(bool forQuantized) {
+  static llvm::DenseMap<mlir::TypeID, Kernel> general, quantized;
+  return forQuantized ? quantized : general;
 }
 
-/// String elements point into the operands that they were copied from.
-void keepStringsAlive(ArrayRef<Tensor> inputs, MutableArrayRef<Tensor> outputs) {
-  for (Tensor &output : outputs) {
-    if (output.dtype() != DType::String)
-      continue;
-    SmallVector<Bytes> owners;
-    for (const Tensor &input : inputs)
-      if (input.dtype() == DType::String)
-        owners.push_back(input.bytes());
-    output = Tensor(DType::String, output.shape(), output.bytes().keepingAlive(owners));
-  }
+Kernel findKernel(Operation *op) {
+  if (auto custom = dyn_cast<lite::CustomOp>(op); custom && !customKernelFor(custom.getCode()))
+    return nullptr;
+  auto startsQuantized = [](ValueRange values) {
+    return !values.empty() &&
+           isa<mlir::quant::UniformQuantizedType>(lite::elementTypeOf(values.front()));
+  };
+  mlir::TypeID id = op->getName().getTypeID();
+  if (Kernel kernel = registry(true).lookup(id))
+    if (startsQuantized(op->getOperands()) && startsQuantized(op->getResults()))
+      return kernel;
+  return registry(false).lookup(id);
+}
+
+/// String elements point into the operands that they were copied from. Keeping those alive instead
+/// would hold on to every step of a loop.
+Tensor withOwnStrings(const Tensor &tensor) {
+  return Tensor::fromStrings(tensor.shape(), tensor.values<StringRef>());
 }
 
 } // namespace
@@ -34,7 +43,10 @@ Tensor &KernelCall::allocate(unsigned result, ArrayRef<int64_t> shape) const {
 }
 
 Tensor KernelCall::temporary(DType type, ArrayRef<int64_t> shape) const {
-  return Tensor::allocate(type, shape);
+  if (!runtime)
+    return Tensor::allocate(type, shape);
+  int64_t bytes = checkedMul(product(shape), static_cast<int64_t>(elementSize(type)));
+  return {type, shape, runtime->buffers.take(bytes)};
 }
 
 int64_t KernelCall::integer(unsigned operand) const {
@@ -43,7 +55,7 @@ int64_t KernelCall::integer(unsigned operand) const {
   return inputs[operand].toInts().front();
 }
 
-std::shared_ptr<void> KernelCall::cached(ArrayRef<unsigned> operands,
+std::shared_ptr<void> KernelCall::cached(ArrayRef<unsigned> operands, ArrayRef<int64_t> key,
                                          function_ref<std::shared_ptr<void>()> make) const {
   if (!cache)
     return make();
@@ -53,20 +65,22 @@ std::shared_ptr<void> KernelCall::cached(ArrayRef<unsigned> operands,
     Tensor now = source(operand);
     return now.bytes().data() == old.bytes().data() && now.shape() == old.shape();
   };
-  if (!*cache || !std::ranges::equal(operands, (*cache)->sources, isSame))
-    *cache = std::make_unique<KernelCache>(make(), llvm::map_to_vector<2>(operands, source));
+  if (!*cache || key != ArrayRef((*cache)->key) ||
+      !std::ranges::equal(operands, (*cache)->sources, isSame))
+    *cache =
+        std::make_unique<KernelCache>(make(), llvm::map_to_vector<2>(operands, source), Ints(key));
   return (*cache)->value;
 }
 
 Kernels::Kernels(std::initializer_list<KernelEntry> entries) {
   for (const KernelEntry &entry : entries)
-    registry()[entry.op] = entry.kernel;
+    registry(entry.isForQuantized)[entry.op] = entry.kernel;
 }
 
-bool hasKernel(Operation *op) { return registry().contains(op->getName().getTypeID()); }
+bool hasKernel(Operation *op) { return findKernel(op) != nullptr; }
 
 Kernel kernelOf(Operation *op) {
-  Kernel kernel = registry().lookup(op->getName().getTypeID());
+  Kernel kernel = findKernel(op);
   if (!kernel)
     unsupported("the evaluator has no kernel for ", quote(lite::displayName(op)));
   return kernel;
@@ -74,10 +88,12 @@ Kernel kernelOf(Operation *op) {
 
 void invoke(Kernel kernel, const KernelCall &call) {
   kernel(call);
-  for (auto [output, result] : llvm::zip(call.outputs, call.op->getResults()))
+  for (auto [output, result] : llvm::zip(call.outputs, call.op->getResults())) {
     require(output && output.dtype() == lite::dtypeOf(result), "a result is declared as ",
             lite::dtypeOf(result), ", but is ", output.dtype());
-  keepStringsAlive(call.inputs, call.outputs);
+    if (output.dtype() == DType::String)
+      output = withOwnStrings(output);
+  }
 }
 
 SmallVector<Tensor, 1> evaluate(Operation *op, ArrayRef<Tensor> inputs, Runtime *runtime,

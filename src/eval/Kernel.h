@@ -4,13 +4,13 @@
 
 namespace graphkiln::eval {
 
-/// What outlives one kernel call: variables, tables, subgraphs and threads.
 class Runtime;
 
 /// Whatever a kernel prepares once for an op, such as packed weights, and what from.
 struct KernelCache {
   std::shared_ptr<void> value;
   SmallVector<Tensor, 2> sources;
+  Ints key;
 };
 
 /// One run of one op. Its shape rule has checked the operands and sized the outputs.
@@ -35,14 +35,15 @@ struct KernelCall {
   /// Uninitialised room, in a reused buffer where there is one.
   Tensor temporary(DType type, ArrayRef<int64_t> shape) const;
 
-  /// What `make` returns. It is kept for the op's next run, unless one of `operands` changes. An
-  /// op has room for one such value, always of the same type.
-  template <typename T, typename Make>
-  std::shared_ptr<T> prepared(ArrayRef<unsigned> operands, Make make) const {
+  /// What `make` returns. It is kept for the op's next run, unless `key` or one of `operands`
+  /// changes. An op has room for one such value, always of the same type.
+  template <typename Make>
+  auto prepared(ArrayRef<unsigned> operands, ArrayRef<int64_t> key, Make make) const {
+    using T = decltype(make());
     return std::static_pointer_cast<T>(
-        cached(operands, [&] { return std::shared_ptr<void>(new T(make())); }));
+        cached(operands, key, [&] { return std::make_shared<T>(make()); }));
   }
-  std::shared_ptr<void> cached(ArrayRef<unsigned> operands,
+  std::shared_ptr<void> cached(ArrayRef<unsigned> operands, ArrayRef<int64_t> key,
                                function_ref<std::shared_ptr<void>()> make) const;
 };
 
@@ -51,10 +52,16 @@ using Kernel = void (*)(const KernelCall &call);
 struct KernelEntry {
   mlir::TypeID op;
   Kernel kernel;
+  bool isForQuantized = false;
 };
 
 template <typename Op> KernelEntry kernelFor(Kernel kernel) {
   return {mlir::TypeID::get<Op>(), kernel};
+}
+
+/// Takes precedence where the first operand and the first result are quantised per tensor.
+template <typename Op> KernelEntry quantizedKernelFor(Kernel kernel) {
+  return {mlir::TypeID::get<Op>(), kernel, true};
 }
 
 /// Define one at namespace scope in each file of kernels.

@@ -4,6 +4,19 @@
 
 namespace graphkiln::eval {
 
+#ifdef __x86_64__
+template <typename Loop> [[gnu::target("avx2"), gnu::flatten]] void runWithAvx2(Loop loop) { loop(); }
+#endif
+
+/// Compiles a loop once more for wider vectors, and runs that if the processor has them.
+template <typename Loop> void withWideVectors(Loop loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return runWithAvx2(loop);
+#endif
+  loop();
+}
+
 /// `output = combine(lhs, rhs)`, with broadcasting. Only float32 gets loops that vectorise, as each
 /// adds to the build time.
 template <typename In, typename Out, typename Combine>
@@ -38,13 +51,17 @@ void combineElements(const Tensor &lhs, const Tensor &rhs, const Tensor &output,
 }
 
 /// `output = map(input)`, for tensors of one size.
-template <typename In, typename Out, typename Map>
+template <typename In, typename Out, bool IsHot = false, typename Map>
 void mapElements(const Tensor &input, const Tensor &output, Map map) {
   require(input.size() == output.size(), "the operand and the result differ in size");
   const In *in = input.values<In>().data();
   Out *out = output.mutableValues<Out>().data();
   forEachRange(input.size(), 1, [&](int64_t begin, int64_t end) {
-    std::transform(in + begin, in + end, out + begin, map);
+    auto loop = [=] { std::transform(in + begin, in + end, out + begin, map); };
+    if constexpr (IsHot)
+      withWideVectors(loop);
+    else
+      loop();
   });
 }
 

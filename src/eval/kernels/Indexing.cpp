@@ -188,7 +188,7 @@ void embeddingLookup(const KernelCall &call) {
   const Tensor &table = call.inputs[1];
   if (output.dtype() == table.dtype())
     return gatherInto(output, table, call.inputs[0], 0, 0);
-  auto prepared = call.prepared<Tensor>({1}, [&] { return floatInput(call, 1); });
+  auto prepared = call.prepared({1}, {}, [&] { return floatInput(call, 1); });
   gatherInto(output, *prepared, call.inputs[0], 0, 0);
 }
 

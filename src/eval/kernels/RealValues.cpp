@@ -135,6 +135,14 @@ void setNumbers(const KernelCall &call, const Tensor &numbers, unsigned result) 
       lite::isQuantized(type) ? quantize(numbers, type) : numbers.convertedTo(lite::dtypeOf(type));
 }
 
+Ints reducedShape(const KernelCall &call) {
+  Ints shape(call.inputs[0].shape());
+  if (!shape.empty())
+    for (int64_t axis : call.inputs[1].toInts())
+      shape[normalizeAxis(axis, std::ssize(shape))] = 1;
+  return shape;
+}
+
 void requireSameType(const Tensor &a, const Tensor &b) {
   require(a.dtype() == b.dtype(), "the operands are ", a.dtype(), " and ", b.dtype(),
           ", but must have one type");

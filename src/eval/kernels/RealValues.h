@@ -23,6 +23,9 @@ Tensor allocateNumbers(const KernelCall &call, DType type, unsigned result = 0);
 /// Converts or quantises `numbers` to the type of a result.
 void setNumbers(const KernelCall &call, const Tensor &numbers, unsigned result = 0);
 
+/// The shape of a reduction's input, with 1 for each axis that it reduces.
+Ints reducedShape(const KernelCall &call);
+
 /// Refuses operands whose element types differ.
 void requireSameType(const Tensor &a, const Tensor &b);
 [[noreturn]] void unsupportedType(const KernelCall &call, unsigned operand = 0);

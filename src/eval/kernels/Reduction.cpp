@@ -57,10 +57,7 @@ template <typename Reducer, typename T> void reduceInto(const Tensor &totals, co
 }
 
 template <typename Reducer> Tensor reduced(const KernelCall &call, const Tensor &input) {
-  Ints kept(input.shape());
-  if (input.rank() > 0)
-    for (int64_t axis : call.inputs[1].toInts())
-      kept[normalizeAxis(axis, input.rank())] = 1;
+  Ints kept = reducedShape(call);
   Tensor totals = allocateNumbers(call, input.dtype());
   visitNumeric(call, input.dtype(), [&]<typename T>(T) {
     // Starting from an element lets an extreme be infinite.

@@ -249,6 +249,12 @@ Tensor transposed(const Tensor &tensor, ArrayRef<int64_t> order) {
   return materialize(View(tensor).permute(order));
 }
 
+Tensor transposedMatrices(const Tensor &stack) {
+  Ints order = sequence(0, stack.rank());
+  std::swap(order.end()[-1], order.end()[-2]);
+  return transposed(stack, order);
+}
+
 void fill(const Tensor &tensor, const Tensor &scalar) {
   require(scalar.size() == 1, "a fill value has shape ", scalar.shape());
   copy(View(scalar.reshaped({})).broadcast(tensor.shape()), tensor);

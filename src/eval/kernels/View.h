@@ -51,6 +51,8 @@ void forEachRange(int64_t count, int64_t cost, function_ref<void(int64_t begin, 
 void copy(const View &from, const View &to);
 Tensor materialize(const View &view);
 Tensor transposed(const Tensor &tensor, ArrayRef<int64_t> order);
+/// Swaps the last two axes.
+Tensor transposedMatrices(const Tensor &stack);
 /// Sets every element to that of `scalar`.
 void fill(const Tensor &tensor, const Tensor &scalar);
 

@@ -1,0 +1,32 @@
+#include "eval/Evaluator.h"
+
+#include "eval/Runtime.h"
+
+namespace graphkiln::eval {
+
+Evaluator::Evaluator(ModuleOp module) : runtime(std::make_unique<Runtime>(module)) {}
+Evaluator::Evaluator(Evaluator &&other) noexcept = default;
+Evaluator &Evaluator::operator=(Evaluator &&other) noexcept = default;
+Evaluator::~Evaluator() = default;
+
+std::vector<Tensor> Evaluator::run(FuncOp function, ArrayRef<Tensor> inputs) {
+  return runtime->call(function, inputs);
+}
+
+void Evaluator::reset() { runtime->reset(); }
+
+void Evaluator::setObserver(Observer observer) { runtime->observer = std::move(observer); }
+
+std::vector<std::string> opsWithoutKernel(Operation *root) {
+  std::set<std::string> names;
+  root->walk([&](Operation *op) {
+    bool needsKernel =
+        !isa<ModuleOp, FuncOp, mlir::func::ReturnOp, lite::ConstOp, lite::NoneOp, lite::VariableOp>(
+            op);
+    if (needsKernel && !hasKernel(op))
+      names.insert(lite::displayName(op));
+  });
+  return {names.begin(), names.end()};
+}
+
+} // namespace graphkiln::eval

@@ -1,0 +1,224 @@
+#include "eval/Runtime.h"
+
+#include "eval/kernels/RealValues.h"
+#include "eval/kernels/View.h"
+#include "lite/Functions.h"
+#include "lite/ShapeRules.h"
+#include "support/Job.h"
+#include "support/Limits.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace graphkiln::eval {
+namespace {
+
+Tensor initialState(Operation *variable) {
+  Type type = variable->getResult(0).getType();
+  return materialize(View(zeroOf(type)).broadcast(lite::shapeOf(type).sizes()));
+}
+
+/// All that a shape rule can go by: the operands' shapes, and the values of short integer ones.
+/// Empty if a long one might matter too.
+Ints shapeKey(Operation *op, ArrayRef<Tensor> inputs) {
+  if (isa<lite::SplitVOp>(op))
+    return {};
+  Ints key;
+  for (const Tensor &input : inputs) {
+    key.push_back(input.rank());
+    llvm::append_range(key, input.shape());
+    if (isInteger(input.dtype()) && input.size() <= 2 * limits::rank)
+      key.append(input.toInts());
+  }
+  return key;
+}
+
+/// One op, and what is kept for it from run to run.
+struct Step {
+  SmallVector<Tensor, 1> run(ArrayRef<Tensor> inputs, Runtime &runtime) {
+    if (!constantResults.empty())
+      return constantResults;
+    if (Ints key = shapeKey(op, inputs); key.empty() || key != lastShapeKey) {
+      shapes = lite::inferShapes(lite::ShapeQuery(op, inputs));
+      lastShapeKey = std::move(key);
+    }
+    SmallVector<Tensor, 1> outputs(op->getNumResults());
+    invoke(kernel, {op, inputs, shapes, outputs, &runtime, &cache});
+    if (isConstant)
+      constantResults = outputs;
+    return outputs;
+  }
+
+  Operation *op;
+  Kernel kernel;
+  SmallVector<unsigned, 3> operands;
+  unsigned firstResult = 0;
+  /// The slots that no later step reads.
+  SmallVector<unsigned, 2> lastUses;
+  /// An op on constants, such as one that dequantises weights, is run once.
+  bool isConstant = false;
+  SmallVector<Tensor, 1> constantResults;
+  Ints lastShapeKey;
+  lite::Shapes shapes;
+  std::unique_ptr<KernelCache> cache;
+};
+
+[[noreturn]] void rethrowAt(Operation *op, const Error &error) {
+  // An error from a subgraph has already been given its op.
+  if (error.kind() == ErrorKind::Cancelled || !lite::calleesOf(op).empty())
+    throw error;
+  std::string name = lite::sourceName(op->getLoc());
+  throw error.within(lite::displayName(op) + (name.empty() ? "" : " " + quote(name)));
+}
+
+} // namespace
+
+/// A function whose values are numbered as the slots of a frame.
+class Runtime::Program {
+public:
+  Program(FuncOp function, Runtime &runtime) : function(function), runtime(runtime) {
+    require(!function.empty(), "subgraph ", quote(function.getName()), " has no body");
+    for (Value argument : function.getArguments())
+      addSlot(argument, {});
+    for (Operation &op : function.front().without_terminator())
+      add(&op);
+    for (Value output : lite::outputsOf(function)) {
+      outputs.push_back(slotOf.at(output));
+      slots[outputs.back()].lastStep.reset();
+    }
+    for (auto [index, slot] : llvm::enumerate(slots))
+      if (slot.lastStep)
+        steps[*slot.lastStep].lastUses.push_back(index);
+  }
+
+  std::vector<Tensor> run(ArrayRef<Tensor> arguments) {
+    checkArguments(arguments);
+    std::vector<Tensor> frame(slots.size());
+    auto read = [&](unsigned slot) { return slots[slot].held ? *slots[slot].held : frame[slot]; };
+    auto write = [&](unsigned first, ValueRange values, ArrayRef<Tensor> tensors) {
+      for (auto [value, tensor] : llvm::zip(values, tensors)) {
+        frame[first++] = tensor;
+        if (runtime.observer)
+          runtime.observer(value, tensor);
+      }
+    };
+    write(0, function.getArguments(), arguments);
+    for (Step &step : steps) {
+      throwIfCancelled();
+      SmallVector<Tensor, 1> results;
+      try {
+        results = step.run(llvm::map_to_vector<4>(step.operands, read), runtime);
+      } catch (const Error &error) {
+        rethrowAt(step.op, error);
+      }
+      write(step.firstResult, step.op->getResults(), results);
+      for (unsigned slot : step.lastUses)
+        frame[slot] = {};
+    }
+    auto results = llvm::map_range(outputs, read);
+    return {results.begin(), results.end()};
+  }
+
+private:
+  struct Slot {
+    /// A constant or a variable, which lives outside the frame.
+    const Tensor *held = nullptr;
+    bool isConstant = false;
+    std::optional<size_t> lastStep;
+  };
+
+  void addSlot(Value value, Slot slot) {
+    slotOf[value] = slots.size();
+    slots.push_back(slot);
+  }
+
+  void add(Operation *op) {
+    if (isa<lite::ConstOp, lite::NoneOp>(op))
+      return addSlot(op->getResult(0), {lite::constantOf(op->getResult(0)), true});
+    if (isa<lite::VariableOp>(op))
+      return addSlot(op->getResult(0), {&(runtime.recurrentState[op] = initialState(op))});
+    Step step{op, kernelOf(op)};
+    step.firstResult = slots.size();
+    step.isConstant =
+        mlir::isMemoryEffectFree(op) && !isa<lite::VarHandleOp, lite::HashtableOp>(op);
+    for (Value operand : op->getOperands()) {
+      step.operands.push_back(slotOf.at(operand));
+      Slot &slot = slots[step.operands.back()];
+      slot.lastStep = steps.size();
+      step.isConstant &= slot.isConstant;
+    }
+    for (Value result : op->getResults())
+      addSlot(result, {nullptr, step.isConstant, steps.size()});
+    steps.push_back(std::move(step));
+  }
+
+  /// As in LiteRT, an argument may have another shape than it was declared with.
+  void checkArguments(ArrayRef<Tensor> arguments) {
+    require(arguments.size() == function.getNumArguments(), "a subgraph that takes ",
+            counted(function.getNumArguments(), "input"), " is given ", arguments.size());
+    for (auto [given, declared] : llvm::zip(arguments, function.getArguments()))
+      if (!given || given.dtype() != lite::dtypeOf(declared))
+        refuse("input ", quote(lite::inputName(function, declared.getArgNumber())), " must be ",
+               lite::dtypeOf(declared), ", not ", given ? nameOf(given.dtype()) : "missing");
+  }
+
+  FuncOp function;
+  Runtime &runtime;
+  llvm::DenseMap<Value, unsigned> slotOf;
+  std::vector<Slot> slots;
+  std::vector<Step> steps;
+  SmallVector<unsigned> outputs;
+};
+
+int32_t Resources::idOf(StringRef name) {
+  auto [entry, isNew] = ids.try_emplace(name, byId.size());
+  if (isNew)
+    byId.emplace_back();
+  return entry->second;
+}
+
+Resource &Resources::operator[](const Tensor &handle) {
+  require(handle.dtype() == DType::Resource && handle.size() == 1 &&
+              handle.values<uint32_t>()[0] < byId.size(),
+          "an operand is no handle of a variable or a table");
+  return byId[handle.values<uint32_t>()[0]];
+}
+
+Runtime::Runtime(ModuleOp module) : symbols(module) {}
+Runtime::~Runtime() = default;
+
+std::vector<Tensor> Runtime::call(FuncOp function, ArrayRef<Tensor> arguments) {
+  require(depth < limits::nesting, "subgraphs are nested more than ", limits::nesting, " deep");
+  if (depth == 0)
+    loopSteps = 0;
+  llvm::SaveAndRestore nested(depth, depth + 1);
+  std::unique_ptr<Program> &program = programs[function];
+  if (!program)
+    program = std::make_unique<Program>(function, *this);
+  return program->run(arguments);
+}
+
+FuncOp Runtime::function(StringRef name) const {
+  auto found = symbols.lookup<FuncOp>(name);
+  if (!found)
+    refuse("there is no subgraph ", quote(name));
+  return found;
+}
+
+void Runtime::countLoopStep() {
+  require(++loopSteps <= limits::loopSteps, "a loop has not ended after ", limits::loopSteps,
+          " steps");
+  throwIfCancelled();
+}
+
+void Runtime::update(Value state, const Tensor &contents) {
+  if (auto found = recurrentState.find(state.getDefiningOp()); found != recurrentState.end())
+    found->second = contents.convertedTo(found->second.dtype()).reshaped(found->second.shape());
+}
+
+void Runtime::reset() {
+  resources = Resources();
+  for (auto &[variable, contents] : recurrentState)
+    contents = initialState(variable);
+}
+
+} // namespace graphkiln::eval

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "eval/Kernel.h"
+
+namespace graphkiln::eval {
+
+/// How a window moves along one axis of an image.
+struct WindowAxis {
+  WindowAxis() = default;
+  /// From the padding of `op`, and its stride and dilation whose names end in `suffix`.
+  WindowAxis(Operation *op, StringRef suffix, int64_t imageSize, int64_t taps);
+
+  /// Where a tap of the window at `position` lies in the image; maybe outside.
+  int64_t at(int64_t position, int64_t tap) const {
+    return position * stride + tap * dilation - before;
+  }
+
+  int64_t taps = 1, stride = 1, dilation = 1;
+  /// Padding.
+  int64_t before = 0, after = 0;
+};
+
+/// A float32 convolution of NHWC images. A matrix product is one with a single tap.
+struct ConvolutionSpec {
+  /// `[out, height, width, in / groups]`.
+  Tensor filter;
+  /// May be absent.
+  Tensor bias;
+  WindowAxis y, x;
+  int64_t groups = 1;
+  lite::Activation activation = lite::Activation::None;
+};
+
+class Convolver {
+public:
+  virtual ~Convolver() = default;
+  virtual void run(const Tensor &input, const Tensor &output) = 0;
+};
+
+/// Folding gets the portable loops, which give the same bits on every processor.
+std::unique_ptr<Convolver> makeConvolver(const KernelCall &call, const ConvolutionSpec &spec);
+/// Null where the build lacks XNNPACK, or XNNPACK declines.
+std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec);
+
+/// A matrix as an image with one pixel for each row, or as a filter with one tap.
+inline Tensor asPixels(const Tensor &tensor) {
+  return tensor.reshaped({product(tensor.shape().drop_back()), 1, 1, tensor.dim(-1)});
+}
+
+} // namespace graphkiln::eval
