@@ -20,6 +20,7 @@ class FolderFiles final : public ModelFiles {
 public:
   explicit FolderFiles(std::string folder) : folder(std::move(folder)) {}
   std::string describe(StringRef path) const override { return folder / path.str(); }
+  std::optional<std::string> pathOnDisk(StringRef path) const override { return describe(path); }
 
 private:
   bool has(const std::string &path) const override {

@@ -3,6 +3,7 @@
 #include "support/Bytes.h"
 
 #include <map>
+#include <optional>
 
 namespace graphkiln {
 
@@ -16,6 +17,8 @@ public:
   Bytes read(StringRef path) const;
   /// How to name the file to the user.
   virtual std::string describe(StringRef path) const = 0;
+  /// Nothing for a file that exists only in memory.
+  virtual std::optional<std::string> pathOnDisk(StringRef path) const { return std::nullopt; }
 
 protected:
   virtual bool has(const std::string &path) const = 0;

@@ -12,21 +12,46 @@
 
 namespace graphkiln {
 
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Tries `create` with unused names beside `destination`. Empty if it fails for another reason.
+std::string claimTemporaryName(const fs::path &destination,
+                               function_ref<bool(const char *)> create) {
+  static std::atomic<unsigned> serial = 0;
+  while (true) {
+    std::string name =
+        destination.parent_path() / text(".graphkiln-", getpid(), '-', serial++, ".tmp");
+    if (create(name.c_str()))
+      return name;
+    if (errno != EEXIST)
+      return {};
+  }
+}
+
+/// A file without a name leaves nothing behind even if the process is killed.
+int openNameless(const fs::path &folder) {
+  if (access("/proc/self/fd", F_OK) != 0)
+    return -1;
+  return open(folder.empty() ? "." : folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+} // namespace
+
 OutputFile::OutputFile(std::string path) : path(std::move(path)) {
-  namespace fs = std::filesystem;
+  fs::path target = this->path;
   std::error_code ignored;
-  fs::file_status status = fs::status(this->path, ignored);
+  fs::file_status status = fs::status(target, ignored);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file = open(this->path.c_str(), O_WRONLY | O_CLOEXEC);
+    file = open(target.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
-    fs::path target =
-        fs::exists(status) ? fs::canonical(this->path, ignored) : fs::path(this->path);
-    destination = target;
-    static std::atomic<unsigned> serial = 0;
-    do {
-      temporaryPath = target.parent_path() / text(".graphkiln-", getpid(), '-', serial++, ".tmp");
-      file = open(temporaryPath.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (file < 0 && errno == EEXIST);
+    destination = fs::exists(status) ? fs::canonical(target, ignored) : target;
+    file = openNameless(fs::path(destination).parent_path());
+    if (file < 0)
+      temporaryPath = claimTemporaryName(destination, [&](const char *name) {
+        return (file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
+      });
   }
   if (file < 0)
     fail();
@@ -54,6 +79,14 @@ void OutputFile::commit() {
   writeThrough(pending);
   pending.clear();
   throwIfCancelled();
+  if (!destination.empty() && temporaryPath.empty()) {
+    std::string handle = text("/proc/self/fd/", file);
+    temporaryPath = claimTemporaryName(destination, [&](const char *name) {
+      return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+    if (temporaryPath.empty())
+      fail();
+  }
   if (close(std::exchange(file, -1)) != 0)
     fail();
   if (!temporaryPath.empty() && rename(temporaryPath.c_str(), destination.c_str()) != 0)

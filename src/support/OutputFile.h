@@ -4,8 +4,8 @@
 
 namespace graphkiln {
 
-/// A file that appears whole or not at all: it is written under a temporary name and renamed by
-/// `commit`. A device or pipe, which cannot be replaced, is written directly.
+/// A file that appears whole or not at all: it gets its name only from `commit`.
+/// A device or pipe, which cannot be replaced, is written directly.
 class OutputFile {
 public:
   explicit OutputFile(std::string path);

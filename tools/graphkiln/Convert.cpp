@@ -1,8 +1,7 @@
 #include "Command.h"
+#include "Tracing.h"
 #include "driver/Conversion.h"
 #include "driver/Describe.h"
-
-#include "llvm/Support/FormatVariadic.h"
 
 namespace graphkiln::cli {
 namespace {
@@ -15,21 +14,24 @@ const FlagGroup outputFlags{
 std::vector<const FlagGroup *> flags() {
   std::vector<const FlagGroup *> groups = convertFlags();
   groups.insert(groups.begin(), &outputFlags);
+  groups.push_back(&tracingFlags());
   return groups;
 }
 
 int run(const Settings &settings) {
   std::string output = requiredSetting(settings, "output");
-  Source source = openSource(requiredSetting(settings, "model"));
-  refuseOverwriting(source, output);
-  Conversion conversion = convert(std::move(source), settings);
-  save(conversion, output);
-  if (settings.isOn("json")) {
-    print(llvm::formatv("{0:2}\n", llvm::json::Value(std::move(conversion.report))).str());
-  } else {
-    conversion.summary.emplace_back("wrote", output);
-    print(formatSummary(conversion.summary));
-  }
+  llvm::json::Object report;
+  SummaryLines summary;
+  traced(settings, "convert", [&](Trace &) {
+    Source source = openSource(requiredSetting(settings, "model"));
+    refuseOverwriting(source, output);
+    Conversion conversion = convert(std::move(source), settings);
+    save(conversion, output);
+    report = std::move(conversion.report);
+    summary = std::move(conversion.summary);
+  });
+  summary.emplace_back("wrote", output);
+  printResult(settings, std::move(report), formatSummary(summary));
   return 0;
 }
 

@@ -1,0 +1,59 @@
+#include "Tracing.h"
+
+#include "Command.h"
+#include "Terminal.h"
+#include "driver/Describe.h"
+#include "support/OutputFile.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace graphkiln::cli {
+
+const FlagGroup &tracingFlags() {
+  static const FlagGroup group{
+      "Tracing",
+      {{"trace", FlagKind::OutputPath, "FILE", "Write every phase in the Chrome trace format"},
+       {"events", FlagKind::Switch, "", "Print each finished phase as a line of JSON"}}};
+  return group;
+}
+
+void traced(const Settings &settings, StringRef name, function_ref<void(Trace &)> work) {
+  std::optional<OutputFile> file;
+  if (std::optional<std::string> path = settings.string("trace"))
+    file.emplace(*path);
+  Trace trace(settings.isOn("events") ? print : nullptr);
+  terminal().phaseListener = [&](const PhaseRecord &phase) { trace.add(toEvent(phase)); };
+  llvm::scope_exit stopListening([] { terminal().phaseListener = nullptr; });
+
+  auto start = std::chrono::steady_clock::now();
+  std::optional<Error> failure;
+  try {
+    work(trace);
+  } catch (const Error &error) {
+    failure = error;
+  }
+  llvm::json::Object event =
+      toEvent({name.str(), start, std::chrono::steady_clock::now(), failure.has_value()});
+  if (failure)
+    event["error"] = jsonText(failure->what());
+  trace.add(std::move(event));
+  if (file) {
+    file->write(trace.asChromeTrace());
+    file->commit();
+  }
+  if (failure)
+    throw Error(*failure);
+}
+
+void printResult(const Settings &settings, llvm::json::Value asJson, StringRef forPeople) {
+  bool streamsEvents = settings.isOn("events");
+  if (settings.isOn("json"))
+    print(llvm::formatv(streamsEvents ? "{0}\n" : "{0:2}\n", asJson).str());
+  else if (streamsEvents)
+    std::fputs(forPeople.str().c_str(), stderr);
+  else
+    print(forPeople);
+}
+
+} // namespace graphkiln::cli
