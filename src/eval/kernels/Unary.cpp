@@ -2,6 +2,7 @@
 
 #include "eval/kernels/Broadcast.h"
 #include "eval/kernels/RealValues.h"
+#include "eval/kernels/Tables.h"
 
 namespace graphkiln::eval {
 namespace {
@@ -10,6 +11,8 @@ using namespace lite;
 
 /// Runs `function` in whichever of the numeric types it takes.
 template <typename Function> void apply(const KernelCall &call, Function function) {
+  if (applyFromTable(call, function))
+    return;
   Tensor input = numericInput(call, 0);
   Tensor numbers = allocateNumbers(call, input.dtype());
   visitNumeric(call, input.dtype(), [&]<typename T>(T) {
