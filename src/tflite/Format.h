@@ -22,8 +22,15 @@ constexpr llvm::StringLiteral runtimeMetadata = "min_runtime_version";
 constexpr llvm::StringLiteral intermediatesAttr = "intermediates";
 /// On a function: the name of its subgraph in the file that it came from.
 constexpr llvm::StringLiteral subgraphNameAttr = "lite.subgraph_name";
-/// On the module: the zip archive that follows the model.
-constexpr llvm::StringLiteral archiveAttr = "lite.archive";
+/// On an argument, and as an array on an op: the shape that a tensor with dynamic sizes had in the
+/// file that it came from. A kernel that does not size its results relies on it.
+constexpr llvm::StringLiteral initialShapeAttr = "lite.initial_shape";
+/// On an argument: a recurrent op updates it in place.
+constexpr llvm::StringLiteral stateAttr = "lite.is_state";
+/// On the module: the scales of blocks are stored as float32 instead of float16.
+constexpr llvm::StringLiteral wideBlockScalesAttr = "lite.wide_block_scales";
+/// On the module: an array of the metadata from before it had names.
+constexpr llvm::StringLiteral unnamedMetadataAttr = "lite.unnamed_metadata";
 
 /// An absent vector is empty.
 template <typename T> auto itemsOf(const flatbuffers::Vector<T> *vector) {

@@ -1,5 +1,7 @@
 #include "tflite/Sparsity.h"
 
+#include "lite/Sparse.h"
+
 namespace graphkiln::tflite {
 namespace {
 
@@ -74,7 +76,7 @@ mlir::DictionaryAttr readSparsity(MLIRContext *context, const schema::Sparsity &
 }
 
 Offset<schema::Sparsity> writeSparsity(FlatBufferBuilder &builder, lite::StoredOp stored) {
-  auto sparsity = stored->getAttrOfType<mlir::DictionaryAttr>(sparsityAttr);
+  auto sparsity = stored->getAttrOfType<mlir::DictionaryAttr>(lite::sparsityAttr);
   if (!sparsity)
     return {};
   std::vector<Offset<schema::SparseLevel>> levels;

@@ -4,6 +4,9 @@
 
 namespace graphkiln::tflite {
 
+/// On the module: the zip archive of labels and other files that follows the model.
+constexpr llvm::StringLiteral archiveAttr = "lite.archive";
+
 /// A .tflite file as a list of pieces, which share the module's weights instead of copying them.
 struct FileImage {
   std::vector<Bytes> pieces;

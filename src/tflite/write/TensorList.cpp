@@ -13,6 +13,33 @@ std::string portName(mlir::DictionaryAttr attrs, std::string key) {
   return name ? name.str() : std::move(key);
 }
 
+bool isState(FuncOp function, Value value) {
+  auto argument = dyn_cast<mlir::BlockArgument>(value);
+  return argument ? function.getArgAttr(argument.getArgNumber(), stateAttr) != nullptr
+                  : isa<lite::VariableOp>(value.getDefiningOp());
+}
+
+mlir::DenseI64ArrayAttr initialShapeOf(FuncOp function, Value value) {
+  if (auto argument = dyn_cast<mlir::BlockArgument>(value))
+    return function.getArgAttrOfType<mlir::DenseI64ArrayAttr>(argument.getArgNumber(),
+                                                              initialShapeAttr);
+  auto result = cast<mlir::OpResult>(value);
+  auto shapes = result.getOwner()->getAttrOfType<mlir::ArrayAttr>(initialShapeAttr);
+  if (!shapes || shapes.size() != result.getOwner()->getNumResults())
+    return nullptr;
+  return cast<mlir::DenseI64ArrayAttr>(shapes[result.getResultNumber()]);
+}
+
+Ints initialSizes(const lite::Shape &shape, mlir::DenseI64ArrayAttr original) {
+  if (!shape.hasRank())
+    return original ? Ints(original.asArrayRef()) : Ints();
+  Ints sizes = shape.sizesOrDynamic();
+  for (auto [axis, size] : llvm::enumerate(sizes))
+    if (size < 0)
+      size = original && original.size() == shape.rank() ? original[axis] : 1;
+  return sizes;
+}
+
 /// The file knows only blocks that run along the last axis and are one element wide in the others.
 int64_t blockLength(mlir::quant::UniformQuantizedSubChannelType type, ArrayRef<int64_t> shape) {
   ArrayRef<int64_t> grid = type.getScales().getType().getShape();
@@ -25,7 +52,7 @@ int64_t blockLength(mlir::quant::UniformQuantizedSubChannelType type, ArrayRef<i
 } // namespace
 
 TensorList::TensorList(FlatBufferBuilder &builder, BufferPool &buffers, FuncOp function)
-    : builder(builder), buffers(buffers), context(function.getContext()) {
+    : builder(builder), buffers(buffers), function(function) {
   if (!function.isPublic())
     return;
   for (auto [i, input] : llvm::enumerate(function.getArguments()))
@@ -53,9 +80,11 @@ Offset<flatbuffers::Vector<Offset<schema::Tensor>>> TensorList::finish() {
 }
 
 int TensorList::addValue(Value value) {
-  Contents contents{.isState = value.getDefiningOp<lite::VariableOp>() != nullptr};
+  Contents contents{.isState = isState(function, value),
+                    .initialShape = initialShapeOf(function, value)};
   if (auto stored = value.getDefiningOp<lite::StoredOp>()) {
-    contents.buffer = buffers.add(stored.getProperties().bytes.bytes());
+    if (const Tensor &bytes = stored.getProperties().bytes)
+      contents.buffer = buffers.add(bytes.bytes());
     contents.sparsity = writeSparsity(builder, stored);
   }
   const Tensor *constant = lite::constantOf(value);
@@ -71,12 +100,10 @@ int TensorList::addValue(Value value) {
 
 int TensorList::add(Type type, const std::string &name, const Contents &contents) {
   lite::Shape shape = lite::shapeOf(type);
-  Ints sizes = shape.hasRank() ? shape.sizesOrDynamic() : Ints();
   Offset<flatbuffers::Vector<int32_t>> dynamicShape;
-  if (llvm::is_contained(sizes, -1))
-    dynamicShape = writeNumbers<int32_t>(builder, sizes);
-  llvm::replace(sizes, -1, 1);
-  auto initialShape = writeNumbers<int32_t>(builder, sizes);
+  if (shape.hasRank() && !shape.isStatic())
+    dynamicShape = writeNumbers<int32_t>(builder, shape.sizesOrDynamic());
+  auto initialShape = writeNumbers<int32_t>(builder, initialSizes(shape, contents.initialShape));
   auto quantization = writeQuantization(type, name);
   auto label = writeText(builder, name);
   tables.push_back(schema::CreateTensor(
@@ -87,7 +114,7 @@ int TensorList::add(Type type, const std::string &name, const Contents &contents
 
 int TensorList::addConstant(const Tensor &tensor, StringRef stem) {
   Type type = lite::tensorType(lite::Shape::of(tensor.shape()),
-                               lite::elementTypeFor(context, tensor.dtype()));
+                               lite::elementTypeFor(function.getContext(), tensor.dtype()));
   return add(type, uniqueName(stem), {.buffer = buffers.add(encode(tensor))});
 }
 
@@ -118,8 +145,10 @@ Offset<schema::Quantization> TensorList::writeBlocks(Type type, StringRef name) 
   std::vector<double> scales;
   for (const llvm::APFloat &scale : blocks.getScales().getValues<llvm::APFloat>())
     scales.push_back(scale.convertToDouble());
+  DType scaleType =
+      function->getParentOp()->hasAttr(wideBlockScalesAttr) ? DType::Float32 : DType::Float16;
   int scalesTensor =
-      addConstant(Tensor::fromDoubles(DType::Float16, grid, scales), text(name, "_scales"));
+      addConstant(Tensor::fromDoubles(scaleType, grid, scales), text(name, "_scales"));
 
   std::vector<int64_t> zeroPoints;
   for (const llvm::APInt &point : blocks.getZeroPoints().getValues<llvm::APInt>())

@@ -20,6 +20,7 @@ private:
     uint32_t buffer = 0;
     bool isState = false;
     Offset<schema::Sparsity> sparsity;
+    mlir::DenseI64ArrayAttr initialShape;
   };
 
   int addValue(Value value);
@@ -32,7 +33,7 @@ private:
 
   FlatBufferBuilder &builder;
   BufferPool &buffers;
-  MLIRContext *context;
+  FuncOp function;
   std::vector<Offset<schema::Tensor>> tables;
   llvm::DenseMap<Value, int> indexByValue;
   llvm::DenseMap<std::pair<Type, uint32_t>, int> indexByConstant;

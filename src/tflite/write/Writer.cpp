@@ -1,5 +1,6 @@
 #include "tflite/Writer.h"
 
+#include "data/Zip.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
@@ -56,10 +57,11 @@ public:
     auto signatureList = builder.CreateVector(signatures);
     auto description = writeText(builder, "graphkiln");
     auto metadataList = writeMetadata();
+    auto unnamedMetadata = writeUnnamedMetadata();
     auto bufferList = buffers.writeTables(builder);
-    schema::FinishModelBuffer(builder, schema::CreateModel(builder, schemaVersion, kernelList,
-                                                           subgraphList, description, bufferList, 0,
-                                                           metadataList, signatureList));
+    schema::FinishModelBuffer(
+        builder, schema::CreateModel(builder, schemaVersion, kernelList, subgraphList, description,
+                                     bufferList, unnamedMetadata, metadataList, signatureList));
     return buffers.layOutAfter(builder);
   }
 
@@ -176,6 +178,16 @@ private:
     return builder.CreateVector(entries);
   }
 
+  Offset<flatbuffers::Vector<int32_t>> writeUnnamedMetadata() {
+    auto entries = module->getAttrOfType<mlir::ArrayAttr>(unnamedMetadataAttr);
+    if (!entries)
+      return {};
+    SmallVector<uint32_t> indices;
+    for (StringRef content : entries.getAsValueRange<mlir::StringAttr>())
+      indices.push_back(buffers.add(Bytes::copyOf(content)));
+    return writeNumbers<int32_t>(builder, indices);
+  }
+
   ModuleOp module;
   FlatBufferBuilder builder;
   BufferPool buffers;
@@ -187,6 +199,11 @@ private:
 
 } // namespace
 
-FileImage serialize(ModuleOp module) { return ModelWriter(module).write(); }
+FileImage serialize(ModuleOp module) {
+  FileImage image = ModelWriter(module).write();
+  if (auto archive = module->getAttrOfType<mlir::StringAttr>(archiveAttr))
+    image.pieces.push_back(data::relocateZip(Bytes::copyOf(archive), image.size()));
+  return image;
+}
 
 } // namespace graphkiln::tflite

@@ -1,0 +1,70 @@
+#pragma once
+
+// NumPy's .npy and .npz files.
+
+#include "data/Zip.h"
+#include "support/Tensor.h"
+
+namespace graphkiln::data {
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+using NamedTensors = std::vector<NamedTensor>;
+
+/// How the elements of an array lie in its file.
+struct ArrayLayout {
+  DType dtype = DType::Float32;
+  Ints shape;
+  int64_t itemBytes = 0;
+  bool isBigEndian = false;
+  bool isColumnMajor = false;
+  /// Strings of four bytes a character, which become UTF-8.
+  bool isUnicode = false;
+};
+
+/// An array in a file, of which only the header has been read. Errors name the file and the array.
+class StoredArray {
+public:
+  StoredArray(ZipMember member, std::string label);
+
+  /// The key in an .npz file; empty for an .npy file.
+  const std::string &name() const { return member.name; }
+  DType dtype() const { return layout.dtype; }
+  ArrayRef<int64_t> shape() const { return layout.shape; }
+  Tensor load() const;
+
+private:
+  friend class RowReader;
+  ZipMember member;
+  std::string label;
+  ArrayLayout layout;
+};
+
+/// Reads an array along its first axis, holding no more of it than was asked for. Only an array in
+/// Fortran order is held whole. Make another reader to start again.
+class RowReader {
+public:
+  /// Refuses a scalar.
+  explicit RowReader(const StoredArray &array);
+  int64_t rowsLeft() const { return array.shape().front() - nextRow; }
+  /// The next `count` rows, or as many as are left, as a tensor of the array's rank.
+  Tensor read(int64_t count);
+
+private:
+  StoredArray array;
+  ZipStream stream;
+  Tensor whole;
+  int64_t nextRow = 0;
+};
+
+/// The arrays of an .npz file in their order, or the one of an .npy file; recognised by content.
+std::vector<StoredArray> openArrays(const std::string &path);
+std::vector<StoredArray> openArrays(const Bytes &content, StringRef label);
+NamedTensors loadArrays(const std::string &path);
+
+/// Types that NumPy lacks are widened: bfloat16 to float32, and narrow integers to a byte.
+void saveNpz(const std::string &path, const NamedTensors &arrays);
+
+} // namespace graphkiln::data

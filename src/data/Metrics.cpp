@@ -1,0 +1,106 @@
+#include "data/Metrics.h"
+
+namespace graphkiln::data {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// A complex number gives two.
+std::vector<double> numbersOf(const Tensor &tensor) {
+  if (!isComplex(tensor.dtype()))
+    return tensor.toDoubles();
+  DType part = tensor.dtype() == DType::Complex64 ? DType::Float32 : DType::Float64;
+  return Tensor(part, {tensor.size(), 2}, tensor.bytes()).toDoubles();
+}
+
+double distance(double actual, double expected) {
+  if (std::isfinite(actual) && std::isfinite(expected))
+    return std::abs(actual - expected);
+  return actual == expected || (std::isnan(actual) && std::isnan(expected)) ? 0 : infinity;
+}
+
+int64_t largestIn(ArrayRef<double> row) { return llvm::max_element(row) - row.begin(); }
+
+} // namespace
+
+void Deviation::add(const Tensor &actual, const Tensor &expected) {
+  require(actual.shape() == expected.shape(), "the shape is ", actual.shape(), ", not ",
+          expected.shape());
+  require((actual.dtype() == DType::String) == (expected.dtype() == DType::String) &&
+              isComplex(actual.dtype()) == isComplex(expected.dtype()),
+          "the type is ", actual.dtype(), ", not ", expected.dtype());
+  elements += expected.size();
+  if (expected.dtype() == DType::String) {
+    if (actual != expected)
+      largestError = noiseEnergy = infinity;
+    return;
+  }
+  std::vector<double> actualNumbers = numbersOf(actual);
+  std::vector<double> expectedNumbers = numbersOf(expected);
+  for (auto [value, reference] : llvm::zip(actualNumbers, expectedNumbers)) {
+    double error = distance(value, reference);
+    largestError = std::max(largestError, error);
+    noiseEnergy += error * error;
+    if (std::isfinite(reference)) {
+      largestMagnitude = std::max(largestMagnitude, std::abs(reference));
+      signalEnergy += reference * reference;
+    }
+  }
+  // Doubles cannot tell large 64-bit integers apart.
+  if (isInteger(expected.dtype()) && actual.dtype() == expected.dtype() && actual != expected) {
+    largestError = std::max(largestError, 1.0);
+    noiseEnergy = std::max(noiseEnergy, 1.0);
+  }
+
+  if (expected.rank() == 0 || expected.dim(-1) < 2 || isComplex(expected.dtype()))
+    return;
+  for (int64_t start = 0, width = expected.dim(-1); start < expected.size(); start += width) {
+    ArrayRef<double> reference = ArrayRef(expectedNumbers).slice(start, width);
+    int64_t chosen = largestIn(ArrayRef(actualNumbers).slice(start, width));
+    agreeingRows += distance(reference[chosen], reference[largestIn(reference)]) == 0 ? 1 : 0;
+    ++rows;
+  }
+}
+
+void Deviation::merge(const Deviation &other) {
+  largestError = std::max(largestError, other.largestError);
+  largestMagnitude = std::max(largestMagnitude, other.largestMagnitude);
+  signalEnergy += other.signalEnergy;
+  noiseEnergy += other.noiseEnergy;
+  elements += other.elements;
+  rows += other.rows;
+  agreeingRows += other.agreeingRows;
+}
+
+double Deviation::sqnr() const {
+  return noiseEnergy == 0 ? infinity : 10 * std::log10(signalEnergy / noiseEnergy);
+}
+
+std::optional<double> Deviation::top1Agreement() const {
+  if (rows == 0)
+    return std::nullopt;
+  return static_cast<double>(agreeingRows) / static_cast<double>(rows);
+}
+
+bool Deviation::isWithin(double tolerance) const {
+  // Lets a result that should be all zeros hold rounding errors.
+  constexpr double negligible = 1e-6;
+  return largestError <= tolerance * largestMagnitude + (tolerance > 0 ? negligible : 0);
+}
+
+Deviation deviationOf(const Tensor &actual, const Tensor &expected) {
+  Deviation deviation;
+  deviation.add(actual, expected);
+  return deviation;
+}
+
+std::vector<int64_t> top1(const Tensor &scores) {
+  std::vector<double> numbers = scores.toDoubles();
+  int64_t width = scores.rank() == 0 ? 1 : scores.dim(-1);
+  std::vector<int64_t> positions;
+  for (int64_t start = 0; start < scores.size(); start += width)
+    positions.push_back(largestIn(ArrayRef(numbers).slice(start, width)));
+  return positions;
+}
+
+} // namespace graphkiln::data

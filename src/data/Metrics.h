@@ -1,0 +1,37 @@
+#pragma once
+
+#include "support/Tensor.h"
+
+namespace graphkiln::data {
+
+/// How far tensors lie from their references, summed over any number of pairs. Equal infinities
+/// agree, and so do two NaNs; any other pair with a non-finite number is an infinite error.
+struct Deviation {
+  /// Refuses different shapes. Types may differ; unequal strings count as an infinite error.
+  void add(const Tensor &actual, const Tensor &expected);
+  void merge(const Deviation &other);
+
+  /// Signal over noise in decibels; infinite when there is no error.
+  double sqnr() const;
+  /// The share of rows along the last axis whose largest element is at the same place; a tie in the
+  /// reference agrees with either. Empty-handed if there were no rows of two or more numbers.
+  std::optional<double> top1Agreement() const;
+  /// Whether no error is above `tolerance` times the reference's largest magnitude.
+  bool isWithin(double tolerance) const;
+
+  double largestError = 0;
+  /// Of the reference's finite elements.
+  double largestMagnitude = 0;
+  double signalEnergy = 0;
+  double noiseEnergy = 0;
+  int64_t elements = 0;
+  int64_t rows = 0;
+  int64_t agreeingRows = 0;
+};
+
+Deviation deviationOf(const Tensor &actual, const Tensor &expected);
+
+/// The position of the first largest element in each row along the last axis.
+std::vector<int64_t> top1(const Tensor &scores);
+
+} // namespace graphkiln::data

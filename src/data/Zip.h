@@ -1,0 +1,63 @@
+#pragma once
+
+#include "support/Bytes.h"
+
+#include <optional>
+#include <vector>
+
+namespace graphkiln::data {
+
+struct ZipMember {
+  std::string name;
+  /// As it lies in the archive.
+  Bytes stored;
+  bool isDeflated = false;
+  /// After inflating.
+  uint64_t size = 0;
+  std::optional<uint32_t> checksum;
+};
+
+/// Refuses a file that does not end in a sound archive.
+std::vector<ZipMember> listZip(const Bytes &file);
+
+/// The archive at the end of another file, if it has one that starts at `earliest` or later.
+std::optional<Bytes> appendedZip(const Bytes &file, uint64_t earliest);
+/// The archive with the offsets that it needs when it starts at `position` in a file.
+Bytes relocateZip(const Bytes &archive, uint64_t position);
+
+/// Reads a member from front to back.
+class ZipStream {
+public:
+  explicit ZipStream(ZipMember member);
+  ZipStream(ZipStream &&other) noexcept;
+  ~ZipStream();
+
+  /// Refuses to read past the end, and checks the checksum on reaching it.
+  Bytes read(uint64_t length);
+  uint64_t remaining() const { return member.size - position; }
+
+private:
+  class Inflater;
+  ZipMember member;
+  std::unique_ptr<Inflater> inflater;
+  uint64_t position = 0;
+  uint32_t checksum = 0;
+};
+
+/// Writes an archive without compression, as pieces passed to `sink`.
+class ZipWriter {
+public:
+  explicit ZipWriter(function_ref<void(StringRef)> sink) : sink(sink) {}
+  void add(StringRef name, ArrayRef<StringRef> pieces);
+  void finish();
+
+private:
+  void emit(StringRef content);
+
+  function_ref<void(StringRef)> sink;
+  std::string directory;
+  uint64_t position = 0;
+  uint64_t memberCount = 0;
+};
+
+} // namespace graphkiln::data

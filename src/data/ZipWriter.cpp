@@ -1,0 +1,74 @@
+// Always writes the 64-bit form of sizes and offsets, so that there is one path for any size.
+
+#include "data/Zip.h"
+#include "data/ZipFormat.h"
+#include "support/Error.h"
+
+#include <zlib.h>
+
+namespace graphkiln::data {
+namespace {
+
+constexpr uint16_t wideVersion = 45;
+
+/// Little-endian fields, each as wide as its type.
+template <std::unsigned_integral... Fields> std::string record(Fields... fields) {
+  std::string bytes;
+  (bytes.append(reinterpret_cast<const char *>(&fields), sizeof(fields)), ...);
+  return bytes;
+}
+
+} // namespace
+
+void ZipWriter::add(StringRef name, ArrayRef<StringRef> pieces) {
+  require(std::in_range<uint16_t>(name.size()), "the name ", quote(name), " is too long");
+  uint64_t size = 0;
+  uint32_t checksum = 0;
+  for (StringRef piece : pieces) {
+    size += piece.size();
+    if (!piece.empty())
+      checksum = crc32_z(checksum, piece.bytes_begin(), piece.size());
+  }
+  constexpr uint16_t utf8Names = 0x800;
+  constexpr uint16_t firstDay = 0x21;
+  constexpr uint16_t none = 0;
+  uint16_t flags = llvm::json::isUTF8(name) ? utf8Names : none;
+  std::string shared = record(wideVersion, flags, none, none, firstDay, checksum, zip::overflowed,
+                              zip::overflowed, static_cast<uint16_t>(name.size()));
+
+  std::string entryExtra = record(zip::wideTag, uint16_t{24}, size, size, position);
+  directory += text(record(zip::entryMagic, wideVersion), shared,
+                    record(static_cast<uint16_t>(entryExtra.size()), none, none, none, uint32_t{0},
+                           zip::overflowed),
+                    name, entryExtra);
+  std::string extra = record(zip::wideTag, uint16_t{16}, size, size);
+  emit(text(record(zip::memberMagic), shared, record(static_cast<uint16_t>(extra.size())), name,
+            extra));
+  for (StringRef piece : pieces)
+    emit(piece);
+  ++memberCount;
+}
+
+void ZipWriter::finish() {
+  constexpr uint32_t firstDisk = 0;
+  constexpr uint16_t noComment = 0;
+  uint64_t start = position;
+  emit(directory);
+  // NumPy recognises an archive without members only by the short record.
+  if (memberCount == 0)
+    return emit(record(zip::endMagic, firstDisk, uint32_t{0}, uint64_t{0}, noComment));
+  uint64_t end = position;
+  constexpr uint64_t restOfRecord = zip::wideEndBytes - 12;
+  emit(record(zip::wideEndMagic, restOfRecord, wideVersion, wideVersion, firstDisk, firstDisk,
+              memberCount, memberCount, end - start, start));
+  emit(record(zip::wideLocatorMagic, firstDisk, end, uint32_t{1}));
+  emit(record(zip::endMagic, firstDisk, zip::overflowed, zip::overflowed, zip::overflowed,
+              noComment));
+}
+
+void ZipWriter::emit(StringRef content) {
+  sink(content);
+  position += content.size();
+}
+
+} // namespace graphkiln::data
