@@ -16,6 +16,8 @@ Value flatten(Builder &b, Value input);
 /// Merges neighbouring axes: each number says how many go into one axis of the result, and 0 makes
 /// an axis of size 1.
 Value mergeAxes(Builder &b, Value input, ArrayRef<int64_t> groups);
+/// Merges the first `count` axes into one.
+Value mergeLeadingAxes(Builder &b, Value input, int64_t count);
 /// Puts `before` axes of size 1 in front, and `after` behind.
 Value withUnitAxes(Builder &b, Value input, int64_t before, int64_t after);
 
