@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tflite/Format.h"
+
+namespace graphkiln::tflite {
+
+/// A .tflite file whose flatbuffer has been verified. Every index into it is checked.
+class ModelFile {
+public:
+  explicit ModelFile(Bytes content);
+
+  const Bytes &content() const { return bytes; }
+  const schema::Model &model() const { return *schema::GetModel(bytes.data()); }
+  int64_t subgraphCount() const { return static_cast<int64_t>(sizeOf(model().subgraphs())); }
+  const schema::Subgraph &subgraph(int64_t index) const;
+  const schema::Kernel &kernelOf(const schema::Operator &op) const;
+  Bytes buffer(int64_t index) const;
+  StringRef customOptionsOf(const schema::Operator &op) const;
+  /// For tables that the schema does not describe.
+  flatbuffers::Verifier verifier() const;
+
+  /// Whether its converter could mark dynamic sizes, so that a plain size is a claim, not a guess.
+  bool marksDynamicSizes() const { return hasDynamicShapes || hasRanks; }
+  /// Whether its converter could tell a scalar from an unknown rank.
+  bool marksRanks() const { return hasRanks; }
+
+  /// Counts numbers that are copied out of the file. Tables may share their vectors, so a small
+  /// file could otherwise ask for unbounded work.
+  void countCopied(size_t numbers);
+
+private:
+  Bytes bytes;
+  uint64_t copiedNumbers = 0;
+  bool hasDynamicShapes = false;
+  bool hasRanks = false;
+};
+
+const schema::Tensor &tensorIn(const schema::Subgraph &subgraph, int64_t index);
+/// Old files have only the one-byte field, and new ones fill both.
+inline int opcodeOf(const schema::Kernel &kernel) {
+  return std::max(int{kernel.short_opcode()}, kernel.opcode());
+}
+
+} // namespace graphkiln::tflite

@@ -1,0 +1,136 @@
+#include "tflite/read/ModuleReader.h"
+
+#include "builder/Unsupported.h"
+#include "lite/Functions.h"
+#include "lite/Values.h"
+#include "support/Job.h"
+#include "support/Limits.h"
+#include "tflite/OptionLayout.h"
+#include "tflite/Reader.h"
+#include "tflite/read/Metadata.h"
+
+namespace graphkiln::tflite {
+namespace {
+
+void refuseUnknownOps(const ModuleReader &reader) {
+  UnsupportedOps unknown;
+  for (const schema::Subgraph *subgraph : itemsOf(reader.file.model().subgraphs())) {
+    for (const schema::Operator *op : itemsOf(subgraph->operators())) {
+      int opcode = opcodeOf(reader.file.kernelOf(*op));
+      if (opcode == customOpcode || reader.recordOf(opcode) || findCarriedOp(opcode))
+        continue;
+      bool hasResult = sizeOf(op->outputs()) > 0;
+      unknown.add(text("builtin ", opcode),
+                  hasResult ? textOf(tensorIn(*subgraph, op->outputs()->Get(0)).name()) : "");
+    }
+  }
+  unknown.throwIfAny("the file may be newer than this version of graphkiln");
+}
+
+} // namespace
+
+SmallVector<lite::Shape> anonymousShapes(mlir::TypeRange types) {
+  return llvm::map_to_vector(types, [](Type type) {
+    lite::Shape shape = isa<mlir::TensorType>(type) ? lite::shapeOf(type) : lite::Shape::unranked();
+    return shape.hasRank() ? lite::Shape::of(shape.sizesOrDynamic()) : shape;
+  });
+}
+
+ModuleReader::ModuleReader(ModelFile &file, ModuleOp module)
+    : file(file), tensors(file, module), module(module) {
+  for (const lite::OpInfo *info : lite::allBuiltins(module.getContext()))
+    records[info->opcode] = info;
+}
+
+const lite::OpInfo *ModuleReader::recordOf(int opcode) const {
+  auto found = records.find(opcode);
+  return found == records.end() ? nullptr : found->second;
+}
+
+void ModuleReader::countOperator() {
+  require(++operatorCount <= limits::nodes, "the model has more than ", limits::nodes,
+          " operators");
+  throwIfCancelled();
+}
+
+void ModuleReader::readEntryPoints(ArrayRef<Interface> entries) {
+  // All are made first, so that they come before the functions that they call.
+  SmallVector<FuncOp> functions;
+  for (const Interface &entry : entries)
+    functions.push_back(lite::addEntryFunction(module, entry.signature));
+  for (auto [function, entry] : llvm::zip(functions, entries))
+    readBody(function, entry);
+}
+
+void ModuleReader::readRemainingSubgraphs() {
+  for (int64_t index = 0; index < file.subgraphCount(); ++index)
+    if (!subgraphsRead.contains(index))
+      readEntryPoints(wholeSubgraph(file, index));
+}
+
+void ModuleReader::readBody(FuncOp function, const Interface &interface) {
+  require(!llvm::is_contained(callStack, interface.subgraph), "subgraph ", interface.subgraph,
+          " calls itself");
+  require(std::ssize(callStack) < limits::nesting, "subgraphs are nested more than ",
+          limits::nesting, " deep");
+  countOperator();
+  subgraphsRead.insert(interface.subgraph);
+  if (StringRef name = textOf(file.subgraph(interface.subgraph).name()); !name.empty())
+    function->setAttr(subgraphNameAttr, mlir::StringAttr::get(module.getContext(), name));
+  callStack.push_back(interface.subgraph);
+  readSubgraph(*this, function, interface);
+  callStack.pop_back();
+}
+
+FuncOp ModuleReader::readCallee(int64_t subgraph, ArrayRef<lite::Shape> shapes) {
+  Interface interface = wholeSubgraph(file, subgraph);
+  require(shapes.empty() || shapes.size() == interface.inputs.size(), "subgraph ", subgraph,
+          " takes ", counted(interface.inputs.size(), "input"), ", not ", shapes.size());
+  std::string key;
+  for (auto [i, input] : llvm::enumerate(interface.inputs)) {
+    lite::Shape declared = declaredShapeOf(file, tensorIn(file.subgraph(subgraph), input.tensor));
+    input.shape = shapes.empty() ? declared : lite::join(declared, shapes[i]);
+    key += text(*input.shape);
+  }
+  FuncOp &function = callees[{subgraph, key}];
+  if (!function) {
+    FuncOp made = lite::addFunction(module, "subgraph");
+    readBody(made, interface);
+    function = made;
+  }
+  return function;
+}
+
+FuncOp ModuleReader::readLoopBody(int64_t subgraph, ArrayRef<lite::Shape> shapes) {
+  FuncOp body = readCallee(subgraph, shapes);
+  require(body.getNumArguments() == shapes.size() && body.getNumResults() == shapes.size(),
+          "subgraph ", subgraph, " does not take and give the values of its loop");
+  for (;;) {
+    SmallVector<lite::Shape> taken = anonymousShapes(body.getArgumentTypes());
+    for (auto [shape, returned] : llvm::zip(taken, anonymousShapes(body.getResultTypes())))
+      shape = lite::join(shape, returned);
+    FuncOp wider = readCallee(subgraph, taken);
+    if (wider == std::exchange(body, wider))
+      return body;
+    hasUnusedFunctions = true;
+  }
+}
+
+OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                        const SourceOptions &options) {
+  ModelFile file(files.read(mainFile));
+  OwnedModule module = lite::makeModule(&context);
+  ModuleReader reader(file, *module);
+  refuseUnknownOps(reader);
+  std::vector<Interface> entries = chooseEntryPoints(file, options);
+  reader.readEntryPoints(entries);
+  if (options.signatures.empty() && !entries.front().isCut)
+    reader.readRemainingSubgraphs();
+  if (reader.hasUnusedFunctions)
+    lite::removeDeadCode(*module);
+  readMetadata(file, *module, entries.front().subgraph == 0 && !entries.front().isCut);
+  file.content().evict();
+  return module;
+}
+
+} // namespace graphkiln::tflite

@@ -1,0 +1,198 @@
+#include "tflite/read/Tensors.h"
+
+#include "lite/Sparse.h"
+#include "lite/Values.h"
+#include "support/Limits.h"
+#include "tflite/Encoding.h"
+#include "tflite/Sparsity.h"
+
+namespace graphkiln::tflite {
+namespace {
+
+/// The arguments that every quantised type of MLIR takes.
+struct Storage {
+  Storage(MLIRContext *context, DType dtype)
+      : flags(isUnsigned(dtype) ? 0U : unsigned{mlir::quant::QuantizationFlags::Signed}),
+        type(mlir::IntegerType::get(context, bitWidth(dtype))),
+        real(mlir::Float32Type::get(context)),
+        least(mlir::quant::QuantizedType::getDefaultMinimumForInteger(flags != 0, bitWidth(dtype))),
+        most(mlir::quant::QuantizedType::getDefaultMaximumForInteger(flags != 0, bitWidth(dtype))) {
+  }
+
+  unsigned flags;
+  Type type, real;
+  int64_t least, most;
+};
+
+Ints sizesIn(const flatbuffers::Vector<int32_t> *shape) {
+  require(std::cmp_less_equal(sizeOf(shape), limits::rank), "rank ", sizeOf(shape),
+          " is over the limit of ", limits::rank);
+  return numbersOf<int64_t>(shape);
+}
+
+void checkParameters(ArrayRef<double> scales, ArrayRef<int64_t> zeroPoints) {
+  require(zeroPoints.size() == scales.size(), "it has ", counted(scales.size(), "scale"), " but ",
+          counted(zeroPoints.size(), "zero point"));
+  for (double scale : scales)
+    require(std::isfinite(scale), "it has the scale ", scale);
+  for (int64_t point : zeroPoints)
+    require(std::in_range<int32_t>(point), "it has the zero point ", point);
+}
+
+Type affineType(const Storage &storage, const schema::Tensor &tensor, ArrayRef<double> scales) {
+  Ints zeroPoints = numbersOf<int64_t>(tensor.quantization()->zero_points());
+  if (zeroPoints.size() == 1)
+    zeroPoints.resize(scales.size(), zeroPoints.front());
+  checkParameters(scales, zeroPoints);
+  if (scales.size() == 1)
+    return mlir::quant::UniformQuantizedType::get(storage.flags, storage.type, storage.real,
+                                                  scales.front(), zeroPoints.front(), storage.least,
+                                                  storage.most);
+  Ints shape = initialShapeOf(tensor);
+  // Old converters gave the bias of a depthwise convolution the axis of its filter.
+  int axis = shape.size() == 1 ? 0 : tensor.quantization()->axis();
+  require(axis >= 0 && axis < std::ssize(shape) && shape[axis] == std::ssize(scales), scales.size(),
+          " scales do not fit axis ", axis, " of shape ", shape);
+  return mlir::quant::UniformQuantizedPerAxisType::get(storage.flags, storage.type, storage.real,
+                                                       scales, zeroPoints, axis, storage.least,
+                                                       storage.most);
+}
+
+template <typename Op> Op makeOp(mlir::OpBuilder &builder, StringRef name, Type type) {
+  mlir::OperationState state(lite::namedLocation(builder.getContext(), name),
+                             Op::getOperationName());
+  state.addTypes(type);
+  return cast<Op>(builder.create(state));
+}
+
+} // namespace
+
+DType storageOf(const schema::Tensor &tensor) {
+  if (tensor.dtype() < 0 || tensor.dtype() >= dtypeCount)
+    unsupported("element type ", int{tensor.dtype()}, " is not supported");
+  return static_cast<DType>(tensor.dtype());
+}
+
+Ints initialShapeOf(const schema::Tensor &tensor) { return sizesIn(tensor.shape()); }
+
+lite::Shape declaredShapeOf(const ModelFile &file, const schema::Tensor &tensor) {
+  Ints sizes = initialShapeOf(tensor);
+  if (sizes.empty() && !tensor.has_rank() && file.marksRanks())
+    return lite::Shape::unranked();
+  // The runtime starts from `shape`, and reads the other field only to learn what may be resized.
+  if (Ints dynamic = sizesIn(tensor.dynamic_shape()); dynamic.size() == sizes.size())
+    for (auto [size, marked] : llvm::zip(sizes, dynamic))
+      size = marked < 0 ? -1 : size;
+  return lite::Shape::of(sizes);
+}
+
+bool TensorReader::hasData(const schema::Tensor &tensor) const {
+  return file.buffer(tensor.buffer()).size() > 0;
+}
+
+Type TensorReader::elementType(const schema::Subgraph &subgraph, const schema::Tensor &tensor,
+                               DType storage) {
+  Type plain = lite::elementTypeFor(module.getContext(), storage);
+  const schema::Quantization *quantization = tensor.quantization();
+  if (!quantization)
+    return plain;
+  if (quantization->scheme_as_Blocks() && isInteger(storage))
+    return blockwiseType(subgraph, tensor, storage);
+  if (quantization->scheme_type() != schema::Scheme::NONE)
+    unsupported("only quantisation per tensor, per axis and in blocks is supported");
+
+  file.countCopied(sizeOf(quantization->scales()));
+  auto scales = numbersOf<double>(quantization->scales());
+  // Old converters wrote a scale of zero for none, even on shapes and indices.
+  bool isPlaceholder =
+      scales.size() == 1 && scales.front() == 0 && (bitWidth(storage) > 16 || !hasData(tensor));
+  if (scales.empty() || isPlaceholder || !isInteger(storage))
+    return plain;
+  return affineType(Storage(module.getContext(), storage), tensor, scales);
+}
+
+Type TensorReader::blockwiseType(const schema::Subgraph &subgraph, const schema::Tensor &tensor,
+                                 DType dtype) {
+  const schema::Blocks &blocks = *tensor.quantization()->scheme_as_Blocks();
+  if (sizeOf(blocks.shape()) > 0)
+    unsupported("only blocks along the last axis are supported");
+  Ints grid = initialShapeOf(tensor);
+  require(!grid.empty() && blocks.size() > 0 && grid.back() % blocks.size() == 0, "blocks of ",
+          blocks.size(), " do not fit shape ", grid);
+  grid.back() /= blocks.size();
+
+  Tensor scales = valueOf(tensorIn(subgraph, blocks.scales_tensor())).reshaped(grid);
+  noteBlockScaleType(scales.dtype());
+  file.countCopied(scales.size());
+  Tensor zeroPoints = blocks.zero_points_tensor() == absentTensor
+                          ? Tensor::zeros(DType::Int32, grid)
+                          : valueOf(tensorIn(subgraph, blocks.zero_points_tensor()));
+  Ints points = zeroPoints.toInts();
+  checkParameters(scales.toDoubles(), points);
+
+  Storage storage(module.getContext(), dtype);
+  std::vector<llvm::APInt> narrowPoints;
+  for (int64_t point : points) {
+    require(point >= storage.least && point <= storage.most, "it has the zero point ", point);
+    narrowPoints.emplace_back(bitWidth(dtype), point, !isUnsigned(dtype));
+  }
+  Ints blockSizes(grid.size(), 1);
+  blockSizes.back() = blocks.size();
+  return mlir::quant::UniformQuantizedSubChannelType::get(
+      storage.flags, storage.type, storage.real,
+      mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(grid, storage.real),
+                                   scales.convertedTo(DType::Float32).values<float>()),
+      mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(grid, storage.type), narrowPoints),
+      llvm::to_vector_of<int32_t>(sequence(0, std::ssize(grid))), blockSizes, storage.least,
+      storage.most);
+}
+
+void TensorReader::noteBlockScaleType(DType type) {
+  if ((type != DType::Float16 && type != DType::Float32) || blockScaleType.value_or(type) != type)
+    unsupported("the scales of blocks must be all float16 or all float32");
+  blockScaleType = type;
+  if (type == DType::Float32)
+    module->setAttr(wideBlockScalesAttr, mlir::UnitAttr::get(module.getContext()));
+}
+
+Tensor TensorReader::valueOf(const schema::Tensor &tensor) {
+  Ints shape = initialShapeOf(tensor);
+  Tensor &value = values[{tensor.buffer(), storageOf(tensor), shape}];
+  if (!value) {
+    Bytes content = file.buffer(tensor.buffer());
+    value = decode(storageOf(tensor), shape, content);
+    if (value.bytes().data() != content.data())
+      file.countCopied(content.size());
+  }
+  return value;
+}
+
+Value TensorReader::makeSource(mlir::OpBuilder &builder, const schema::Subgraph &subgraph,
+                               const schema::Tensor &tensor) {
+  if (tensor.external_buffer() != 0)
+    unsupported("its data is in another file, which is not supported");
+  StringRef name = textOf(tensor.name());
+  Ints shape = initialShapeOf(tensor);
+  require(llvm::all_of(shape, [](int64_t size) { return size >= 0; }), "it has the shape ", shape);
+  Type type = lite::tensorType(lite::Shape::of(shape), elementType(subgraph, tensor));
+  if (tensor.is_state()) {
+    require(!hasData(tensor), "a variable tensor cannot have initial data");
+    return makeOp<lite::VariableOp>(builder, name, type).getOutput();
+  }
+  bool isOpaque = storageOf(tensor) == DType::Resource || storageOf(tensor) == DType::Variant;
+  if (!tensor.sparsity() && !isOpaque && (hasData(tensor) || product(shape) == 0)) {
+    Tensor value = valueOf(tensor);
+    auto constant = makeOp<lite::ConstOp>(builder, name, type);
+    constant.getProperties().value = std::move(value);
+    return constant.getOutput();
+  }
+  // A tensor without data is scratch space, or is filled by whoever runs the model.
+  auto stored = makeOp<lite::StoredOp>(builder, name, type);
+  if (Bytes content = file.buffer(tensor.buffer()); content.size() > 0 || tensor.sparsity())
+    stored.getProperties().bytes = Tensor(DType::UInt8, std::ssize(content), content);
+  if (tensor.sparsity())
+    stored->setAttr(lite::sparsityAttr, readSparsity(builder.getContext(), *tensor.sparsity()));
+  return stored.getOutput();
+}
+
+} // namespace graphkiln::tflite
