@@ -2,6 +2,7 @@
 
 #include "eval/kernels/Broadcast.h"
 #include "eval/kernels/RealValues.h"
+#include "lite/Sparse.h"
 
 namespace graphkiln::eval {
 namespace {
@@ -59,11 +60,17 @@ void bitcast(const KernelCall &call) {
 
 void throughFloat(const KernelCall &call) { setNumbers(call, floatInput(call, 0)); }
 
+void stored(const KernelCall &call) { call.outputs[0] = densified(cast<StoredOp>(call.op)); }
+
+/// A sparse constant is dense already once it is read.
+void densify(const KernelCall &call) { call.outputs[0] = call.inputs[0]; }
+
 const Kernels kernels = {
     kernelFor<CastOp>(convert),          kernelFor<RealOp>(complexPart<0>),
     kernelFor<ImagOp>(complexPart<1>),   kernelFor<ComplexAbsOp>(complexAbs),
     kernelFor<BitcastOp>(bitcast),       kernelFor<DequantizeOp>(throughFloat),
-    kernelFor<QuantizeOp>(throughFloat),
+    kernelFor<QuantizeOp>(throughFloat), kernelFor<StoredOp>(stored),
+    kernelFor<DensifyOp>(densify),
 };
 
 } // namespace

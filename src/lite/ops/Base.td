@@ -67,8 +67,9 @@ class OnInt16<int version, string release> : On<["Int16"], version, release>;
 class OnFloat16<int version> : On<["Float16"], version, "2.23">;
 class OnFloat8<int version> : On<["Float8E4M3FN", "Float8E5M2"], version, "2.23">;
 
+// `#` would paste the name of a variable on its right, not its value.
 defvar Quantized = " qint8 quint8 qint16";
-defvar Numbers = "float32 int8 uint8 int16 int32 int64" # Quantized;
+defvar Numbers = !strconcat("float32 int8 uint8 int16 int32 int64", Quantized);
 
 class Lite_Op<string mnemonic, list<Trait> traits> : Op<Lite_Dialect, mnemonic, traits> {
   let hasCustomAssemblyFormat = 1;

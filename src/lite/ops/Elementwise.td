@@ -25,7 +25,7 @@ class Comparison<string mnemonic, int opcode, int table, string moreTypes, list<
   let resultTypes = "bool";
 }
 
-defvar FloatOrQuantized = "float32" # Quantized;
+defvar FloatOrQuantized = !strconcat("float32", Quantized);
 defvar Float8Or16 = "float32 qint8 qint16";
 
 def AbsOp : Unary<"abs", 101, 78, "1.13", "float32 int16 int32 qint8 qint16", "Free",
@@ -75,13 +75,13 @@ let resultTypes = "float32" in {
   def RealOp : Unary<"real", 134, 0, "2.5", "complex64 complex128">;
   def ImagOp : Unary<"imag", 133, 0, "2.5", "complex64 complex128">;
   def ComplexAbsOp : Unary<"complex_abs", 135, 0, "2.5", "complex64 complex128">;
-  def DequantizeOp : Unary<"dequantize", 6, 38, "1.13.1", "float16 qint4 quint4 qint2" # Quantized, "Special",
+  def DequantizeOp : Unary<"dequantize", 6, 38, "1.13.1", !strconcat("float16 qint4 quint4 qint2", Quantized), "Special",
       [OnInt8<>, On<["Int16", "Float16"], 3, "1.15">, When<"f.is(Int8) && f.isPerAxis(0)", 5, "2.7">,
        On<["Int4"], 6, "2.18">, On<["Int2"], 7, "2.21">, On<["UInt4"], 8, "2.22">, OnFloat8<9>]>;
 }
 
 let resultTypes = "given" in {
-  def QuantizeOp : Unary<"quantize", 114, 89, "1.14", "float32 qint32" # Quantized, "Special",
+  def QuantizeOp : Unary<"quantize", 114, 89, "1.14", !strconcat("float32 qint32", Quantized), "Special",
       [When<"f.out() == Int16", 2, "1.15">, When<"f.resultIsPerAxis()", 3, "2.7">,
        When<"f.is(Int4) || f.out() == Int4", 4, "2.21">, When<"f.is(UInt4) || f.out() == UInt4", 5, "2.21">]>;
   // The kernel goes by the tensors' types, so the two options that repeat them are left out.
@@ -96,17 +96,17 @@ let resultTypes = "given" in {
   def BitcastOp : Builtin<"bitcast", 159, 124, "2.13", (ins T:$input), "bitcast"> { let types = "any"; }
 }
 
-def AddOp : Binary<"add", 0, 11, "1.5", "float32 int16 int32 int64" # Quantized, 6, "Free",
+def AddOp : Binary<"add", 0, 11, "1.5", !strconcat("float32 int16 int32 int64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.is(Int16) && !f.option(\"pot_scale_int16\")", 3, "2.4">, On<["Int64"], 4, "2.6">,
      When<"f.is(Int16) && !f.isQuantized(0)", 5, "2.13">, OnFloat16<6>]> {
   let options = [ActivationOption, Option<"pot_scale_int16", BoolAttr, "Bool", 0, 1>];
 }
-def SubOp : Binary<"sub", 41, 28, "1.6", "float32 int32 int64" # Quantized, 6, "Free",
+def SubOp : Binary<"sub", 41, 28, "1.6", !strconcat("float32 int32 int64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.broadcastsAboveRank(4)", 3, "2.3">, On<["Int64"], 4, "2.4">,
      When<"f.is(Int16) && !f.option(\"pot_scale_int16\")", 5, "2.4">]> {
   let options = [ActivationOption, Option<"pot_scale_int16", BoolAttr, "Bool", 0, 1>];
 }
-def MulOp : Binary<"mul", 18, 21, "1.5", "float32 int16 int32 uint32 int64 complex64" # Quantized, 6, "Free",
+def MulOp : Binary<"mul", 18, 21, "1.5", !strconcat("float32 int16 int32 uint32 int64 complex64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.resultScale() > 0 && f.scale(0) * f.scale(1) >= f.resultScale()", 3, "1.15">,
      OnInt16<4, "2.3">, On<["Int64"], 5, "2.6">, On<["Complex64"], 6, "2.11">,
      When<"f.is(UInt32) || (f.is(Int16) && !f.isQuantized(0))", 7, "2.13">, OnFloat16<8>]> {
@@ -128,6 +128,7 @@ def FloorDivOp : Binary<"floor_div", 90, 65, "1.14", "float32 int8 int16 int32",
 def FloorModOp : Binary<"floor_mod", 95, 72, "1.13", "float32 int8 int16 int32 int64", 4, "FloatOnly",
     [On<["Int8", "Int16"], 2, "2.13">]>;
 def PowOp : Binary<"pow", 78, 56, "1.10", "float32 int32", 4>;
+// The kernel broadcasts only the slopes, not the input.
 def PreluOp : Binary<"prelu", 54, 0, "1.8", "float32 qint8 quint8", 4, "Free">;
 def SquaredDifferenceOp : Binary<"squared_difference", 99, 76, "1.13.1", "float32 int32 qint8", 4, "Free",
     [OnInt8<2, "2.5">]>;

@@ -2,7 +2,7 @@
 include "Base.td"
 
 let role = "Movement", quantization = "Shared" in {
-  // The kernel takes no negative index.
+  // The kernel takes no negative index, and strings only as a vector.
   def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather"> {
     let options = [Int<"axis">, Int<"batch_dims">];
     let versions = [OnInt8<>, On<["Bool"], 3, "1.15">, OnInt16<4, "2.4">, When<"f.option(\"batch_dims\")", 5, "2.5">,
@@ -20,6 +20,7 @@ let role = "Movement", quantization = "Shared" in {
     let versions = [When<"f.in(2) == Int64", 2, "2.17">, On<["Float16"], 3, "2.19">, OnInt16<4, "2.20">,
                     On<["Int4"], 5, "2.21">, On<["BFloat16"], 6, "2.22">];
     let types = "float32 int8 int32 int64 bool qint8";
+    let maxRank = 8;
   }
 }
 

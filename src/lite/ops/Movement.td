@@ -36,13 +36,13 @@ def PackOp : Movement<"pack", 83, 59, "1.11", (ins Many:$inputs), "pack", Number
 
 let outputs = (outs Many:$outputs) in {
   def UnpackOp : Movement<"unpack", 88, 64, "1.11", (ins T:$input), "unpack",
-      "float32 int8 uint8 int16 int32 bool" # Quantized,
+      !strconcat("float32 int8 uint8 int16 int32 bool", Quantized),
       [On<["Int8", "UInt8"], 2, "1.14">, On<["Bool"], 3, "2.2">, OnInt16<4, "2.3">,
        On<["Float16", "BFloat16"], 5, "2.22">, OnFloat8<6>]> {
     let options = [Int<"num">, Int<"axis">];
   }
   def SplitOp : Movement<"split", 49, 35, "1.5", (ins T:$axis, T:$input), "split",
-      "float32 int8 uint8 int16 int32" # Quantized,
+      !strconcat("float32 int8 uint8 int16 int32", Quantized),
       [OnInt8<>, On<["Int32"], 3, "1.14">, OnInt16<4, "2.3">, OnFloat8<5>]> {
     let options = [Int<"num_splits">];
     let typed = 1;

@@ -1,7 +1,7 @@
 // Convolutions, pooling, products, normalisations and resizing. Images are NHWC.
 include "Base.td"
 
-defvar FloatOrQuantized = "float32" # Quantized;
+defvar FloatOrQuantized = !strconcat("float32", Quantized);
 def StrideW : Int<"stride_w", 1>;
 def StrideH : Int<"stride_h", 1>;
 def DilationW : Int<"dilation_w", 1, 1>;

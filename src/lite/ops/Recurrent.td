@@ -4,7 +4,6 @@ include "Base.td"
 class Recurrent<string mnemonic, int opcode, int table, string release, string rule>
     : Builtin<mnemonic, opcode, table, release, (ins Many:$inputs), rule, []> {
   let writesAbsent = 1;
-  let types = "float32 qint8";
   let quantization = "Special";
 }
 
@@ -24,13 +23,14 @@ def UnidirectionalSequenceLstmOp : Recurrent<"unidirectional_sequence_lstm", 44,
   let options = LstmOptions # [Flag<"time_major">, AsymmetricInputs, Flag<"diagonal_recurrent_tensors">];
   let versions = HybridVersions<2, 2>.all # [When<"f.option(\"diagonal_recurrent_tensors\")", 4, "2.12">];
   let optional = LstmOptional;
+  let types = "float32 qint8";
 }
 def LstmOp : Recurrent<"lstm", 16, 14, "1.7", "unknown"> {
   let outputs = (outs Many:$outputs);
   let options = LstmOptions # [Choice<"kernel_type", "full basic">, AsymmetricInputs];
   let versions = [When<"f.option(\"kernel_type\")", 2, "1.10">] # HybridVersions<2, 3>.all;
   let optional = LstmOptional;
-  let types = "float32 qint8 quint8";
+  let types = "float32 qint8";
 }
 def BidirectionalSequenceLstmOp : Recurrent<"bidirectional_sequence_lstm", 52, 69, "1.14", "unknown"> {
   let outputs = (outs Many:$outputs);
@@ -58,4 +58,5 @@ def SvdfOp : Recurrent<"svdf", 27, 6, "1.5", "unknown"> {
   let versions = [When<"f.isHybrid(1)", 2, "1.14">, OnInt8<3, "2.2">,
                   When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.3">];
   let optional = [3];
+  let types = "float32 qint8";
 }

@@ -1,0 +1,63 @@
+"""Runs random uses of an op on LiteRT and on the evaluator."""
+
+import multiprocessing
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from harness import assert_close, graphkiln, run
+from op_cases import GENERATORS, Case
+from op_records import RECORDS
+from tflite_builder import Model
+
+
+def types_of(name):
+    words = RECORDS[name]["types"].split()
+    return ["float32", "int32", "qint8"] if words == ["any"] else words
+
+
+def build(name, word, count, rank=None):
+    """Returns a model with `count` independent uses of the op, and its inputs."""
+    model, feeds = Model(), {}
+    graph = model.graph("serving_default")
+    rng = np.random.default_rng(zlib.crc32(f"{name} {word}".encode()))
+    for _ in range(count):
+        GENERATORS[name](Case(graph, feeds, rng, name, word, rank))
+    if not feeds:
+        graph.output("unused", Case(graph, feeds, rng, name, "float32").input([1]))
+    return model, feeds
+
+
+def run_apart(path, feeds, kernels):
+    """LiteRT aborts on some operands, which must not end the test run."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(run, path, feeds, kernels=kernels).result()
+
+
+def evaluate(path, feeds, *flags):
+    data, result = path.with_suffix(".in.npz"), path.with_suffix(".out.npz")
+    np.savez(data, **feeds)
+    graphkiln("run", path, "--data", data, "-o", result, *flags)
+    return dict(np.load(result))
+
+
+def assert_within_steps(actual, expected, steps, label):
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), label
+    distance = np.abs(actual.astype(np.int64) - expected).max(initial=0)
+    assert distance <= steps, f"{label} is {distance} steps off"
+
+
+def assert_same_outputs(model, actual, expected, steps):
+    """Quantised outputs may differ by `steps`."""
+    tensors = model.table.subgraphs[0].tensors
+    for port in model.table.signatureDefs[0].outputs:
+        if tensors[port.tensorIndex].quantization:
+            assert_within_steps(actual[port.name], expected[port.name], steps, port.name)
+        else:
+            assert_close(actual[port.name], expected[port.name], label=port.name)
+
+
+def declare_shapes(model, outputs):
+    for port in model.table.signatureDefs[0].outputs:
+        tensor = model.table.subgraphs[0].tensors[port.tensorIndex]
+        tensor.shape, tensor.hasRank = list(outputs[port.name].shape), True
