@@ -1,0 +1,77 @@
+#pragma once
+
+#include "support/DType.h"
+
+#include "llvm/Support/GlobPattern.h"
+
+#include <array>
+#include <vector>
+
+namespace graphkiln::quantize {
+
+/// How one op computes and stores its weights.
+enum class Precision : uint8_t {
+  Int4,    ///< 4-bit weights, float activations.
+  Dynamic, ///< 8-bit weights, float activations.
+  Int8,
+  Int16,   ///< 16-bit activations, 8-bit weights.
+  Float16, ///< Weights stored in 16 bits, computed with in 32.
+  Float32,
+};
+
+/// As the flags and the report spell them, in the enum's order.
+constexpr std::array<StringRef, 6> precisionNames{"int4",  "dynamic", "int8",
+                                                  "int16", "fp16",    "float32"};
+
+inline StringRef nameOf(Precision precision) {
+  return precisionNames[static_cast<size_t>(precision)];
+}
+
+inline bool hasIntegerActivations(Precision precision) {
+  return precision == Precision::Int8 || precision == Precision::Int16;
+}
+
+inline DType activationType(Precision precision) {
+  if (!hasIntegerActivations(precision))
+    return DType::Float32;
+  return precision == Precision::Int8 ? DType::Int8 : DType::Int16;
+}
+
+/// The precision that the user asks for in the ops that came from matching source nodes.
+struct Override {
+  /// Keeps alive the text that `pattern` points into.
+  std::shared_ptr<const std::string> spelling;
+  llvm::GlobPattern pattern;
+  Precision precision;
+};
+
+/// The improvements on plain rounding between the extremes. Each can be switched off, to be
+/// measured.
+struct Methods {
+  bool errorRanges = true;
+  bool biasCorrection = true;
+  bool equalization = true;
+  bool compensation = true;
+};
+
+struct Options {
+  Precision precision = Precision::Int8;
+  DType ioType = DType::Float32;
+  /// For LiteRT for Microcontrollers, which has no kernels that mix floats with integer weights.
+  bool forMicro = false;
+  bool integerOnly = false;
+  bool highEffort = false;
+  /// Consecutive 4-bit weights that share a scale; 0 gives each channel one.
+  int64_t blockSize = 32;
+  /// The last one that matches counts.
+  std::vector<Override> overrides;
+  Methods methods;
+
+  std::optional<double> minSqnr;
+  /// In points of top-1 accuracy.
+  std::optional<double> maxDrop;
+
+  bool hasBound() const { return minSqnr || maxDrop; }
+};
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "quantize/Options.h"
+#include "quantize/guard/Meter.h"
+
+namespace graphkiln::quantize {
+
+struct Data {
+  /// Unless there are evaluation examples, some of these are held out to be measured on.
+  Examples calibration;
+  Examples evaluation;
+  /// Saved statistics, each with a name for messages. Ranges then come from these alone.
+  std::vector<std::pair<std::string, Bytes>> statistics;
+  bool wantsStatistics = false;
+};
+
+/// An op that computed with floats, and what became of it.
+struct LayerReport {
+  std::string name;
+  std::string op;
+  Precision precision;
+  /// Why its activations are not integers, if they were meant to be.
+  std::string reason;
+  /// By the search for a bound.
+  bool wasRaised = false;
+  /// With all before it quantised, and on its own.
+  std::optional<double> sqnr, ownSqnr;
+};
+
+struct Result {
+  OwnedModule module;
+  std::vector<LayerReport> layers;
+  int64_t calibrationSamples = 0;
+  /// The examples that `measurement` is of.
+  Examples measured;
+  std::optional<Measurement> measurement;
+  /// Serialised, if they were wanted.
+  std::string statistics;
+};
+
+/// Makes a quantised copy of `module`, which is itself rewritten into an equivalent float form.
+/// Warns of a poor result, and throws a `Check` error if a bound cannot be met.
+Result quantizeModule(ModuleOp module, const Options &options, const Data &data);
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,102 @@
+#include "quantize/Layer.h"
+#include "quantize/Network.h"
+#include "quantize/calibration/Statistics.h"
+#include "support/Job.h"
+
+#include <mutex>
+
+namespace graphkiln::quantize {
+namespace {
+
+/// The mean of a whole data set needs few patches from each example.
+constexpr int64_t calibrationPatches = 16;
+
+double lowestPeakOf(const Tensor &logits) {
+  double lowest = infinity;
+  for (ArrayRef<float> rest = logits.values<float>(); !rest.empty();
+       rest = rest.drop_front(logits.dim(-1)))
+    lowest = std::min(lowest, rangeOf(rest.take_front(logits.dim(-1))).high);
+  return lowest;
+}
+
+/// Runs the examples and adds to `means`. Sums of floats depend on their order, so each example has
+/// its own until its wave is over.
+void runForMeans(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPerExample,
+                 StringRef activity, PatchMeans &means,
+                 function_ref<void(const Example &, Value, const Tensor &)> alsoObserve) {
+  Network network(module);
+  forEachWave(examples, activity, [&](const Wave &wave) {
+    std::vector<PatchMeans> ofExample(wave.examples.size());
+    network.run(wave, [&](size_t position, Value value, const Tensor &tensor) {
+      if (!isFloat32(value))
+        return;
+      for (mlir::OpOperand &use : value.getUses()) {
+        std::optional<Layer> layer = Layer::of(use.getOwner());
+        if (layer && use.getOperandNumber() == layer->inputIndex())
+          ofExample[position][use.getOwner()].add(layer->patches(
+              tensor, value.getType(), patchesPerExample, wave.examples[position].index));
+      }
+      if (alsoObserve)
+        alsoObserve(wave.examples[position], value, tensor);
+    });
+    for (const PatchMeans &partial : ofExample)
+      for (const auto &[op, mean] : partial)
+        means[op].merge(mean);
+  });
+}
+
+} // namespace
+
+void PatchMean::add(const Tensor &patches) {
+  sums.resize(patches.dim(1));
+  for (ArrayRef<float> rest = patches.values<float>(); !rest.empty();
+       rest = rest.drop_front(sums.size()), ++count)
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] += rest[i];
+}
+
+void PatchMean::merge(const PatchMean &other) {
+  sums.resize(std::max(sums.size(), other.sums.size()));
+  for (auto [sum, more] : llvm::zip(sums, other.sums))
+    sum += more;
+  count = checkedAdd(count, other.count);
+}
+
+Statistics::Statistics(ModuleOp module) : module(module) {
+  SmallVector<Value> values;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    llvm::append_range(values, function.getArguments());
+    for (Operation &op : function.front())
+      if (!isa<lite::ConstOp>(op))
+        llvm::append_range(values, op.getResults());
+  }
+  llvm::erase_if(values, [](Value value) { return !isFloat32(value); });
+  tensors.reserve(values.size());
+  for (Value value : values)
+    tensors.try_emplace(value);
+}
+
+void calibrate(Statistics &statistics, ArrayRef<Example> examples) {
+  Phase phase("calibrate");
+  std::vector<std::mutex> locks(statistics.tensors.size());
+  auto observe = [&](const Example &example, Value value, const Tensor &tensor) {
+    auto *entry = statistics.tensors.find(value);
+    if (entry == statistics.tensors.end())
+      return;
+    std::scoped_lock lock(locks[entry - statistics.tensors.begin()]);
+    entry->second.histogram.add(tensor.values<float>(), example.index);
+    if (llvm::any_of(value.getUsers(), llvm::IsaPred<lite::SoftmaxOp>))
+      entry->second.lowestPeak = std::min(entry->second.lowestPeak, lowestPeakOf(tensor));
+  };
+  runForMeans(statistics.module, examples, calibrationPatches, "calibrating", statistics.patchMeans,
+              observe);
+  statistics.exampleCount += std::ssize(examples);
+}
+
+PatchMeans meanPatches(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPerExample) {
+  PatchMeans means;
+  runForMeans(module, examples, patchesPerExample, "averaging activations", means, {});
+  return means;
+}
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "quantize/calibration/Statistics.h"
+
+namespace graphkiln::quantize {
+
+/// The real numbers that each float tensor's grid has to cover.
+class Ranges {
+public:
+  /// Without `byError`, ranges run between the extremes that matter to the tensor's users.
+  Ranges(const Statistics &statistics, bool byError);
+
+  /// Everything that the tensor held; empty if it never held anything.
+  Range observed(Value value) const;
+  /// Values beyond this have the same effect on the tensor's users as its ends.
+  Range needed(Value value) const { return entries.lookup(value).needed; }
+  /// Whether the tensor was seen, and what matters of it is finite.
+  bool isKnown(Value value) const;
+  /// For a known tensor in int8, uint8 or int16.
+  Range chosen(Value value, DType storage) const;
+
+private:
+  struct Entry {
+    Range observed;
+    Range needed;
+    /// For 16 bits and for 8.
+    Range wide;
+    Range narrow;
+  };
+
+  void choose(Value value);
+  Range neededBy(mlir::OpOperand &use) const;
+  Range neededByAddend(mlir::OpOperand &use) const;
+  bool adoptFromUser(Value value, Entry &entry) const;
+
+  const Statistics &statistics;
+  bool byError;
+  llvm::DenseMap<Value, Entry> entries;
+};
+
+} // namespace graphkiln::quantize

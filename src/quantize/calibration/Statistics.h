@@ -1,0 +1,50 @@
+#pragma once
+
+#include "quantize/Samples.h"
+#include "quantize/calibration/Histogram.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace graphkiln::quantize {
+
+/// The running mean of a layer's input patches.
+struct PatchMean {
+  int64_t count = 0;
+  std::vector<double> sums;
+
+  /// Takes a matrix with a patch in each row.
+  void add(const Tensor &patches);
+  void merge(const PatchMean &other);
+};
+
+using PatchMeans = llvm::DenseMap<Operation *, PatchMean>;
+
+struct TensorStatistics {
+  Histogram histogram;
+  /// For the input of a softmax: the lowest that the peak of any row was.
+  double lowestPeak = infinity;
+};
+
+/// What the float tensors of one module held over some examples. Its size does not depend on how
+/// many there were.
+struct Statistics {
+  /// Of no examples, with an entry for each computed float tensor and each layer.
+  explicit Statistics(ModuleOp module);
+
+  ModuleOp module;
+  int64_t exampleCount = 0;
+  llvm::MapVector<Value, TensorStatistics> tensors;
+  PatchMeans patchMeans;
+};
+
+/// Runs the examples, and adds what they show.
+void calibrate(Statistics &statistics, ArrayRef<Example> examples);
+/// The mean patch of each layer, from `patchesPerExample` of each example.
+PatchMeans meanPatches(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPerExample);
+
+/// The versioned JSON form.
+std::string serialize(const Statistics &statistics);
+/// Adds serialised statistics. Refuses those of another model.
+void mergeSerialized(Statistics &statistics, StringRef content);
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,162 @@
+#include "eval/kernels/View.h"
+#include "lite/Functions.h"
+#include "lite/Values.h"
+#include "quantize/files/Picture.h"
+#include "quantize/files/SampleFiles.h"
+#include "support/Job.h"
+
+#include <cmath>
+
+namespace graphkiln::quantize {
+namespace {
+
+/// The grey that detectors are trained to see around a letterboxed picture.
+constexpr double letterboxGrey = 114;
+
+/// How an input holds pictures.
+struct Layout {
+  /// 0 without a batch axis.
+  int64_t batch = 0;
+  /// -1 where the input leaves them open.
+  int64_t height = -1, width = -1;
+  int64_t channels = 3;
+  bool hasChannelsFirst = false;
+  DType dtype = DType::Float32;
+};
+
+std::optional<Layout> layoutOf(Value input) {
+  lite::Shape shape = lite::shapeOf(input);
+  DType dtype = lite::isQuantized(input) ? DType::Float32 : lite::dtypeOf(input);
+  if (!shape.hasRank() || shape.rank() < 3 || shape.rank() > 4 ||
+      !(isFloat(dtype) || isInteger(dtype)))
+    return std::nullopt;
+  Ints sizes = shape.sizesOrDynamic();
+  int64_t batch = sizes.size() == 4 ? std::max<int64_t>(sizes.front(), 1) : 0;
+  ArrayRef<int64_t> own = ArrayRef(sizes).take_back(3);
+  auto isChannels = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
+  if (isChannels(own[2]))
+    return Layout{batch, own[0], own[1], own[2], false, dtype};
+  if (isChannels(own[0]))
+    return Layout{batch, own[1], own[2], own[0], true, dtype};
+  return std::nullopt;
+}
+
+double forChannel(ArrayRef<double> numbers, int64_t channel, double fallback) {
+  return numbers.empty() ? fallback : numbers[numbers.size() == 1 ? 0 : channel];
+}
+
+class ImageSamples : public Samples {
+public:
+  ImageSamples(std::vector<ImageFile> files, Layout layout, ImageOptions options)
+      : files(std::move(files)), layout(layout), options(std::move(options)),
+        perSample(std::max<int64_t>(layout.batch, 1)) {}
+
+  int64_t size() const override { return std::ssize(files) / perSample; }
+  bool loadsInParallel() const override { return true; }
+  std::string describe(int64_t index) const override {
+    return quote(files[index * perSample].path);
+  }
+
+  Sample load(int64_t index) override {
+    Tensor batch =
+        Tensor::allocate(DType::Float32, {perSample, layout.height, layout.width, layout.channels});
+    Sample sample;
+    float *target = batch.mutableValues<float>().data();
+    for (const ImageFile &file : ArrayRef(files).slice(index * perSample, perSample)) {
+      writeValues(fitted(decode(file.path)), target);
+      target += batch.size() / perSample;
+      if (file.label)
+        sample.labels.push_back(*file.label);
+    }
+    if (layout.hasChannelsFirst)
+      batch = eval::transposed(batch, {0, 3, 1, 2});
+    batch = batch.reshaped(batch.shape().drop_front(layout.batch == 0 ? 1 : 0));
+    sample.inputs = {batch.convertedTo(layout.dtype)};
+    return sample;
+  }
+
+private:
+  static Tensor decode(const std::string &path) {
+    Bytes content = Bytes::mapFile(path);
+    try {
+      return decodePicture(content.str());
+    } catch (const Error &error) {
+      throw error.within(quote(path));
+    }
+  }
+
+  Tensor fitted(const Tensor &picture) const {
+    Extent rows{0, static_cast<double>(picture.dim(0))};
+    Extent columns{0, static_cast<double>(picture.dim(1))};
+    auto height = static_cast<double>(layout.height);
+    auto width = static_cast<double>(layout.width);
+    if (options.fit == ImageOptions::Fit::Crop) {
+      double step = std::min(rows.length / height, columns.length / width);
+      rows = {(rows.length - step * height) / 2, step * height};
+      columns = {(columns.length - step * width) / 2, step * width};
+    }
+    if (options.fit != ImageOptions::Fit::Letterbox)
+      return resizePicture(picture, rows, columns, layout.height, layout.width);
+    double step = std::max(rows.length / height, columns.length / width);
+    auto shrunk = [&](Extent extent) {
+      return std::max<int64_t>(std::llround(extent.length / step), 1);
+    };
+    Tensor inner = resizePicture(picture, rows, columns, shrunk(rows), shrunk(columns));
+    Tensor framed =
+        Tensor::fromDoubles(DType::Float32, {layout.height, layout.width, 4}, letterboxGrey);
+    eval::copy(inner, eval::View(framed)
+                          .take(0, (layout.height - inner.dim(0)) / 2, inner.dim(0))
+                          .take(1, (layout.width - inner.dim(1)) / 2, inner.dim(1)));
+    return framed;
+  }
+
+  void writeValues(const Tensor &picture, float *target) const {
+    for (ArrayRef<float> rest = picture.values<float>(); !rest.empty(); rest = rest.drop_front(4)) {
+      for (int64_t channel = 0; channel < layout.channels; ++channel) {
+        double level = layout.channels == 1 ? 0.299 * rest[0] + 0.587 * rest[1] + 0.114 * rest[2]
+                       : options.isBgr && channel < 3 ? rest[2 - channel]
+                                                      : rest[channel];
+        *target++ = static_cast<float>((std::round(level) - forChannel(options.mean, channel, 0)) *
+                                       forChannel(options.scale, channel, 1));
+      }
+    }
+  }
+
+  std::vector<ImageFile> files;
+  Layout layout;
+  ImageOptions options;
+  int64_t perSample;
+};
+
+} // namespace
+
+std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile> files,
+                                          const ImageOptions &options, std::string &complaint) {
+  std::optional<Layout> layout =
+      function.getNumArguments() == 1 ? layoutOf(function.getArgument(0)) : std::nullopt;
+  if (!layout) {
+    complaint =
+        text(quote(files.front().path), " is an image, but the model does not take one image",
+             " of 1, 3 or 4 channels\ngive it arrays instead");
+    return nullptr;
+  }
+  std::string input = quote(lite::inputName(function, 0));
+  if (layout->height < 0 || layout->width < 0) {
+    if (options.size.empty())
+      usageError("input ", input, " takes images of any size; choose one with --image-size");
+    layout->height = layout->height < 0 ? options.size[0] : layout->height;
+    layout->width = layout->width < 0 ? options.size[1] : layout->width;
+  }
+  for (ArrayRef<double> numbers : {options.mean, options.scale})
+    if (numbers.size() > 1 && std::ssize(numbers) != layout->channels)
+      usageError("--image-mean and --image-scale take one number, or ", layout->channels,
+                 " for input ", input);
+  if (isFloat(layout->dtype) && options.mean.empty() && options.scale.empty())
+    warn(text("input ", input, " is given pixels of 0..255\nif the model expects another range, ",
+              "set --image-mean and --image-scale; --image-scale 1 says that it does not"));
+  require(std::ssize(files) >= layout->batch, "there are fewer images than the ", layout->batch,
+          " in a batch of input ", input);
+  return std::make_unique<ImageSamples>(std::move(files), *layout, options);
+}
+
+} // namespace graphkiln::quantize

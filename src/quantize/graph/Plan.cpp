@@ -1,0 +1,221 @@
+#include "quantize/graph/Plan.h"
+
+#include "lite/Functions.h"
+#include "quantize/graph/Kernels.h"
+#include "quantize/graph/StoredWeights.h"
+
+namespace graphkiln::quantize {
+namespace {
+
+using namespace lite;
+
+/// The softmax kernels abort when their input's scale is vanishingly small.
+constexpr double leastSoftmaxSpan = 1e-4;
+
+bool computesWithReals(Operation *op) {
+  return isOperator(op) && !isa<QuantizeOp, DequantizeOp, ShapeOp, RankOp>(op) &&
+         !(realOperands(op).empty() && realResults(op).empty());
+}
+
+bool isComparison(Operation *op) {
+  const OpInfo *info = infoOf(op);
+  return info && info->quantRule == QuantRule::InputsOnly && info->role == Role::Binary;
+}
+
+/// An op that does no arithmetic to speak of, and so gains nothing from a precision of its own.
+bool followsNeighbours(Operation *op) {
+  const OpInfo *info = infoOf(op);
+  return info &&
+         (info->quantRule == QuantRule::Shared || info->quantRule == QuantRule::InputsOnly) &&
+         !isa<AveragePool2DOp, ResizeBilinearOp>(op) && weightOperands(op).empty();
+}
+
+/// Precisions are ordered by their activations once those with float ones are made one.
+Precision activationLevel(Precision precision) {
+  return hasIntegerActivations(precision) ? precision : Precision::Float32;
+}
+
+Precision levelOf(DType storage) {
+  if (storage == DType::Float32)
+    return Precision::Float32;
+  return storage == DType::Int16 ? Precision::Int16 : Precision::Int8;
+}
+
+bool matches(const llvm::GlobPattern &pattern, Operation *op) {
+  return pattern.match(displayName(op)) ||
+         llvm::any_of(sourceNames(op->getLoc()),
+                      [&](const std::string &name) { return pattern.match(name); });
+}
+
+} // namespace
+
+std::string layerName(Operation *op) {
+  std::string name = sourceName(op->getLoc());
+  return name.empty() ? displayName(op) : name;
+}
+
+Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
+    : options(options), ranges(ranges), accumulators(findAccumulators(module)),
+      mixed(findMixedScales(module, ranges)) {
+  module.walk([&](Operation *op) {
+    if (computesWithReals(op))
+      ops.push_back(op);
+    passesHandles |= isa<ReadVariableOp, AssignVariableOp>(op) && !variableOf(op);
+  });
+  applyOverrides();
+}
+
+void Planner::applyOverrides() {
+  for (const Override &override : options.overrides) {
+    bool isUsed = false;
+    for (Operation *op : ops) {
+      if (matches(override.pattern, op)) {
+        overridden[op] = override.precision;
+        isUsed = true;
+      }
+    }
+    if (!isUsed)
+      usageError("no layer matches ", quote(*override.spelling),
+                 "\n--json lists the layers; a pattern must match a whole name");
+  }
+}
+
+std::vector<Operation *> Planner::adjustableOps() const {
+  std::vector<Operation *> adjustable;
+  for (Operation *op : ops)
+    if (!overridden.contains(op) && !followsNeighbours(op))
+      adjustable.push_back(op);
+  return adjustable;
+}
+
+Plan Planner::plan(const Wishes &wishes) const {
+  Plan plan;
+  for (Operation *op : ops)
+    plan[op] = settle(op, overridden.lookup_or(op, wishes.lookup_or(op, options.precision)));
+  unifyVariables(plan);
+  raiseFollowers(plan);
+  unifyVariables(plan);
+  return plan;
+}
+
+Choice Planner::settle(Operation *op, Precision wished) const {
+  if (!hasIntegerActivations(wished))
+    return {wished == Precision::Float16 || !weightOperands(op).empty() ? wished
+                                                                        : Precision::Float32};
+  std::string reason = whyNotInteger(op, wished);
+  if (reason.empty())
+    return {wished};
+  Precision other = wished == Precision::Int8 ? Precision::Int16 : Precision::Int8;
+  if (options.integerOnly && whyNotInteger(op, other).empty())
+    return {other};
+  bool keepsSmallWeights = !options.forMicro && !weightOperands(op).empty();
+  return {keepsSmallWeights ? Precision::Dynamic : Precision::Float32, reason};
+}
+
+std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
+  if (std::string reason = whyNoIntegerKernel(op, activationType(precision)); !reason.empty())
+    return reason;
+  // A loop or a branch passes in float whichever of its values have no range.
+  if (!isa<WhileOp, IfOp>(op)) {
+    for (Value value : llvm::concat<Value>(realOperands(op), realResults(op))) {
+      if (value.getDefiningOp<VariableOp>() || ranges.isKnown(value))
+        continue;
+      return ranges.observed(value).isEmpty() ? "no sample reached it"
+                                              : "it meets infinities or NaNs";
+    }
+  }
+  if (passesHandles && isa<ReadVariableOp, AssignVariableOp>(op))
+    return "variables are passed to subgraphs";
+  if (isa<SoftmaxOp, LogSoftmaxOp>(op)) {
+    double span = ranges.observed(op->getOperand(0)).span();
+    if (span > 0 && span < leastSoftmaxSpan)
+      return "its input is too small for the integer kernel";
+  }
+  // The kernel takes only scales below 1.
+  if (isComparison(op) && llvm::any_of(realOperands(op), [&](Value operand) {
+        return ranges.observed(operand).span() >= 127;
+      }))
+    return "its operands are too large for the integer kernel";
+  if (overridden.contains(op))
+    return "";
+  if (accumulators.contains(op))
+    return accumulators.lookup(op);
+  if (mixed.contains(op) && precision == Precision::Int8 && bitWidth(options.ioType) > 8)
+    return mixed.lookup(op);
+  if (isComparison(op) && !options.integerOnly)
+    return "rounding would change what it decides";
+  return "";
+}
+
+/// A follower between finer neighbours would only round their values.
+void Planner::raiseFollowers(Plan &plan) const {
+  llvm::DenseMap<Operation *, Precision> callerLevels;
+  for (const auto &[op, choice] : plan)
+    for (FuncOp callee : calleesOf(op))
+      callerLevels[callee] = activationLevel(choice.precision);
+  auto boundaryLevel = [&](Operation *function) {
+    return callerLevels.lookup_or(function, levelOf(options.ioType));
+  };
+
+  llvm::DenseMap<Operation *, Precision> wantedLevels;
+  auto levelWantedBy = [&](Operation *user) {
+    if (isa<mlir::func::ReturnOp>(user))
+      return boundaryLevel(user->getParentOp());
+    const auto *planned = plan.find(user);
+    return planned == plan.end()
+               ? Precision::Int8
+               : wantedLevels.lookup_or(user, activationLevel(planned->second.precision));
+  };
+  for (const auto &[op, choice] : llvm::reverse(plan)) {
+    if (!followsNeighbours(op) || overridden.contains(op))
+      continue;
+    Precision level =
+        realResults(op).empty() ? Precision::Float32 : activationLevel(choice.precision);
+    for (Operation *user : op->getUsers())
+      level = std::max(level, levelWantedBy(user));
+    wantedLevels[op] = level;
+  }
+
+  auto levelGivenBy = [&](Value value) {
+    Operation *producer = value.getDefiningOp();
+    if (!producer)
+      return boundaryLevel(value.getParentBlock()->getParentOp());
+    const auto *planned = plan.find(producer);
+    return planned == plan.end() ? Precision::Int8 : activationLevel(planned->second.precision);
+  };
+  for (auto &[op, choice] : plan) {
+    if (!wantedLevels.contains(op) || !hasIntegerActivations(choice.precision))
+      continue;
+    Values computed = realOperands(op);
+    llvm::erase_if(computed, constantOf);
+    Precision given = computed.empty() ? Precision::Float32 : Precision::Int8;
+    for (Value operand : computed)
+      given = std::max(given, levelGivenBy(operand));
+    Precision level = std::min(given, wantedLevels[op]);
+    if (level == Precision::Float32 && !options.integerOnly)
+      choice = {level, "its neighbours are float"};
+    else if (level == Precision::Int16)
+      choice = settle(op, level);
+  }
+}
+
+/// All reads and assignments of a variable agree, and none rounds a value that was left in float.
+void Planner::unifyVariables(Plan &plan) const {
+  llvm::StringMap<Precision> levels;
+  auto accesses = llvm::make_filter_range(
+      plan, [](const auto &entry) { return isa<ReadVariableOp, AssignVariableOp>(entry.first); });
+  for (const auto &[op, choice] : accesses) {
+    Precision &level = levels[variableOf(op).value_or("")];
+    level = std::max(level, activationLevel(choice.precision));
+    const auto *producer = plan.find(op->getOperands().back().getDefiningOp());
+    if (producer != plan.end())
+      level = std::max(level, activationLevel(producer->second.precision));
+  }
+  for (auto &[op, choice] : accesses) {
+    Precision level = levels[variableOf(op).value_or("")];
+    if (level != activationLevel(choice.precision))
+      choice = {level, level == Precision::Float32 ? "its variable is float" : ""};
+  }
+}
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "quantize/Options.h"
+#include "quantize/graph/Hazards.h"
+
+namespace graphkiln::quantize {
+
+struct Choice {
+  Precision precision;
+  /// Why an op that was to have integer activations has not.
+  std::string reason;
+};
+
+/// The precision of each op that computes with float32, in the module's order.
+using Plan = llvm::MapVector<Operation *, Choice>;
+
+/// Precisions to use in place of the model's.
+using Wishes = llvm::DenseMap<Operation *, Precision>;
+
+/// What the report calls an op: its source node, or failing that its kind.
+std::string layerName(Operation *op);
+
+/// Decides what each op runs in, given what is wished for and what is possible.
+class Planner {
+public:
+  /// Refuses an override that matches nothing.
+  Planner(ModuleOp module, const Options &options, const Ranges &ranges);
+
+  Plan plan(const Wishes &wishes) const;
+  /// The ops that wishes apply to. The rest follow their neighbours, or are overridden.
+  std::vector<Operation *> adjustableOps() const;
+  const Hazards &mixedScales() const { return mixed; }
+
+private:
+  void applyOverrides();
+  Choice settle(Operation *op, Precision wished) const;
+  std::string whyNotInteger(Operation *op, Precision precision) const;
+  void raiseFollowers(Plan &plan) const;
+  void unifyVariables(Plan &plan) const;
+
+  const Options &options;
+  const Ranges &ranges;
+  std::vector<Operation *> ops;
+  Wishes overridden;
+  Hazards accumulators;
+  Hazards mixed;
+  bool passesHandles = false;
+};
+
+} // namespace graphkiln::quantize

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "support/Tensor.h"
+
+namespace graphkiln::quantize {
+
+/// The power of a tensor and of its error, over several samples.
+class Noise {
+public:
+  /// Anything but floats is either right or wrong: each element then has a power of 1, and so has
+  /// each wrong one's error. A tensor of the wrong shape is all error.
+  void add(const Tensor &expected, const Tensor &actual);
+
+  int64_t samples() const { return count; }
+  /// Error over signal.
+  double ratio() const;
+  /// Signal over error, in decibels, within `largestSqnr` either way.
+  double sqnr() const;
+  /// What the SQNR on all such data is unlikely to be below: two standard errors lower.
+  double cautiousSqnr() const;
+
+  static constexpr double largestSqnr = 200;
+
+private:
+  int64_t count = 0;
+  double signal = 0, error = 0;
+  double signalSquares = 0, errorSquares = 0, products = 0;
+};
+
+} // namespace graphkiln::quantize
