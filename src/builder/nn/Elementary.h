@@ -14,6 +14,11 @@ Value polynomial(Builder &b, Value x, ArrayRef<double> coefficients);
 /// The same shape as `x`, filled with `number`.
 Value filledLike(Builder &b, Value x, double number);
 
+/// Also for the integers that the runtime's ops do not take.
+Value negate(Builder &b, Value x);
+Value absolute(Builder &b, Value x);
+Value sign(Builder &b, Value x);
+
 Value isNan(Builder &b, Value x);
 Value isInf(Builder &b, Value x);
 Value isFinite(Builder &b, Value x);

@@ -44,6 +44,9 @@ struct Resize {
 /// the same result. All but `Nearest` take and give float32.
 Value resize(Builder &b, Value input, ArrayRef<ResizedAxis> axes, const Resize &how);
 
+/// Keys' cubic, whose free coefficient is `a`, at distances that are not negative.
+Value cubicWeights(Builder &b, Value distance, double a);
+
 /// Replaces an axis by weighted sums of its elements. `indices` and `weights` are [taps, length].
 Value resample(Builder &b, Value input, int64_t axis, Value indices, Value weights);
 

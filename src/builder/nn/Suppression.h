@@ -17,7 +17,7 @@ struct Suppression {
 struct Selection {
   /// int32, best first, padded with zeros to `maxCount`.
   Value indices;
-  /// Padded likewise. Null without `sigma`.
+  /// Padded likewise.
   Value scores;
   /// An int32 scalar.
   Value count;
@@ -26,5 +26,7 @@ struct Selection {
 /// Non-maximum suppression of boxes [n, 4], given by two opposite corners, with scores [n].
 /// A box goes when its overlap with a better one is above the threshold.
 Selection suppressBoxes(Builder &b, Value boxes, Value scores, const Suppression &limits);
+/// The same with the overlaps [n, n] given.
+Selection suppressOverlaps(Builder &b, Value overlaps, Value scores, const Suppression &limits);
 
 } // namespace graphkiln::nn

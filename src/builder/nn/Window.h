@@ -44,17 +44,24 @@ using WindowAxes = SmallVector<WindowAxis, 3>;
 /// Checks `window` against the window's `sizes`.
 WindowAxes axesOf(const Window &window, ArrayRef<int64_t> sizes);
 
-/// The amounts before and after for an axis of `input`, computed at run time if need be.
-std::pair<Operand, Operand> paddingAmounts(Builder &b, Value input, int64_t axis,
-                                           const WindowAxis &window);
+/// The amounts before and after for an axis of that length, computed at run time if need be.
+std::pair<Operand, Operand> paddingAmounts(Builder &b, Value length, const WindowAxis &window);
 Value padForWindows(Builder &b, Value input, ArrayRef<WindowAxis> axes, Operand value = 0);
 
 /// The runtime's padding that stands for that of `axes`, if there is one.
-std::optional<lite::Padding> builtinPadding(Value input, ArrayRef<WindowAxis> axes);
+std::optional<lite::Padding> builtinPadding(const lite::Shape &input, ArrayRef<WindowAxis> axes);
 
 /// For each position in the window, in row-major order, what every window of a padded input has
 /// there.
 Values windowTaps(Builder &b, Value padded, ArrayRef<WindowAxis> axes);
+Values tapsAlong(Builder &b, Value padded, int64_t axis, const WindowAxis &window);
+/// Replaces an axis by two: one over the windows, and one within each.
+Value framesAlong(Builder &b, Value padded, int64_t axis, const WindowAxis &window);
+/// Refuses a window whose elements are too many to get an op each.
+void requireFewTaps(int64_t count);
+
+/// What is known of an int32 scalar.
+lite::Dim knownSize(Value size);
 
 inline Value toChannelsLast(Builder &b, Value input) { return b.moveAxis(input, 1, -1); }
 inline Value toChannelsFirst(Builder &b, Value input) { return b.moveAxis(input, -1, 1); }
