@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+
+# The precompiled header and the link need Clang and LLD, whatever the system's default is.
+if(NOT CMAKE_CXX_COMPILER)
+  find_program(CMAKE_C_COMPILER NAMES clang-22 clang REQUIRED)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
+endif()
+
 project(graphkiln VERSION 0.1.0 LANGUAGES C CXX)
 
 include(GNUInstallDirs)

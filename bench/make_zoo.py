@@ -306,7 +306,7 @@ def detector_nms(rng: Rng) -> Case:
         centre, size, scores = tf.split(tf.sigmoid(tf.reshape(grid, (1, 64, 7))), [2, 2, 3], -1)
         boxes = tf.concat([centre - size / 4, centre + size / 4], -1)[:, :, tf.newaxis]
         found = tf.image.combined_non_max_suppression(boxes, scores, 5, 10, 0.5, 0.3)
-        return dict(zip(("boxes", "scores", "classes", "count"), found))
+        return dict(zip(("boxes", "scores", "classes", "count"), found, strict=True))
 
     x = keras.Input((64, 64, 3))
     y = conv_bn_relu(conv_bn_relu(conv_bn_relu(x, 16, stride=2), 32, stride=2), 32, stride=2)

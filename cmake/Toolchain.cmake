@@ -22,5 +22,6 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
                     "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>" ${GRAPHKILN_OPTIMIZE})
 # libstdc++ 12 deprecates a function that its own stable_sort calls.
 add_compile_options(-Wno-deprecated-declarations)
-add_compile_definitions(NDEBUG)
+# FlatBuffers is used through its headers alone, and its locale is the one part in a library.
+add_compile_definitions(NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)

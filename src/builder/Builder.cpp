@@ -2,6 +2,7 @@
 
 #include "builder/Builder.h"
 
+#include "eval/CustomKernels.h"
 #include "lite/ShapeRules.h"
 #include "support/Limits.h"
 
@@ -126,6 +127,8 @@ Values Builder::finish(Operation *detached, ArrayRef<Type> declared) {
   return constants;
 }
 
+bool Builder::knowsCustomOp(StringRef code) { return eval::customOpFor(code) != nullptr; }
+
 Values Builder::custom(StringRef code, StringRef options, ArrayRef<Value> operands,
                        ArrayRef<Type> resultTypes) {
   mlir::OperationState state(location, CustomOp::getOperationName());
@@ -133,11 +136,11 @@ Values Builder::custom(StringRef code, StringRef options, ArrayRef<Value> operan
     state.addOperands(operand ? operand : none());
   state.addAttribute("code", inserter.getStringAttr(code));
   state.addAttribute("options", inserter.getStringAttr(options));
-  for (Type type : resultTypes) {
-    Shape shape = isa<mlir::TensorType>(type) ? shapeOf(type) : Shape::unranked();
-    state.addTypes(tensorType(withNamedDims(context(), shape), elementTypeOf(type)));
-  }
-  return Values(inserter.create(state)->getResults());
+  SmallVector<Type> types(resultTypes);
+  if (const eval::CustomOpDefinition *definition = eval::customOpFor(code))
+    types = definition->inferTypes(context(), options, operands);
+  state.addTypes(types);
+  return finish(Operation::create(state), types);
 }
 
 Value Builder::constant(Tensor tensor, Type elementType) {

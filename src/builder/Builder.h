@@ -66,7 +66,9 @@ public:
   /// their element types unless `resultTypes` is given.
   Values recreate(Operation *original, ArrayRef<Value> operands, ArrayRef<Option> changes = {},
                   ArrayRef<Type> resultTypes = {});
-  /// `options` is usually a FlexBuffer.
+  /// Whether a plugin defines this custom op.
+  static bool knowsCustomOp(StringRef code);
+  /// `options` is usually a FlexBuffer. For an op that a plugin defines, `resultTypes` is ignored.
   Values custom(StringRef code, StringRef options, ArrayRef<Value> operands,
                 ArrayRef<Type> resultTypes);
 

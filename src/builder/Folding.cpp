@@ -13,9 +13,14 @@ namespace {
 constexpr double repeatedBytes = 4 << 10;
 constexpr double computedBytes = 64 << 10;
 
+bool dependsOnOperandsAlone(Operation *op) {
+  if (auto custom = dyn_cast<CustomOp>(op))
+    return Builder::knowsCustomOp(custom.getCode());
+  return infoOf(op) && mlir::isMemoryEffectFree(op) && !isa<VarHandleOp, HashtableOp>(op);
+}
+
 bool canEvaluate(Operation *op) {
-  return infoOf(op) && op->getNumResults() > 0 && mlir::isMemoryEffectFree(op) &&
-         !isa<VarHandleOp, HashtableOp>(op) && eval::hasKernel(op);
+  return dependsOnOperandsAlone(op) && op->getNumResults() > 0 && eval::hasKernel(op);
 }
 
 /// Sizes that depend on the data count as nothing; they are bounded by those of the operands.
@@ -71,7 +76,7 @@ SmallVector<Tensor, 1> foldFromShapes(Operation *op) {
 
 SmallVector<Tensor, 1> foldResults(Operation *op) {
   // A packed weight stays packed, however small it is.
-  if (!infoOf(op) || !mlir::isMemoryEffectFree(op) || isa<DequantizeOp, DensifyOp>(op))
+  if (!dependsOnOperandsAlone(op) || isa<DequantizeOp, DensifyOp>(op))
     return {};
   SmallVector<Tensor, 4> inputs;
   for (Value operand : op->getOperands()) {

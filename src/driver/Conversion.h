@@ -40,7 +40,7 @@ public:
 
 /// Define one at namespace scope. For each hook, stages take turns by their `position`.
 struct StageDefinition {
-  enum class Position : uint8_t { Plugins, Target, Quantize, Check, Report };
+  enum class Position : uint8_t { Inputs, Target, Quantize, Check, Report };
   using Factory = std::unique_ptr<Stage> (*)(const Settings &settings);
   StageDefinition(Position position, FlagGroup flags, Factory make);
 

@@ -6,8 +6,6 @@
 namespace graphkiln {
 namespace {
 
-constexpr llvm::StringLiteral channelsLastAttr = "lite.channels_last";
-
 struct Port {
   std::string name;
   Type type;
@@ -18,7 +16,7 @@ std::vector<Port> inputPorts(FuncOp function) {
   std::vector<Port> ports;
   for (auto [i, value] : llvm::enumerate(function.getArguments()))
     ports.push_back({lite::inputName(function, i), value.getType(),
-                     bool(function.getArgAttr(i, channelsLastAttr))});
+                     bool(function.getArgAttr(i, lite::channelsLastAttr))});
   return ports;
 }
 
@@ -26,7 +24,7 @@ std::vector<Port> outputPorts(FuncOp function) {
   std::vector<Port> ports;
   for (auto [i, value] : llvm::enumerate(lite::outputsOf(function)))
     ports.push_back({lite::outputName(function, i), value.getType(),
-                     bool(function.getResultAttr(i, channelsLastAttr))});
+                     bool(function.getResultAttr(i, lite::channelsLastAttr))});
   return ports;
 }
 

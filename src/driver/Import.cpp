@@ -2,6 +2,8 @@
 
 #include "driver/Source.h"
 
+#include "driver/Plugins.h"
+
 #if __has_include("onnx/Import.h")
 #include "onnx/Import.h"
 #define HAS_ONNX
@@ -84,7 +86,9 @@ const FlagGroup &sourceFlags() {
        {"channels-last", Switch, "", "Make the images of an ONNX model NHWC instead of NCHW"},
        {"unroll", Switch, "", "Unroll loops of known length"},
        {"allow-custom-ops", Switch, "", "Write unknown ops as custom ops"},
-       {"allow-flex", Switch, "", "Write unsupported TensorFlow ops as Flex ops"}}};
+       {"allow-flex", Switch, "", "Write unsupported TensorFlow ops as Flex ops"},
+       {"plugin", InputPath, "LIBRARY", "A shared library that defines custom ops; repeatable",
+        true}}};
   return group;
 }
 
@@ -111,6 +115,7 @@ SourceOptions sourceOptions(const Settings &settings) {
       usageError("--dim takes NAME=SIZE, not ", quote(value));
     options.dims[name.str()] = *size;
   }
+  options.plugins = settings.all("plugin");
   options.channelsLast = settings.isOn("channels-last");
   options.unroll = settings.isOn("unroll");
   options.allowCustomOps = settings.isOn("allow-custom-ops");
@@ -121,6 +126,7 @@ SourceOptions sourceOptions(const Settings &settings) {
 OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options) {
   Phase phase("import");
   checkApplies(options, source.format);
+  llvm::for_each(options.plugins, loadPlugin);
   switch (source.format) {
 #ifdef HAS_TF
   case SourceFormat::SavedModel:

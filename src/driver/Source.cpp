@@ -2,7 +2,7 @@
 
 #include "driver/Source.h"
 
-#include <filesystem>
+#include "data/Archive.h"
 
 namespace graphkiln {
 namespace {
@@ -67,14 +67,100 @@ Source recognize(std::shared_ptr<const ModelFiles> files, std::string mainFile) 
   return {std::move(files), std::move(mainFile), *format};
 }
 
-Source openFolder(const std::string &path) {
-  std::shared_ptr<const ModelFiles> files = filesInFolder(path);
+bool isSavedModelFile(const fs::path &path) {
+  return path.filename() == "saved_model.pb" || path.filename() == "saved_model.pbtxt";
+}
+
+/// Of SavedModels side by side in numbered folders, as TensorFlow Serving keeps them, the latest.
+std::optional<std::string> latestVersion(ArrayRef<std::string> models) {
+  std::map<uint64_t, std::string> versions;
+  for (const std::string &model : models) {
+    fs::path folder = fs::path(model).parent_path();
+    uint64_t number = 0;
+    if (!isSavedModelFile(model) ||
+        StringRef(folder.filename().string()).getAsInteger(10, number) ||
+        folder.parent_path() != fs::path(models.front()).parent_path().parent_path())
+      return std::nullopt;
+    versions[number] = model;
+  }
+  return versions.empty() ? std::nullopt : std::optional(versions.rbegin()->second);
+}
+
+/// The one model among `paths`. A SavedModel goes before the files that are often shipped with it.
+std::string chooseModel(ArrayRef<std::string> paths, StringRef place) {
+  std::vector<std::string> savedModels;
+  std::vector<std::string> others;
+  for (const std::string &path : paths) {
+    fs::path file(path);
+    // macOS packs a hidden twin beside each file.
+    if (file.filename().string().starts_with('.'))
+      continue;
+    if (isSavedModelFile(file))
+      savedModels.push_back(path);
+    else if (llvm::is_contained({".pb", ".pbtxt", ".onnx", ".tflite", ".keras", ".h5"},
+                                StringRef(file.extension().string())))
+      others.push_back(path);
+  }
+  if (std::optional<std::string> latest = latestVersion(savedModels))
+    return *latest;
+  const std::vector<std::string> &models = savedModels.empty() ? others : savedModels;
+  require(!models.empty(), place, " holds no model", knownFormats);
+  require(models.size() == 1, place, " holds several models: ", quoteList(models),
+          "\nunpack it, and name one");
+  return models.front();
+}
+
+Source openAmong(const std::map<std::string, Bytes> &files, const std::string &label) {
+  fs::path model = chooseModel(llvm::to_vector(llvm::make_first_range(files)), quote(label));
+  std::string folder = model.has_parent_path() ? model.parent_path().string() + '/' : "";
+  std::map<std::string, Bytes> beside;
+  for (const auto &[path, content] : files)
+    if (path.starts_with(folder))
+      beside[path.substr(folder.size())] = content;
+  return recognize(filesInMemory(fs::path(label) / folder, std::move(beside)), model.filename());
+}
+
+Source openFile(std::shared_ptr<const ModelFiles> files, const std::string &file) {
+  Bytes content = files->read(file);
+  std::string name = files->describe(file);
+  refuseKerasFile(content.str(), name);
+  if (!data::isArchive(content.str()))
+    return recognize(std::move(files), file);
+  std::map<std::string, Bytes> unpacked;
+  try {
+    unpacked = data::unpackArchive(content);
+  } catch (const Error &error) {
+    throw error.within(text("cannot unpack ", quote(name)));
+  }
+  return openAmong(unpacked, name);
+}
+
+std::optional<std::string> savedModelIn(const fs::path &folder) {
+  std::error_code ignored;
   for (const char *name : {"saved_model.pb", "saved_model.pbtxt"})
-    if (files->contains(name))
-      return {files, name, SourceFormat::SavedModel};
-  if (files->contains("saved_model.cpb"))
-    unsupported(quote(path), " is a SavedModel in chunks, which is not supported");
-  refuse(quote(path), " is a folder without a saved_model.pb", knownFormats);
+    if (fs::exists(folder / name, ignored))
+      return folder / name;
+  return std::nullopt;
+}
+
+Source openFolder(const fs::path &folder) {
+  std::optional<std::string> model = savedModelIn(folder);
+  std::error_code error;
+  if (!model) {
+    std::vector<std::string> versions;
+    for (fs::directory_iterator next(folder, error), end; !error && next != end;
+         next.increment(error))
+      if (llvm::all_of(next->path().filename().string(), llvm::isDigit))
+        if (std::optional<std::string> version = savedModelIn(next->path()))
+          versions.push_back(*version);
+    model = latestVersion(versions);
+  }
+  if (model)
+    return {filesInFolder(fs::path(*model).parent_path()), fs::path(*model).filename(),
+            SourceFormat::SavedModel};
+  if (fs::exists(folder / "saved_model.cpb", error))
+    unsupported(quote(folder.string()), " is a SavedModel in chunks, which is not supported");
+  refuse(quote(folder.string()), " is a folder without a saved_model.pb", knownFormats);
 }
 
 } // namespace
@@ -96,11 +182,13 @@ Source openSource(const std::string &path) {
   if (!fs::exists(path, ignored))
     throwError(ErrorKind::File, text(quote(path), " does not exist"));
   fs::path file(path);
-  return recognize(filesInFolder(file.parent_path()), file.filename());
+  return openFile(filesInFolder(file.parent_path()), file.filename());
 }
 
 Source openSource(Bytes content) {
-  return recognize(filesInMemory("", {{"model", std::move(content)}}), "model");
+  return openFile(filesInMemory("", {{"model", std::move(content)}}), "model");
 }
+
+Source openSource(const std::map<std::string, Bytes> &files) { return openAmong(files, "model"); }
 
 } // namespace graphkiln

@@ -20,9 +20,12 @@ struct Source {
   SourceFormat format;
 };
 
+/// A model file, an archive, a SavedModel folder, or a folder of numbered versions of one.
 Source openSource(const std::string &path);
-/// A model that is a single file, held in memory.
+/// A model file or an archive, held in memory.
 Source openSource(Bytes content);
+/// The one model among files that are held in memory, by their paths.
+Source openSource(const std::map<std::string, Bytes> &files);
 
 const FlagGroup &sourceFlags();
 SourceOptions sourceOptions(const Settings &settings);

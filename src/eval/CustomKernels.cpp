@@ -1,17 +1,9 @@
 #include "eval/CustomKernels.h"
 
+#include "support/Job.h"
+
 namespace graphkiln::eval {
 namespace {
-
-struct Registry {
-  std::mutex mutex;
-  llvm::StringMap<CustomKernel> byCode;
-};
-
-Registry &registry() {
-  static Registry instance;
-  return instance;
-}
 
 void runCustom(const KernelCall &call) {
   customKernelFor(cast<lite::CustomOp>(call.op).getCode())(call);
@@ -21,14 +13,17 @@ const Kernels kernels = {kernelFor<lite::CustomOp>(runCustom)};
 
 } // namespace
 
-void setCustomKernel(StringRef code, CustomKernel kernel) {
-  std::scoped_lock lock(registry().mutex);
-  registry().byCode[code] = std::move(kernel);
+void defineCustomOp(StringRef code, CustomOpDefinition definition) {
+  currentJob().customOps[code] = std::make_shared<CustomOpDefinition>(std::move(definition));
+}
+
+const CustomOpDefinition *customOpFor(StringRef code) {
+  return currentJob().customOps.lookup(code).get();
 }
 
 CustomKernel customKernelFor(StringRef code) {
-  std::scoped_lock lock(registry().mutex);
-  return registry().byCode.lookup(code);
+  const CustomOpDefinition *definition = customOpFor(code);
+  return definition ? definition->kernel : nullptr;
 }
 
 } // namespace graphkiln::eval

@@ -6,13 +6,21 @@
 
 namespace graphkiln::eval {
 
-/// Sets every output of a `lite.custom` op, whose shapes are not known beforehand. It may be called
-/// from several threads at once.
+/// Sets every output of a `lite.custom` op. It may be called from several threads at once.
 using CustomKernel = std::function<void(const KernelCall &call)>;
 
-/// Supplies the kernel for custom ops with this code, for the whole process.
-void setCustomKernel(StringRef code, CustomKernel kernel);
-/// Empty where none was supplied.
+/// A custom op whose results depend only on its operands and options.
+struct CustomOpDefinition {
+  CustomKernel kernel;
+  /// The tensor type of each result.
+  std::function<SmallVector<Type>(MLIRContext *context, StringRef options, ValueRange operands)>
+      inferTypes;
+};
+
+/// Holds for the current job.
+void defineCustomOp(StringRef code, CustomOpDefinition definition);
+/// Null or empty for a code that has no definition.
+const CustomOpDefinition *customOpFor(StringRef code);
 CustomKernel customKernelFor(StringRef code);
 
 } // namespace graphkiln::eval

@@ -13,6 +13,8 @@ constexpr llvm::StringLiteral signatureAttr = "lite.signature";
 constexpr llvm::StringLiteral nameAttr = "lite.name";
 /// On an argument or result: the tensor's name, where that is not the key.
 constexpr llvm::StringLiteral tensorNameAttr = "lite.tensor_name";
+/// On an argument or result: its channels come first in the source, and last here.
+constexpr llvm::StringLiteral channelsLastAttr = "lite.channels_last";
 /// On the module: a dictionary of metadata names to their bytes, as strings.
 constexpr llvm::StringLiteral metadataAttr = "lite.metadata";
 

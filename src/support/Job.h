@@ -10,6 +10,10 @@
 
 namespace graphkiln {
 
+namespace eval {
+struct CustomOpDefinition;
+} // namespace eval
+
 struct PhaseRecord {
   std::string name;
   std::chrono::steady_clock::time_point start, end;
@@ -36,6 +40,8 @@ public:
   unsigned threads = 0;
   /// Passes and rewrites that are switched off.
   llvm::StringSet<> disabledPasses;
+  /// What plugins have defined, by op name.
+  llvm::StringMap<std::shared_ptr<const eval::CustomOpDefinition>> customOps;
   /// How often each rewrite fired.
   llvm::StringMap<int64_t> rewritesFired;
   /// Each distinct warning, in order.

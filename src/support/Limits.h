@@ -17,5 +17,9 @@ constexpr int64_t nesting = 100;
 constexpr int64_t loopSteps = 1'000'000;
 /// A constant that has to be computed although it is larger than its operands.
 constexpr uint64_t foldedBytes = uint64_t{256} << 20U;
+/// An archive unpacks to at most `unpackedRatio` times its size, within these two.
+constexpr uint64_t unpackedRatio = 100;
+constexpr uint64_t unpackedBytesOfSmallArchive = uint64_t{256} << 20U;
+constexpr uint64_t unpackedBytes = uint64_t{16} << 30U;
 
 } // namespace graphkiln::limits

@@ -22,6 +22,8 @@ struct SourceOptions {
   std::vector<std::string> outputs;
   /// Sizes for ONNX's named dimensions.
   std::map<std::string, int64_t> dims;
+  /// Shared libraries that define custom ops.
+  std::vector<std::string> plugins;
   bool channelsLast = false;
   bool unroll = false;
   bool allowCustomOps = false;
