@@ -1,0 +1,201 @@
+"""Unary and binary ops, casts and fake quantisation."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from graphs import check, fixed, floats, ints, refusal, sample
+
+raw = tf.raw_ops
+MAGNITUDES = np.concatenate([np.logspace(-12, 12, 49), np.linspace(0.03, 12, 150), [1, 88, 100]])
+WHOLE_RANGE = np.float32([0, *MAGNITUDES, *-MAGNITUDES])
+INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
+
+
+def each(names):
+    """Calls the named ops with the arguments in order."""
+
+    def call(*inputs):
+        ops = [getattr(raw, name).__wrapped__ for name in names.split()]
+        return [op(*inputs) for op in ops]
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "name",
+    "Abs Neg Sign Reciprocal Square Sqrt Ceil Floor Round Rint Exp Expm1 Log1p Tan Asin Acos Atan "
+    "Sinh Cosh Tanh Asinh Acosh Atanh Erf Erfc Erfinv Relu Relu6 LeakyRelu Softplus Softsign".split(),
+)
+def test_relative_accuracy_over_the_whole_range(name):
+    x = WHOLE_RANGE[np.abs(WHOLE_RANGE) < 1e3] if name == "Tan" else WHOLE_RANGE
+    check(each(name), x, modes=["static"], rtol=3e-5, atol=1e-36)
+
+
+@pytest.mark.parametrize("name", "Log Rsqrt Sigmoid Elu Selu Lgamma Digamma".split())
+def test_accuracy_over_the_whole_range(name):
+    check(each(name), WHOLE_RANGE, modes=["static"])
+
+
+def test_normal_quantile():
+    check(each("Ndtri"), np.float32([*np.logspace(-37, 0, 75), 0, 0.4, 0.5, 0.9, 0.99999, 1.5]))
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 1, 2, 1, 2, 1, 2)])
+def test_scalars_empty_tensors_and_high_ranks(shape):
+    unary = each("Atan Erf Erfc Softplus Sin Cos Sign Log1p")
+    binary = each("Atan2 Mod DivNoNan Less")
+    x, y = floats(*shape, low=-0.9), floats(*shape, seed=1)
+    check(lambda x, y: [unary(x), binary(x, y)], x, y, modes=["static", "dynamic", "folded"])
+
+
+def test_classification():
+    check(each("IsNan IsInf IsFinite Sign"), np.float32([0, -1, 3e38, np.inf, -np.inf, np.nan]))
+
+
+def test_float_arithmetic():
+    names = (
+        "AddV2 Sub Mul RealDiv FloorDiv FloorMod Mod TruncateDiv Maximum Minimum SquaredDifference "
+        "Atan2 Equal NotEqual Less LessEqual Greater GreaterEqual Pow"
+    )
+    check(each(names), floats(2, 1, 4) * 5, np.float32([[2], [-3], [0.7]]))
+
+
+def test_zeros_that_hide_singularities():
+    x, y = np.float32([[0], [2], [-1]]), np.float32([0, 3, 0.5])
+    check(lambda x, y: each("DivNoNan MulNoNan Xdivy Xlogy Xlog1py")(x, y + 0 * x), x, y)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.int64])
+def test_integer_arithmetic(dtype):
+    binary = each("AddV2 Sub Mul FloorDiv FloorMod TruncateDiv Maximum Minimum Less Equal")
+    unary = each("Abs Neg Sign Square Relu Relu6")
+    x, y = ints(4, 5, dtype=dtype), dtype([1, -2, 3, -4, 7])
+    check(lambda x, y: [binary(x, y), unary(x)], x, y, modes=["static"])
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integer_powers_and_remainders(dtype):
+    def variants(x, y):
+        return [tf.pow(x, y), tf.pow(x, 5), each("TruncateMod SquaredDifference")(x, y - 9)]
+
+    check(variants, ints(4, 4, dtype=dtype), dtype([0, 1, 4, 7]))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_bits(dtype):
+    def variants(x, y, count):
+        return [
+            each("BitwiseAnd BitwiseOr BitwiseXor")(x, y),
+            each("LeftShift RightShift")(x, count),
+            each("Invert PopulationCount")(x),
+        ]
+
+    counts = dtype([0, 1, 7, 15, 31, 32, 45, 100])
+    check(variants, sample(dtype, 3, 8), sample(dtype, 8), counts, modes=["static"])
+
+
+def test_zeta_and_polygamma():
+    s = np.float32([[0.5], [1], [1.1], [2], [3], [4.5], [20]])
+    check(tf.math.zeta, s, np.float32([0.05, 0.5, 1, 3.7, 1e3, -0.3, -12.25, -2]))
+    check(tf.math.polygamma, np.float32([[0], [1], [2], [5]]), floats(9, low=0.1, high=30))
+
+
+def test_selection():
+    def variants(rows, x, y):
+        return [
+            raw.Select(condition=rows, x=x, y=y),
+            raw.Select(condition=rows[0], x=x, y=y),
+            raw.Select(condition=x > 0, x=x, y=y),
+            tf.where(rows, x, 1.0),
+            tf.logical_or(tf.logical_and(rows, x > 0), tf.logical_not(y > 1)),
+            tf.add_n([x, y, x]),
+            raw.ApproximateEqual(x=x, y=y, tolerance=1.0),
+            raw.ClipByValue(t=x, clip_value_min=y, clip_value_max=y + 1),
+            [
+                raw.ClipByValue(t=x * 5, clip_value_min=low, clip_value_max=high)
+                for low, high in [(0.0, 6.0), (-1.0, 1.0), (0.0, 2.0), (2.0, 1.0)]
+            ],
+        ]
+
+    check(variants, [True, False, True], floats(3, 3), floats(3, 3, seed=1))
+
+
+def test_complex():
+    unary = each("Neg Sign Reciprocal Square Sqrt Rsqrt Exp Log Conj Real Imag ComplexAbs Angle")
+    binary = each("AddV2 Sub Mul RealDiv DivNoNan Equal NotEqual")
+
+    def variants(x, y, r):
+        return [unary(x), binary(x, y), tf.complex(r, 2.0), tf.where(r > 0, x, y), tf.add_n([x, x])]
+
+    check(variants, sample(np.complex64, 2, 3), sample(np.complex64, 3), floats(3))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.bool_, np.uint8, np.int64, np.complex64])
+def test_cast(dtype):
+    targets = [tf.float32, tf.float64, tf.int32, tf.int64, tf.uint8, tf.int16, tf.complex64]
+    x = (floats(7, low=0, high=200) * (floats(7) > 0)).astype(dtype)
+    check(lambda x: [tf.cast(x, target) for target in targets] + [tf.cast(x, tf.bool)], x)
+
+
+def test_inputs_are_rounded_to_half_precision():
+    def variants(x):
+        return [tf.cast(tf.cast(x, half), tf.float32) for half in (tf.float16, tf.bfloat16)]
+
+    check(variants, floats(9), rtol=0, atol=0)
+
+
+def test_bitcast():
+    check(lambda x: [tf.bitcast(x, t) for t in (tf.int32, tf.uint8, tf.int64)], fixed(floats(3, 2)))
+    assert "float64" in refusal(lambda x: tf.bitcast(x, tf.float64), floats(3, 2))
+
+
+def test_fake_quantization():
+    quantization = tf.quantization
+
+    def variants(x, low):
+        results = [
+            quantization.fake_quant_with_min_max_vars(x, low, 1.3),
+            quantization.fake_quant_with_min_max_vars(x, 0.0, 0.0),
+        ]
+        for bits, narrow in [(8, False), (8, True), (4, False), (12, True), (16, False)]:
+            options = {"num_bits": bits, "narrow_range": narrow}
+            results += [
+                quantization.fake_quant_with_min_max_args(x, -0.7, 1.1, **options),
+                quantization.fake_quant_with_min_max_vars(x, 0.2, 1.5, **options),
+                quantization.fake_quant_with_min_max_vars_per_channel(
+                    x, [-1.0, -0.1, -2.0], [1.1, 0.7, -0.5], **options
+                ),
+            ]
+        return results
+
+    check(variants, floats(8, 3), -0.4, atol=1e-6)
+
+
+def test_trained_ranges_become_quantized_types():
+    counts = check(lambda x: tf.quantization.fake_quant_with_min_max_vars(x, -1.0, 2.0), floats(9))
+    assert counts == {"QUANTIZE": 1, "DEQUANTIZE": 1}
+
+
+def test_quantize_and_dequantize():
+    def variants(x):
+        snap = tf.quantization.quantize_and_dequantize_v2
+        return [
+            snap(x, -1.0, 1.5, range_given=True),
+            snap(x, -1.0, 0.5, range_given=True, narrow_range=True, num_bits=5),
+            snap(x, 0.0, 1.5, range_given=True, signed_input=False, round_mode="HALF_UP"),
+            snap(x, [-1.0] * 4, [0.3, 1, 2, 3], range_given=True, axis=0),
+            snap(x, 0.0, 0.0),
+            snap(x, [0.0] * 3, [0.0] * 3, axis=1, narrow_range=True),
+            raw.QuantizeAndDequantizeV3(input=x, input_min=-1.0, input_max=1.0, num_bits=6),
+        ]
+
+    check(variants, floats(4, 3), atol=1e-6)
+
+
+@pytest.mark.parametrize(("stored", "dtype"), [(np.uint8, tf.quint8), (np.int8, tf.qint8)])
+def test_dequantize(stored, dtype):
+    def variants(x):
+        modes = ["MIN_COMBINED", "MIN_FIRST", "SCALED"]
+        return [tf.quantization.dequantize(tf.bitcast(x, dtype), -1.3, 2.1, m) for m in modes]
+
+    check(variants, sample(stored, 20))
