@@ -3,18 +3,12 @@
 #include "builder/Rewrite.h"
 #include "driver/Describe.h"
 #include "driver/Version.h"
+#include "legalize/Legalize.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/Versions.h"
 #include "support/Job.h"
 #include "support/OutputFile.h"
-#if __has_include("legalize/Legalize.h")
-#include "legalize/Legalize.h"
-#else
-namespace graphkiln {
-static void legalize(ModuleOp) {}
-} // namespace graphkiln
-#endif
 #if __has_include("optimize/Optimize.h")
 #include "optimize/Optimize.h"
 #else

@@ -11,8 +11,8 @@ namespace {
 Values updatedStatistics(const Node &node, Builder &b, Value mean, Value variance) {
   Value samples = b.floorDiv(array::countOf(b, node.input(0)), array::countOf(b, mean));
   Value count = b.cast(samples, DType::Float32);
-  Values statistics{array::flatten(b, mean),
-                    b.mul(array::flatten(b, variance), b.div(count, b.maximum(b.sub(count, 1), 1)))};
+  Values statistics{array::flatten(b, mean), b.mul(array::flatten(b, variance),
+                                                   b.div(count, b.maximum(b.sub(count, 1), 1)))};
   float weight = node.floatAttr("exponential_avg_factor", 1.0F);
   if (weight != 1)
     for (auto [i, statistic] : llvm::enumerate(statistics))
@@ -48,9 +48,9 @@ Values globalBatchNorm(const Node &node, Builder &b) {
 
 Values localResponse(const Node &node, Builder &b) {
   int64_t radius = node.intAttr("depth_radius", 5);
-  return {nn::localResponseNormalization(b, node.input(0), radius, radius,
-                                         node.floatAttr("bias", 1.0F), node.floatAttr("alpha", 1.0F),
-                                         node.floatAttr("beta", 0.5F))};
+  return {
+      nn::localResponseNormalization(b, node.input(0), radius, radius, node.floatAttr("bias", 1.0F),
+                                     node.floatAttr("alpha", 1.0F), node.floatAttr("beta", 0.5F))};
 }
 
 Values softmax(const Node &node, Builder &b) { return {nn::softmax(b, node.input(0))}; }
@@ -73,11 +73,6 @@ Values sparseCrossEntropy(const Node &node, Builder &b) {
           b.sub(nn::softmax(b, logits), b.cast(chosen, DType::Float32))};
 }
 
-Values l2Loss(const Node &node, Builder &b) {
-  Value squares = b.op<lite::SquareOp>(node.input(0));
-  return {b.mul(b.reduce<lite::SumOp>(squares, sequence(0, lite::rankOf(squares))), 0.5)};
-}
-
 const Lowerings lowerings{
     {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fusedBatchNorm},
     {"BatchNormWithGlobalNormalization", globalBatchNorm},
@@ -86,7 +81,6 @@ const Lowerings lowerings{
     {"LogSoftmax", logSoftmax},
     {"SoftmaxCrossEntropyWithLogits", crossEntropy},
     {"SparseSoftmaxCrossEntropyWithLogits", sparseCrossEntropy},
-    {"L2Loss", l2Loss},
 };
 
 } // namespace

@@ -1,0 +1,58 @@
+#include "legalize/Legalize.h"
+
+#include "builder/Unsupported.h"
+#include "legalize/KernelLimits.h"
+#include "legalize/Outputs.h"
+#include "lite/Functions.h"
+#include "lite/Pass.h"
+
+namespace graphkiln {
+
+using namespace lite;
+
+namespace {
+
+/// Why the runtime cannot run `op`; empty if it can.
+std::string obstacleTo(Operation *op) {
+  const OpInfo *info = infoOf(op);
+  if (!info)
+    return "";
+  if (Type type = legal::rejectedType(op))
+    return text("LiteRT has no kernel for ", isQuantized(type) ? "quantized " : "", dtypeOf(type));
+  if (isa<CastOp>(op) && !info->takes(elementTypeOf(op->getResult(0))))
+    return text("LiteRT cannot convert to ", dtypeOf(op->getResult(0)));
+  if (legal::exceedsRank(op))
+    return text("LiteRT's kernel takes at most ", info->maxRank, " axes");
+  if (legal::exceedsBroadcastRank(op))
+    return text("LiteRT's kernel broadcasts at most ", info->maxBroadcastRank, " axes");
+  return "";
+}
+
+void refuseIllegalOps(ModuleOp module) {
+  UnsupportedOps leftovers;
+  for (FuncOp function : module.getOps<FuncOp>())
+    for (Operation &op : function.front())
+      if (std::string obstacle = obstacleTo(&op); !obstacle.empty())
+        leftovers.add(displayName(&op), sourceName(op.getLoc()), obstacle);
+  leftovers.throwIfAny();
+}
+
+const Pass pass("check-kernels", "Refuse the ops that LiteRT's kernels cannot run",
+                refuseIllegalOps);
+
+} // namespace
+
+void legalize(ModuleOp module) {
+  if (module->hasAttr("lite.from_tflite")) {
+    for (FuncOp function : entryFunctions(module))
+      legal::separateOutputs(function);
+    return;
+  }
+  applyRewrites(module, {"legalize"});
+  removeDeadCode(module);
+  refuseIllegalOps(module);
+  for (FuncOp function : module.getOps<FuncOp>())
+    legal::separateOutputs(function);
+}
+
+} // namespace graphkiln

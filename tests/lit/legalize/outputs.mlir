@@ -1,0 +1,19 @@
+// RUN: graphkiln-opt --separate-outputs %s | FileCheck %s
+
+// CHECK-LABEL: @entry
+// CHECK: %[[Y:.*]] = lite.tanh
+// CHECK-COUNT-3: lite.reshape
+// CHECK-NOT: lite.reshape
+// CHECK: return %[[Y]],
+func.func @entry(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) {
+  %c = lite.const dense<1.0> : tensor<2xf32>
+  %y = lite.tanh(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %y, %y, %x, %c : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>
+}
+
+// CHECK-LABEL: @loop_body
+// CHECK: %[[COPY:.*]] = lite.reshape(%arg0,
+// CHECK-NEXT: return %arg0, %[[COPY]]
+func.func private @loop_body(%x: tensor<2xf32>, %y: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+  return %x, %x : tensor<2xf32>, tensor<2xf32>
+}
