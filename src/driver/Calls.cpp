@@ -1,0 +1,214 @@
+#include "driver/Calls.h"
+
+#include "data/SeededInputs.h"
+#include "eval/Evaluator.h"
+#include "lite/Functions.h"
+#include "support/Job.h"
+
+#include "llvm/Support/Path.h"
+
+namespace graphkiln {
+namespace {
+
+/// `in1@encode:tokens` has the tag `1@encode`.
+struct RecordingKey {
+  bool isInput;
+  StringRef tag;
+  StringRef name;
+};
+
+std::optional<RecordingKey> parseRecordingKey(StringRef key) {
+  auto [tag, name] = key.split(':');
+  bool isInput = tag.consume_front("in");
+  if (!key.contains(':') || (!isInput && !tag.consume_front("out")) ||
+      !llvm::all_of(tag.split('@').first, llvm::isDigit))
+    return std::nullopt;
+  return RecordingKey{isInput, tag, name};
+}
+
+std::vector<std::string> inputKeysOf(FuncOp function) {
+  std::vector<std::string> names;
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    names.push_back(lite::inputName(function, i));
+  return names;
+}
+
+std::vector<std::string> outputKeysOf(FuncOp function) {
+  std::vector<std::string> names;
+  for (unsigned i = 0; i < function.getNumResults(); ++i)
+    names.push_back(lite::outputName(function, i));
+  return names;
+}
+
+std::optional<unsigned> findPortNamed(ArrayRef<std::string> keys, mlir::ArrayAttr attributes,
+                                      StringRef name) {
+  if (const std::string *found = llvm::find(keys, name); found != keys.end())
+    return found - keys.begin();
+  for (unsigned i = 0; attributes && i < attributes.size(); ++i)
+    if (auto tensorName =
+            cast<mlir::DictionaryAttr>(attributes[i]).getAs<mlir::StringAttr>(lite::tensorNameAttr))
+      if (tensorName == name)
+        return i;
+  return std::nullopt;
+}
+
+/// Without a name: `serving_default`, else the first.
+FuncOp signatureToCall(ModuleOp module, StringRef name) {
+  SmallVector<FuncOp> functions = lite::entryFunctions(module);
+  std::vector<std::string> known;
+  for (FuncOp function : functions) {
+    if (lite::signatureOf(function) == (name.empty() ? "serving_default" : name))
+      return function;
+    if (!lite::signatureOf(function).empty())
+      known.push_back(lite::signatureOf(function).str());
+  }
+  require(name.empty(), "the data calls the signature ", quote(name), "; the model has ",
+          quoteList(known));
+  if (known.size() > 1)
+    warn(text("running the first of the signatures ", quoteList(known),
+              "; choose one with --signature"));
+  return functions.front();
+}
+
+Call emptyCall(FuncOp function, std::optional<std::string> tag) {
+  return {function, std::move(tag), std::vector<Tensor>(function.getNumArguments()),
+          std::vector<Tensor>(function.getNumResults())};
+}
+
+void fillOnce(Tensor &slot, const data::NamedTensor &array) {
+  require(!slot, "the data gives ", quote(array.name), " twice");
+  slot = array.tensor;
+}
+
+std::vector<Call> recordedCalls(ModuleOp module, const data::NamedTensors &arrays) {
+  std::vector<Call> calls;
+  llvm::StringMap<size_t> positions;
+  for (const data::NamedTensor &array : arrays) {
+    RecordingKey key = *parseRecordingKey(array.name);
+    auto [position, isNew] = positions.try_emplace(key.tag, calls.size());
+    if (isNew)
+      calls.push_back(emptyCall(signatureToCall(module, key.tag.split('@').second), key.tag.str()));
+    Call &call = calls[position->second];
+    std::optional<unsigned> port = (key.isInput ? findInput : findOutput)(call.function, key.name);
+    if (!port)
+      refuse("the array ", quote(array.name), " is for no ", key.isInput ? "input" : "output",
+             " of the model, which has ",
+             quoteList((key.isInput ? inputKeysOf : outputKeysOf)(call.function)));
+    fillOnce((key.isInput ? call.inputs : call.recorded)[*port], array);
+  }
+  return calls;
+}
+
+/// Arrays that name nothing, such as labels, are left alone.
+Call plainCall(ModuleOp module, const data::NamedTensors &arrays) {
+  Call call = emptyCall(signatureToCall(module, ""), std::nullopt);
+  SmallVector<const data::NamedTensor *> others;
+  for (const data::NamedTensor &array : arrays) {
+    std::optional<unsigned> input = findInput(call.function, array.name);
+    std::optional<unsigned> output = findOutput(call.function, array.name);
+    if (input && !(output && call.inputs[*input]))
+      fillOnce(call.inputs[*input], array);
+    else if (output)
+      fillOnce(call.recorded[*output], array);
+    else
+      others.push_back(&array);
+  }
+  if (call.inputs.size() == 1 && !call.inputs.front())
+    for (const data::NamedTensor *array : others)
+      if (others.size() == 1 || array->name == "x")
+        call.inputs.front() = array->tensor;
+  return call;
+}
+
+std::vector<Call> seededCalls(ModuleOp module, int64_t samples, uint64_t seed) {
+  std::vector<Call> calls;
+  SmallVector<FuncOp> functions = lite::entryFunctions(module);
+  llvm::erase_if(functions, [&, first = functions.front()](FuncOp function) {
+    return function != first && lite::signatureOf(function).empty();
+  });
+  for (FuncOp function : functions) {
+    StringRef key = functions.size() > 1 ? lite::signatureOf(function) : "";
+    for (int64_t i = 0; i < samples; ++i) {
+      std::string tag = text(i == 0 ? "" : text(i), key.empty() ? "" : "@", key);
+      bool isAlone = samples == 1 && functions.size() == 1;
+      calls.push_back(emptyCall(function, isAlone ? std::nullopt : std::optional(tag)));
+      calls.back().inputs = data::seededInputs(function, seed + i);
+    }
+  }
+  return calls;
+}
+
+} // namespace
+
+const FlagGroup &callFlags() {
+  using enum FlagKind;
+  static const FlagGroup group{
+      "Data",
+      {{"data", InputPath, "FILE",
+        "An .npz or .npy file of named arrays; repeatable. Default: seeded inputs", true},
+       {"batch-size", Number, "N",
+        "Rows for each call where the first size is dynamic. Default: all"},
+       {"samples", Number, "N", "How many seeded inputs to make without --data"},
+       {"seed", Number, "N", "The seed of those inputs. Default: 0"},
+       {"threads", Number, "N", "Threads to compute with. Default: one for each core"}}};
+  return group;
+}
+
+void useThreads(const Settings &settings) {
+  constexpr int64_t mostThreads = 1024;
+  if (std::optional<int64_t> threads = settings.integer("threads", 1, mostThreads))
+    currentJob().threads = *threads;
+}
+
+std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::NamedTensors arrays,
+                            int64_t defaultSamples) {
+  constexpr int64_t mostSamples = 10'000;
+  if (arrays.empty() && !settings.has("data"))
+    return seededCalls(module, settings.integer("samples", 1, mostSamples).value_or(defaultSamples),
+                       settings.integer("seed", 0, INT32_MAX).value_or(0));
+  for (StringRef flag : {"samples", "seed"})
+    if (settings.has(flag))
+      usageError("--", flag, " applies only without --data");
+  for (const std::string &path : settings.all("data"))
+    for (auto &[name, tensor] : data::loadArrays(path))
+      arrays.push_back({name.empty() ? llvm::sys::path::stem(path).str() : name, tensor});
+
+  std::vector<std::string> keys;
+  for (const data::NamedTensor &array : arrays)
+    keys.push_back(array.name);
+  // A tensor of TensorFlow's may well be named `in:0`.
+  bool isRecording = !keys.empty() && llvm::all_of(keys, [&](StringRef key) {
+    return parseRecordingKey(key) && !findInput(lite::entryFunctions(module).front(), key);
+  });
+  std::vector<Call> calls =
+      isRecording ? recordedCalls(module, arrays) : std::vector{plainCall(module, arrays)};
+  for (const Call &call : calls)
+    for (auto [i, input] : llvm::enumerate(call.inputs))
+      if (!input)
+        refuse("the data has nothing for the input ",
+               quote(text(call.tag ? text("in", *call.tag, ':') : "",
+                          lite::inputName(call.function, i))),
+               "; it has ", quoteList(keys));
+  return calls;
+}
+
+std::string outputKey(const Call &call, unsigned output) {
+  return text(call.tag ? text("out", *call.tag, ':') : "", lite::outputName(call.function, output));
+}
+
+std::optional<unsigned> findInput(FuncOp function, StringRef name) {
+  return findPortNamed(inputKeysOf(function), function.getAllArgAttrs(), name);
+}
+
+std::optional<unsigned> findOutput(FuncOp function, StringRef name) {
+  return findPortNamed(outputKeysOf(function), function.getAllResultAttrs(), name);
+}
+
+void requireKernels(ModuleOp module) {
+  std::vector<std::string> missing = eval::opsWithoutKernel(module);
+  if (!missing.empty())
+    unsupported("graphkiln cannot evaluate ", quoteList(missing),
+                "\na library given with --plugin can supply a custom op");
+}
+
+} // namespace graphkiln
