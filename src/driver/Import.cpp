@@ -4,10 +4,7 @@
 
 #include "driver/Plugins.h"
 
-#if __has_include("onnx/Import.h")
 #include "onnx/Import.h"
-#define HAS_ONNX
-#endif
 #if __has_include("tf/Import.h")
 #include "tf/Import.h"
 #define HAS_TF
@@ -134,10 +131,8 @@ OwnedModule importSource(MLIRContext &context, const Source &source, const Sourc
   case SourceFormat::GraphDef:
     return tf::importGraphDef(context, *source.files, source.mainFile, options);
 #endif
-#ifdef HAS_ONNX
   case SourceFormat::Onnx:
     return onnx::importModel(context, *source.files, source.mainFile, options);
-#endif
 #ifdef HAS_TFLITE
   case SourceFormat::Tflite: {
     OwnedModule module = tflite::importModel(context, *source.files, source.mainFile, options);

@@ -1,0 +1,141 @@
+#include "onnx/Import.h"
+
+#include "builder/nn/Window.h"
+#include "lite/Functions.h"
+#include "onnx/Float16Weights.h"
+#include "onnx/Interface.h"
+#include "onnx/Scope.h"
+#include "onnx/Sequence.h"
+#include "onnx/format/ElementTypes.h"
+#include "support/Job.h"
+
+namespace graphkiln::onnx {
+namespace {
+
+constexpr int64_t oldestOpset = 7;
+constexpr int64_t newestOpset = 27;
+
+void requireKnownOpset(const Opsets &opsets) {
+  auto own = opsets.find("");
+  if (own != opsets.end() && (own->second < oldestOpset || own->second > newestOpset))
+    unsupported("the model has opset ", own->second, ", and only ", oldestOpset, " to ",
+                newestOpset, " are supported\nexport it again, or use onnx.version_converter");
+}
+
+/// Images and volumes. A tensor of rank 3 is as often a sequence of vectors.
+bool movesChannels(const Shape &shape, const SourceOptions &options) {
+  return options.channelsLast && shape.hasRank() && (shape.rank() == 4 || shape.rank() == 5);
+}
+
+Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
+  b.setLocation(lite::namedLocation(b.context(), port.name));
+  if (!movesChannels(port.shape, options))
+    return b.cast(lite::addInput(function, port.name, port.shape, b.type(port.type)),
+                  computeType(port.type));
+  lite::Dims dims = port.shape.dims();
+  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
+  Value argument = lite::addInput(function, port.name, dims, b.type(port.type));
+  function.setArgAttr(function.getNumArguments() - 1, lite::channelsLastAttr,
+                      mlir::UnitAttr::get(b.context()));
+  return nn::toChannelsFirst(b, b.cast(argument, computeType(port.type)));
+}
+
+void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values results,
+                 const SourceOptions &options) {
+  std::vector<std::string> names;
+  SmallVector<unsigned> moved;
+  for (auto [index, port, result] : llvm::enumerate(ports, results)) {
+    if (!isTensor(result))
+      unsupported("output ", quote(port.name), " is not a tensor");
+    b.setLocation(lite::namedLocation(b.context(), port.name));
+    if (movesChannels(shapeOf(result), options)) {
+      result = nn::toChannelsLast(b, result);
+      moved.push_back(index);
+    }
+    if (port.isFloat16)
+      result = b.cast(result, DType::Float16);
+    names.push_back(port.name.str());
+  }
+  lite::setOutputs(function, results, names);
+  for (unsigned index : moved)
+    function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
+}
+
+OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &interface) {
+  OwnedModule module = lite::makeModule(&context);
+  FuncOp function = lite::addEntryFunction(*module, "serving_default");
+  auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
+  Builder b(inserter, function.getLoc());
+
+  Frame frame{session.model.opsets, {}, {}};
+  Scope scope(session, frame);
+  for (const InputPort &port : interface.inputs)
+    scope.bind(port.name, addPort(b, function, port, session.options));
+  Values results;
+  try {
+    results = scope.lower(b, session.model.graph, interface.outputNames());
+  } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): reported next.
+  }
+  session.unsupportedOps.throwIfAny();
+  returnPorts(b, function, interface.outputs, results, session.options);
+
+  eraseSequences(*module);
+  lite::removeDeadCode(*module);
+  if (session.hasFloat16Weights)
+    restoreFloat16Weights(*module);
+  return module;
+}
+
+OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFiles &files,
+                         const SourceOptions &options);
+
+/// Lowers what leads to a tensor, to learn its type and shape.
+InputPort inferPort(MLIRContext &context, const Model &model, const ModelFiles &files,
+                    const SourceOptions &options, StringRef name) {
+  SourceOptions upstream;
+  upstream.dims = options.dims;
+  upstream.outputs = {name.str()};
+  try {
+    OwnedModule module = importParsed(context, model, files, upstream);
+    Value result = lite::outputsOf(lite::entryFunctions(*module).front()).front();
+    return {name, dtypeOf(result), shapeOf(result)};
+  } catch (const Error &error) {
+    // Going round an op that cannot be lowered is the usual reason for a cut.
+    if (error.kind() != ErrorKind::Unsupported)
+      throw;
+    warn(text("the model does not say what ", quote(name), " holds, so it is taken as float32"));
+    return {name, DType::Float32, Shape::unranked()};
+  }
+}
+
+OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFiles &files,
+                         const SourceOptions &options) {
+  Interface interface = interfaceOf(model.graph, options, [&](StringRef name) {
+    return inferPort(context, model, files, options, name);
+  });
+  BranchGuesses guesses;
+  return guesses.search([&] {
+    Session session(model, files, options, guesses);
+    return lowerModel(context, session, interface);
+  });
+}
+
+} // namespace
+
+OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                        const SourceOptions &options) {
+  Model model = parseModel(files.read(mainFile));
+  requireKnownOpset(model.opsets);
+  for (const auto &[name, function] : model.functions)
+    requireKnownOpset(function.opsets);
+  return importParsed(context, model, files, options);
+}
+
+std::vector<std::pair<StringRef, StringRef>> supportedOps() {
+  std::vector<std::pair<StringRef, StringRef>> ops;
+  for (const auto &[op, entry] : allLowerings())
+    ops.emplace_back(op, entry.note);
+  return ops;
+}
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lite/Ops.h"
+#include "support/ModelFiles.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln::onnx {
+
+/// Reads an ONNX model and lowers it to one entry function, `serving_default`.
+OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                        const SourceOptions &options);
+
+/// Each op that has a lowering, with its limits, sorted by name.
+std::vector<std::pair<StringRef, StringRef>> supportedOps();
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,34 @@
+#pragma once
+
+// The inputs and outputs of the converted model: the graph's own, or where the user cuts it.
+
+#include "lite/Shape.h"
+#include "onnx/format/Model.h"
+#include "support/DType.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln::onnx {
+
+struct InputPort {
+  StringRef name;
+  /// As the file will have it.
+  DType type;
+  lite::Shape shape;
+};
+
+struct OutputPort {
+  StringRef name;
+  bool isFloat16 = false;
+};
+
+struct Interface {
+  std::vector<InputPort> inputs;
+  std::vector<OutputPort> outputs;
+  std::vector<StringRef> outputNames() const;
+};
+
+/// `inferred` gives the type and shape of a tensor that the model does not declare.
+Interface interfaceOf(const Graph &graph, const SourceOptions &options,
+                      function_ref<InputPort(StringRef name)> inferred);
+
+} // namespace graphkiln::onnx

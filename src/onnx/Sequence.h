@@ -1,0 +1,18 @@
+#pragma once
+
+// The runtime has no sequences or optionals, so they exist only while lowering. A sequence is a
+// placeholder op over its tensors, and an optional is its content or `lite.none`.
+
+#include "builder/Builder.h"
+
+namespace graphkiln::onnx {
+
+bool isTensor(Value value);
+bool isSequence(Value value);
+
+Value makeSequence(Builder &b, ArrayRef<Value> elements);
+/// Refuses a value that is no sequence.
+Values elementsOf(Value sequence);
+void eraseSequences(ModuleOp module);
+
+} // namespace graphkiln::onnx

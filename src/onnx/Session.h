@@ -1,0 +1,32 @@
+#pragma once
+
+#include "builder/Unsupported.h"
+#include "onnx/BranchGuesses.h"
+#include "onnx/format/TensorLoader.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln::onnx {
+
+/// What all the graphs of a model share during one attempt to lower it.
+struct Session {
+  Session(const Model &model, const ModelFiles &files, const SourceOptions &options,
+          BranchGuesses &guesses)
+      : model(model), options(options), guesses(guesses), tensors(model.file, files) {}
+
+  /// Every float becomes float32.
+  Tensor load(const StoredTensor &stored);
+
+  const Model &model;
+  const SourceOptions &options;
+  BranchGuesses &guesses;
+  TensorLoader tensors;
+
+  UnsupportedOps unsupportedOps;
+  /// A body is lowered several times, but each of its nodes is counted once.
+  llvm::DenseSet<const NodeDef *> refusedNodes;
+  int64_t loweredNodes = 0;
+  int64_t depth = 0;
+  bool hasFloat16Weights = false;
+};
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,155 @@
+#include "onnx/lowerings/Steps.h"
+
+#include "lite/Functions.h"
+#include "onnx/Sequence.h"
+#include "onnx/lowerings/Common.h"
+
+namespace graphkiln::onnx {
+namespace {
+
+using namespace lite;
+
+constexpr int64_t mostUnrolledSteps = 10'000;
+
+bool isAlways(Value condition) { return !condition || splatOf(condition) == 1.0; }
+
+/// What can be said about every step before the loop is built.
+struct Forecast {
+  SmallVector<std::pair<Shape, DType>> outputs;
+  bool neverBreaks = false;
+};
+
+/// Builds one step into a function that is then thrown away.
+Forecast forecast(Builder &b, ArrayRef<Value> initial, Step step) {
+  mlir::OwningOpRef<FuncOp> function = addFunction(b.module(), "forecast");
+  mlir::Block &block = function->front();
+  auto inserter = mlir::OpBuilder::atBlockEnd(&block);
+  Builder inner(inserter, b.currentLocation());
+  Value index = block.addArgument(tensorType({}, b.type(DType::Int32)), b.currentLocation());
+  Values states;
+  for (Value value : initial)
+    states.push_back(block.addArgument(value.getType(), b.currentLocation()));
+
+  StepResult result = step(inner, index, states);
+  Forecast facts;
+  for (Value output : result.outputs)
+    facts.outputs.emplace_back(shapeOf(output), dtypeOf(output));
+  // A condition may have folded only because of shapes that the next step does not have.
+  facts.neverBreaks =
+      !result.keepGoing || (isAlways(result.keepGoing) &&
+                            ValueRange(states).getTypes() == ValueRange(result.states).getTypes());
+  return facts;
+}
+
+/// A size, computed before the loop from a state that has it too. Null if none has.
+Value sizeBeforeLoop(Builder &b, const Dim &size, ArrayRef<Value> initial) {
+  if (size.isStatic())
+    return b.intScalar(size.size());
+  for (Value value : initial)
+    if (Shape shape = shapeOf(value); shape.hasRank())
+      if (const Dim *found = llvm::find(shape.dims(), size); found != shape.dims().end())
+        return b.dim(value, found - shape.dims().begin());
+  return {};
+}
+
+/// Gathers one output of every step. It is written in place if its whole size is known beforehand,
+/// and grows otherwise.
+class Stack {
+public:
+  Stack(Builder &b, const Shape &element, DType type, Value exactCount, ArrayRef<Value> initial)
+      : isAllocated(exactCount) {
+    Values sizes;
+    for (const Dim &dim : element.dims()) {
+      Value size = sizeBeforeLoop(b, dim, initial);
+      isAllocated &= static_cast<bool>(size);
+      sizes.push_back(size ? size : b.intScalar(0));
+    }
+    sizes.insert(sizes.begin(), isAllocated ? exactCount : b.intScalar(0));
+    start = b.fill(vectorOf(b, sizes), array::zeroScalar(b, type));
+  }
+
+  Value push(Builder &b, Value sofar, Value index, Value element) const {
+    Value row = b.expandDims(element, 0);
+    if (!isAllocated)
+      return b.concat({b.reshapeTo(sofar, b.vector({index, b.shape(element)})), row}, 0);
+    SmallVector<Operand> position(rankOf(row), 0);
+    position[0] = index;
+    return b.op<DynamicUpdateSliceOp>({sofar, row, b.vector(position)});
+  }
+
+  Value start;
+
+private:
+  bool isAllocated;
+};
+
+StepResult runUnrolled(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
+  std::optional<double> count = limits.count ? splatOf(limits.count) : INT32_MAX;
+  StepResult last{Values(initial), {}, limits.keepGoing};
+  SmallVector<Values> stacks;
+  for (int64_t index = 0;; ++index) {
+    std::optional<double> goesOn = last.keepGoing ? splatOf(last.keepGoing) : 1;
+    if (goesOn == 0.0 || count == static_cast<double>(index))
+      break;
+    if (!count || !goesOn || index == mostUnrolledSteps)
+      unsupported("a loop over sequences or optionals needs a constant number of steps, at most ",
+                  mostUnrolledSteps);
+    last = step(b, b.intScalar(index), last.states);
+    stacks.resize(last.outputs.size());
+    for (auto [stack, output] : llvm::zip_equal(stacks, last.outputs))
+      stack.push_back(output);
+  }
+  last.outputs =
+      llvm::map_to_vector<4>(stacks, [&](const Values &stack) { return b.pack(stack, 0); });
+  return last;
+}
+
+StepResult runLoop(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step,
+                   const Forecast &facts, bool runsAllSteps) {
+  // The loop carries the index, the states, the stacks and, if it may break, its condition.
+  Values carried{b.intScalar(0)};
+  llvm::append_range(carried, initial);
+  SmallVector<Stack> stacks;
+  for (const auto &[shape, type] : facts.outputs)
+    carried.push_back(
+        stacks.emplace_back(b, shape, type, runsAllSteps ? limits.count : Value(), initial).start);
+  if (!runsAllSteps)
+    carried.push_back(limits.keepGoing ? limits.keepGoing : b.scalar(1, DType::Bool));
+
+  auto condition = [&](Builder &inner, ArrayRef<Value> values) {
+    if (!limits.count)
+      return values.back();
+    Value isInRange = inner.less(values.front(), limits.count);
+    return runsAllSteps ? isInRange : inner.logicalAnd(isInRange, values.back());
+  };
+  auto body = [&](Builder &inner, ArrayRef<Value> values) {
+    StepResult result = step(inner, values.front(), values.slice(1, initial.size()));
+    require(llvm::all_of(result.states, isTensor), "a loop turns a tensor into something else");
+    Values next{inner.add(values.front(), 1)};
+    next.append(result.states);
+    for (auto [stack, output] : llvm::zip_equal(stacks, result.outputs))
+      next.push_back(stack.push(inner, values[next.size()], values.front(), output));
+    if (!runsAllSteps)
+      next.push_back(result.keepGoing ? result.keepGoing : values.back());
+    return next;
+  };
+  Values results = b.whileLoop(carried, condition, body);
+  return {Values(ArrayRef(results).slice(1, initial.size())),
+          Values(ArrayRef(results).slice(1 + initial.size(), stacks.size()))};
+}
+
+} // namespace
+
+StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
+  if (!llvm::all_of(initial, isTensor))
+    return runUnrolled(b, limits, initial, step);
+  Forecast facts = forecast(b, initial, step);
+  bool neverBreaks = isAlways(limits.keepGoing) && facts.neverBreaks;
+  require(limits.count || !neverBreaks, "the loop never ends");
+  double count = limits.count ? splatOf(limits.count).value_or(0) : 0;
+  if (neverBreaks && count >= 1 && count <= (limits.unroll ? mostUnrolledSteps : 1))
+    return runUnrolled(b, limits, initial, step);
+  return runLoop(b, limits, initial, step, facts, neverBreaks);
+}
+
+} // namespace graphkiln::onnx
