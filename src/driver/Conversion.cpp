@@ -7,15 +7,9 @@
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/Versions.h"
+#include "optimize/Optimize.h"
 #include "support/Job.h"
 #include "support/OutputFile.h"
-#if __has_include("optimize/Optimize.h")
-#include "optimize/Optimize.h"
-#else
-namespace graphkiln {
-static void optimize(ModuleOp) {}
-} // namespace graphkiln
-#endif
 
 namespace graphkiln {
 namespace {

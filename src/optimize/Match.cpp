@@ -1,0 +1,123 @@
+#include "optimize/Match.h"
+
+namespace graphkiln::optimizer {
+namespace {
+
+/// A second copy of a constant this small costs about as much as the op that it saves.
+constexpr size_t negligibleBytes = 256;
+
+} // namespace
+
+bool isFloat32(Value value) { return !isAbsent(value) && elementTypeOf(value).isF32(); }
+
+bool hasSeveralScales(Value value) {
+  return isQuantized(value) && !isa<mlir::quant::UniformQuantizedType>(elementTypeOf(value));
+}
+
+bool hasRank(Value value, int64_t rank) {
+  auto type = dyn_cast<mlir::RankedTensorType>(value.getType());
+  return type && type.getRank() == rank;
+}
+
+Operation *soleProducer(Value value) {
+  return value && value.hasOneUse() ? value.getDefiningOp() : nullptr;
+}
+
+Operation *soleUser(Value value) { return value.hasOneUse() ? *value.user_begin() : nullptr; }
+
+Value dataOperand(Operation *op) { return op->getOperand(infoOf(op)->typedOperand); }
+
+Values operandsWith(Operation *op, unsigned index, Value replacement) {
+  Values operands(op->getOperands());
+  operands[index] = replacement;
+  return operands;
+}
+
+bool keepsElementType(Operation *op) {
+  Value data = dataOperand(op);
+  auto isAlike = [&](Value value) { return elementTypeOf(value) == elementTypeOf(data); };
+  if (isa<ConcatenationOp, PackOp>(op) && !llvm::all_of(op->getOperands(), isAlike))
+    return false;
+  return !hasSeveralScales(data) && llvm::all_of(op->getResults(), isAlike);
+}
+
+bool isReshape(Operation *op) {
+  return llvm::isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(op) && keepsElementType(op);
+}
+
+std::optional<Ints> permutationOf(Operation *op) {
+  if (!llvm::isa_and_present<TransposeOp>(op) || !keepsElementType(op))
+    return std::nullopt;
+  std::optional<Ints> permutation = constantInts(op->getOperand(1));
+  if (!permutation || !hasRank(op->getOperand(0), std::ssize(*permutation)))
+    return std::nullopt;
+  for (int64_t &axis : *permutation)
+    axis = normalizeAxis(axis, std::ssize(*permutation));
+  return permutation;
+}
+
+std::optional<ConstantPadding> paddingOf(Operation *op) {
+  if (!llvm::isa_and_present<PadOp, PadV2Op>(op) || !keepsElementType(op))
+    return std::nullopt;
+  std::optional<Ints> amounts = constantInts(op->getOperand(1));
+  std::optional<double> value = isa<PadOp>(op) ? 0.0 : splatOf(op->getOperand(2));
+  if (!amounts || !value || llvm::any_of(*amounts, [](int64_t amount) { return amount < 0; }))
+    return std::nullopt;
+  return ConstantPadding{*amounts, *value};
+}
+
+std::optional<Ints> reshapeSizes(const Shape &shape) {
+  if (!shape.hasRank())
+    return std::nullopt;
+  Ints sizes = shape.sizesOrDynamic();
+  // Beside a zero, -1 could stand for any size; and XNNPACK reads a zero as -1.
+  auto isUsable = [](int64_t size) { return size != 0 && std::in_range<int32_t>(size); };
+  if (llvm::count(sizes, -1) > 1 || !llvm::all_of(sizes, isUsable))
+    return std::nullopt;
+  return sizes;
+}
+
+bool broadcastsInto(const Shape &operand, const Shape &other) {
+  if (!operand.hasRank() || !other.hasRank())
+    return operand.hasRank() && operand.rank() == 0;
+  if (operand.rank() > other.rank())
+    return false;
+  for (int64_t back = 1; back <= operand.rank(); ++back)
+    if (operand[-back] != 1 && operand[-back] != other[-back])
+      return false;
+  return true;
+}
+
+std::optional<double> scalarAgainst(Value constant, Value other) {
+  if (!constantOf(constant) || !broadcastsInto(shapeOf(constant), shapeOf(other)))
+    return std::nullopt;
+  return splatOf(constant);
+}
+
+bool isWeights(Value value) {
+  auto dequantize = value.getDefiningOp<DequantizeOp>();
+  return constantOf(dequantize ? dequantize.getInput() : value) != nullptr;
+}
+
+bool isFreeToChange(Value weights) {
+  auto dequantize = weights.getDefiningOp<DequantizeOp>();
+  Value stored = dequantize ? dequantize.getInput() : weights;
+  const Tensor *tensor = constantOf(stored);
+  return tensor &&
+         ((weights.hasOneUse() && stored.hasOneUse()) || tensor->byteSize() <= negligibleBytes);
+}
+
+bool computesQuantized(ModuleOp module) {
+  auto check = [](Operation *op) {
+    const OpInfo *info = infoOf(op);
+    bool onlyCarries = isa<QuantizeOp, DequantizeOp, ShapeOp, mlir::func::ReturnOp>(op) ||
+                       (info && info->role == Role::Movement);
+    bool computes = !onlyCarries && llvm::any_of(op->getOperands(), [](Value operand) {
+      return isQuantized(operand);
+    });
+    return computes ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return module.walk(check).wasInterrupted();
+}
+
+} // namespace graphkiln::optimizer

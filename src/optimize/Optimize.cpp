@@ -1,0 +1,74 @@
+#include "optimize/Optimize.h"
+
+#include "lite/Functions.h"
+#include "optimize/Match.h"
+#include "support/Job.h"
+
+namespace graphkiln {
+namespace {
+
+using namespace optimizer;
+
+/// Real models settle in two or three.
+constexpr int maxRounds = 8;
+
+/// A recurrent op changes its variable in place, so what another reader sees depends on where that
+/// reader stands. No rewrite keeps track of that.
+bool sharesStateInPlace(ModuleOp module) {
+  auto check = [](VariableOp variable) {
+    return variable->use_empty() || variable->hasOneUse() ? mlir::WalkResult::advance()
+                                                          : mlir::WalkResult::interrupt();
+  };
+  return module.walk(check).wasInterrupted();
+}
+
+/// Returns whether another round may find more.
+bool runRound(ModuleOp module, ArrayRef<StringRef> groups) {
+  throwIfCancelled();
+  int64_t before = countOperators(module);
+  propagateIntoSubgraphsPass.run(module);
+  pruneSubgraphsPass.run(module);
+  inferShapesPass.run(module);
+  narrowIndicesPass.run(module);
+  shareSizesPass.run(module);
+  mergeDuplicatesPass.run(module);
+  bool fired = applyRewrites(module, groups);
+  mergeDuplicatesPass.run(module);
+  removeDeadCode(module);
+  chooseLayoutsPass.run(module);
+  return fired || countOperators(module) != before;
+}
+
+const Pass wholePass("optimize", "Runs the whole optimiser", optimize);
+
+} // namespace
+
+void optimize(ModuleOp module) {
+  removeDeadCode(module);
+  if (sharesStateInPlace(module))
+    return;
+
+  bool mayRound = !computesQuantized(module);
+  SmallVector<StringRef> groups{group::simplify};
+  if (mayRound) {
+    applyRewrites(module, {group::recognize});
+    groups.append({group::recognize, group::fuse});
+  }
+  for (int round = 0; round < maxRounds; ++round)
+    if (!runRound(module, groups))
+      break;
+
+  groups.push_back(group::simplifyLate);
+  if (mayRound)
+    groups.push_back(group::fuseLate);
+  applyRewrites(module, groups);
+  if (mayRound)
+    applyRewrites(module, {group::fuseLast});
+
+  mergeDuplicatesPass.run(module);
+  removeDeadCode(module);
+  for (auto function : module.getOps<FuncOp>())
+    refreshFunctionType(function);
+}
+
+} // namespace graphkiln

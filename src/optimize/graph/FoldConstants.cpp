@@ -1,0 +1,21 @@
+#include "optimize/Match.h"
+
+namespace graphkiln::optimizer {
+namespace {
+
+// op(constants...)  ->  constant
+// Holds for builtins without effects. Weights stay in the compact form that they are stored in.
+LogicalResult foldConstants(Operation *op, Rewriter &rewriter) {
+  SmallVector<Tensor, 1> tensors = foldResults(op);
+  if (tensors.empty())
+    return rewriter.decline("the result is unknown, or not worth storing");
+  Values constants;
+  for (auto [tensor, result] : llvm::zip(tensors, op->getResults()))
+    constants.push_back(rewriter.constant(std::move(tensor), elementTypeOf(result)));
+  return rewriter.replaceWith(constants);
+}
+
+const Rewrite rewrite(group::simplify, "fold-constants", foldConstants, 10);
+
+} // namespace
+} // namespace graphkiln::optimizer

@@ -1,0 +1,70 @@
+#include "optimize/Match.h"
+#include "optimize/Permutation.h"
+
+namespace graphkiln::optimizer {
+namespace {
+
+// transpose(transpose(x, p), q)  ->  transpose(x, p[q]),  or x when that moves nothing
+LogicalResult mergeTransposes(TransposeOp op, Rewriter &rewriter) {
+  std::optional<Ints> outer = permutationOf(op);
+  if (outer && isIdentity(*outer))
+    return rewriter.replaceWith(op.getInput());
+  Operation *producer = op.getInput().getDefiningOp();
+  std::optional<Ints> inner = permutationOf(producer);
+  if (!outer || !inner)
+    return rewriter.decline("no two constant permutations in a row");
+  return rewriter.replaceWith(
+      rewriter.transpose(producer->getOperand(0), permuted(*inner, *outer)));
+}
+
+// transpose(reshape(transpose(x, p)), q)  ->  reshape(transpose(x, r))
+// Holds when q keeps together the axes that the reshape mixes, and nothing else reads the inner
+// ops.
+LogicalResult mergeAcrossReshape(TransposeOp op, Rewriter &rewriter) {
+  std::optional<Ints> outer = permutationOf(op);
+  Operation *reshape = soleProducer(op.getInput());
+  if (!outer || !isReshape(reshape))
+    return rewriter.decline("no reshape of its own");
+  Value middle = reshape->getOperand(0);
+  std::optional<Ints> inner = permutationOf(soleProducer(middle));
+  if (!inner)
+    return rewriter.decline("no transpose of its own before the reshape");
+  std::optional<Ints> earlier = acrossReshape(shapeOf(op.getInput()), shapeOf(middle), *outer);
+  std::optional<Ints> sizes = reshapeSizes(shapeOf(op.getOutput()));
+  if (!earlier || !sizes)
+    return rewriter.decline("the transpose cannot cross the reshape");
+  Value source = middle.getDefiningOp()->getOperand(0);
+  return rewriter.replaceWith(
+      rewriter.reshape(rewriter.transpose(source, permuted(*inner, *earlier)), *sizes));
+}
+
+// transpose(x)  ->  reshape(x)
+// Holds when only axes of size 1 move.
+LogicalResult transposeAsReshape(TransposeOp op, Rewriter &rewriter) {
+  std::optional<Ints> permutation = permutationOf(op);
+  if (!permutation || !keepsOrder(shapeOf(op.getInput()), *permutation))
+    return rewriter.decline("elements change their order");
+  std::optional<Ints> sizes = reshapeSizes(shapeOf(op.getOutput()));
+  if (!sizes)
+    return rewriter.decline("no constant spells the shape");
+  return rewriter.replaceWith(rewriter.reshape(op.getInput(), *sizes));
+}
+
+// shape(transpose(x, p))  ->  gather(shape(x), p)
+// The transpose may then have no reader left.
+LogicalResult shapeOfTranspose(ShapeOp op, Rewriter &rewriter) {
+  Operation *transpose = op.getInput().getDefiningOp();
+  std::optional<Ints> permutation = permutationOf(transpose);
+  if (!permutation)
+    return rewriter.decline("no transpose before it");
+  Value sizes = rewriter.recreate(op, transpose->getOperand(0)).front();
+  return rewriter.replaceWith(rewriter.gather(sizes, rewriter.ints(*permutation)));
+}
+
+const Rewrite merged(group::simplify, "merge-transposes", mergeTransposes, 3);
+const Rewrite acrossReshapes(group::simplify, "merge-transposes", mergeAcrossReshape, 2);
+const Rewrite asReshape(group::simplifyLate, "transpose-as-reshape", transposeAsReshape);
+const Rewrite shape(group::simplify, "shape-of-transpose", shapeOfTranspose);
+
+} // namespace
+} // namespace graphkiln::optimizer
