@@ -5,16 +5,13 @@
 #include "driver/Plugins.h"
 
 #include "onnx/Import.h"
-#if __has_include("tf/Import.h")
-#include "tf/Import.h"
-#define HAS_TF
-#endif
 #if __has_include("tflite/Reader.h")
 #include "tflite/Reader.h"
 #define HAS_TFLITE
 #endif
 #include "support/Job.h"
 #include "support/Limits.h"
+#include "tf/Import.h"
 
 namespace graphkiln {
 namespace {
@@ -125,12 +122,10 @@ OwnedModule importSource(MLIRContext &context, const Source &source, const Sourc
   checkApplies(options, source.format);
   llvm::for_each(options.plugins, loadPlugin);
   switch (source.format) {
-#ifdef HAS_TF
   case SourceFormat::SavedModel:
     return tf::importSavedModel(context, *source.files, source.mainFile, options);
   case SourceFormat::GraphDef:
     return tf::importGraphDef(context, *source.files, source.mainFile, options);
-#endif
   case SourceFormat::Onnx:
     return onnx::importModel(context, *source.files, source.mainFile, options);
 #ifdef HAS_TFLITE

@@ -1,0 +1,37 @@
+#include "tf/Import.h"
+
+#include "support/Job.h"
+#include "tf/import/Load.h"
+#include "tf/lower/Lower.h"
+#include "tf/passes/Passes.h"
+
+namespace graphkiln::tf {
+namespace {
+
+ImportOptions importOptionsFor(const SourceOptions &options) {
+  return {.keepsOutputHints = options.allowCustomOps || options.allowFlex};
+}
+
+OwnedModule lowerGraph(ModuleOp graph, const ModelFiles &files, const SourceOptions &options) {
+  Phase phase("lower");
+  structureLoops(graph);
+  structureBranches(graph);
+  dropControlEdges(graph, isEffectFree);
+  return lowerToLite(graph, files, options);
+}
+
+} // namespace
+
+OwnedModule importSavedModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                             const SourceOptions &options) {
+  OwnedModule graph = loadSavedModel(context, files, mainFile, options, importOptionsFor(options));
+  return lowerGraph(*graph, files, options);
+}
+
+OwnedModule importGraphDef(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                           const SourceOptions &options) {
+  OwnedModule graph = loadGraphDef(context, files, mainFile, options, importOptionsFor(options));
+  return lowerGraph(*graph, files, options);
+}
+
+} // namespace graphkiln::tf

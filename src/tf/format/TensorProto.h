@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lite/Shape.h"
+#include "tf/format/DataType.h"
+
+namespace graphkiln::tf {
+namespace pb {
+class TensorShapeProto;
+}
+
+lite::Shape decodeShape(const pb::TensorShapeProto &proto);
+void encodeShape(const lite::Shape &shape, pb::TensorShapeProto &proto);
+
+/// A serialised TensorProto. Packed content is shared with `wire` if it is aligned.
+Tensor decodeTensor(const Bytes &wire);
+std::string encodeTensor(const Tensor &tensor, DataType type);
+
+/// Elements as TensorFlow has them in memory.
+Tensor tensorOver(DType type, ArrayRef<int64_t> shape, const Bytes &content);
+
+} // namespace graphkiln::tf

@@ -1,0 +1,405 @@
+#include "tf/import/Importer.h"
+
+#include "lite/Values.h"
+#include "support/Job.h"
+#include "support/Limits.h"
+#include "tf/format/TensorProto.h"
+#include "tf/format/Wire.h"
+#include "tf/format/graph.pb.h"
+#include "tf/import/Attributes.h"
+
+#include <deque>
+
+namespace graphkiln::tf {
+namespace {
+
+bool isNextIteration(const RawNode &node) {
+  return node.op == "NextIteration" || node.op == "RefNextIteration";
+}
+
+mlir::DictionaryAttr attributesFor(MLIRContext *context, const Port &port, bool isImplied = false) {
+  mlir::NamedAttrList attrs;
+  attrs.set(lite::nameAttr, mlir::StringAttr::get(context, port.key));
+  attrs.set(typeAttrName, DataTypeAttr::get(context, port.type));
+  attrs.set(shapeAttrName, shapeAttrFor(context, port.shape));
+  if (isImplied)
+    attrs.set(impliedAttr, mlir::UnitAttr::get(context));
+  return attrs.getDictionary(context);
+}
+
+std::vector<std::string> namesLike(StringRef wanted, ArrayRef<RawNode> nodes) {
+  constexpr unsigned farthest = 64;
+  std::vector<std::pair<unsigned, StringRef>> ranked;
+  for (const RawNode &node : nodes) {
+    bool isLikely = isPlaceholder(node.op) || node.name.contains_insensitive(wanted);
+    ranked.emplace_back(isLikely ? 0 : wanted.edit_distance(node.name, true, farthest), node.name);
+  }
+  llvm::stable_sort(ranked, llvm::less_first());
+  std::vector<std::string> names;
+  for (const auto &[distance, name] : ranked)
+    names.push_back(name.str());
+  return names;
+}
+
+} // namespace
+
+/// Builds one function from a list of nodes.
+class Importer::Body {
+public:
+  Body(Importer &importer, const NodeList &nodes, StringRef stem)
+      : importer(importer), nodes(nodes), function(makeFunction(importer.symbols, stem)),
+        builder(mlir::OpBuilder::atBlockEnd(&function.front())), states(nodes.all().size()) {}
+
+  void addArgument(const Port &port, bool isImplied = false) {
+    TensorName name(port.tensor);
+    given[{name.node, name.index}] =
+        function.front().addArgument(builder.getType<EdgeType>(), locationOf(name.node));
+    argumentAttrs.push_back(attributesFor(importer.context, port, isImplied));
+  }
+
+  void giveString(StringRef tensor, StringRef value) {
+    TensorName name(tensor);
+    given[{name.node, name.index}] =
+        makeConstant(builder, locationOf(name.node), Tensor::fromStrings({}, {value}),
+                     DataType::String)
+            .getOutput();
+  }
+
+  /// Finds what the outputs and the targets need.
+  void reach(ArrayRef<Port> results, ArrayRef<StringRef> targets) {
+    for (const Port &port : results)
+      read(TensorName(port.tensor), "an output");
+    for (StringRef target : targets)
+      read(controlEdgeOf(target), "the graph");
+    while (!pending.empty()) {
+      const RawNode &node = nodes.all()[pending.pop_back_val()];
+      for (StringRef input : node.inputs)
+        read(TensorName(input), node.name);
+    }
+  }
+
+  /// Turns the placeholders that were reached into arguments. `declared` lives as long as this.
+  void takePlaceholders(std::deque<Port> &declared) {
+    for (auto [node, state] : llvm::zip(nodes.all(), states)) {
+      if (state.isReached && isPlaceholder(node.op)) {
+        addArgument(declared.emplace_back(importer.portFor(node.name)), /*isImplied=*/true);
+        state.isReached = false;
+      }
+    }
+  }
+
+  FuncOp build(ArrayRef<Port> results, ArrayRef<StringRef> targets) {
+    Values effects;
+    for (size_t index : reachedInOrder()) {
+      const RawNode &node = nodes.all()[index];
+      try {
+        states[index].op = create(node, states[index]);
+      } catch (const Error &error) {
+        throw error.within(text("node ", quote(node.name)));
+      }
+      if (isNextIteration(node)) {
+        states[index].op->setAttr(backEdgeAttr, builder.getIndexAttr(static_cast<int64_t>(index)));
+        effects.push_back(controlOutput(states[index].op));
+      }
+    }
+    Values returned;
+    SmallVector<mlir::DictionaryAttr> resultAttrs;
+    for (const Port &port : results) {
+      returned.push_back(edgeFor(TensorName(port.tensor)));
+      require(!isControl(returned.back()), quote(port.tensor), " is not a tensor");
+      resultAttrs.push_back(attributesFor(importer.context, port));
+    }
+    for (StringRef target : targets)
+      if (TensorName name = controlEdgeOf(target); !isGiven(name))
+        effects.push_back(edgeFor(name));
+    returned.append(effects);
+    finishFunction(function, returned);
+    resultAttrs.resize(returned.size());
+    function.setAllArgAttrs(argumentAttrs);
+    function.setAllResultAttrs(resultAttrs);
+    return function;
+  }
+
+private:
+  struct State {
+    bool isReached = false;
+    mlir::DictionaryAttr settings;
+    /// How each output is spelled by those who read it.
+    SmallVector<StringRef, 1> ports;
+    Operation *op = nullptr;
+  };
+
+  static TensorName controlEdgeOf(StringRef node) {
+    TensorName name(node);
+    name.isControl = true;
+    return name;
+  }
+
+  Location locationOf(StringRef name) const { return lite::namedLocation(importer.context, name); }
+  bool isGiven(const TensorName &name) const {
+    return name.port.empty() && given.contains({name.node, name.index});
+  }
+
+  size_t positionOf(const TensorName &name, size_t index) {
+    const RawNode &node = nodes.all()[index];
+    if (!name.port.empty() && importer.graph.hasFunction(node.op)) {
+      const auto &results = importer.graph.function(node.op).results;
+      return llvm::find_if(results, [&](auto &result) { return result.name == name.port; }) -
+             results.begin();
+    }
+    return importer.outputs.positionOf(name, node.op, states[index].settings);
+  }
+
+  void read(const TensorName &name, StringRef reader) {
+    if (isGiven(name))
+      return;
+    std::optional<size_t> index = nodes.indexOf(name.node);
+    if (!index)
+      refuse(quote(reader), " needs the node ", quote(name.node), ", which the graph lacks");
+    State &state = states[*index];
+    if (!std::exchange(state.isReached, true)) {
+      require(++importer.nodeCount <= limits::nodes, "the graph has over ", limits::nodes,
+              " nodes");
+      state.settings = importer.settingsOf(nodes.all()[*index], importer.options.keepsOutputHints)
+                           .getDictionary(importer.context);
+      pending.push_back(*index);
+    }
+    if (name.isControl)
+      return;
+    size_t position = positionOf(name, *index);
+    require(position < limits::results, "a node cannot have ", position, " outputs");
+    state.ports.resize(std::max(state.ports.size(), position + 1));
+    // Two names for one position mean that we do not know the op's outputs.
+    if (!state.ports[position].empty() && name.port != state.ports[position])
+      unsupported("the outputs of ", quote(nodes.all()[*index].op), " are not known");
+    state.ports[position] = name.port;
+    if (importer.options.keepsPorts && !name.port.empty())
+      spellings[{*index, position}] = text(name.port, ':', name.index);
+  }
+
+  /// The node that an input comes from, unless it is given or closes a loop.
+  std::optional<size_t> producerOf(const TensorName &name) const {
+    std::optional<size_t> index = isGiven(name) ? std::nullopt : nodes.indexOf(name.node);
+    return index && !isNextIteration(nodes.all()[*index]) ? index : std::nullopt;
+  }
+
+  std::vector<size_t> reachedInOrder() const {
+    auto roots = llvm::filter_to_vector(llvm::seq(states.size()),
+                                        [&](size_t index) { return states[index].isReached; });
+    auto inputsOf = [&](size_t index) {
+      SmallVector<size_t> producers;
+      for (StringRef input : nodes.all()[index].inputs)
+        if (std::optional<size_t> producer = producerOf(TensorName(input)))
+          producers.push_back(*producer);
+      return producers;
+    };
+    return inputsFirst(states.size(), roots, inputsOf, [&](size_t index) {
+      refuse("node ", quote(nodes.all()[index].name), " depends on itself");
+    });
+  }
+
+  Value edgeFor(const TensorName &name) {
+    if (isGiven(name))
+      return given[{name.node, name.index}];
+    size_t index = nodes.indexOf(name.node).value_or(0);
+    Operation *op = states[index].op;
+    if (name.isControl)
+      return controlOutput(op);
+    size_t position = positionOf(name, index);
+    require(position < dataOutputs(op).size(), quote(name.node), " has no output ", position);
+    return op->getResult(position);
+  }
+
+  Operation *create(const RawNode &node, const State &state) {
+    Values data;
+    Values controls;
+    std::optional<size_t> backEdge;
+    for (StringRef input : node.inputs) {
+      TensorName name(input);
+      if (isGiven(name) && name.isControl)
+        continue;
+      if (isGiven(name) || producerOf(name))
+        (name.isControl ? controls : data).push_back(edgeFor(name));
+      else
+        backEdge = nodes.indexOf(name.node);
+    }
+    require(!backEdge || node.op.ends_with("Merge"), "only a Merge may read a NextIteration");
+    if (node.op == "Const" || node.op == "HostConst")
+      return createConstant(node, controls);
+    data.append(controls);
+    Operation *op = createNode(node, state, data);
+    if (backEdge)
+      op->setAttr(backEdgeAttr, builder.getIndexAttr(static_cast<int64_t>(*backEdge)));
+    return op;
+  }
+
+  Operation *createConstant(const RawNode &node, ValueRange controls) {
+    StringRef wire;
+    node.forEachAttr([&](StringRef name, StringRef value) {
+      if (name == "value")
+        wire = fieldOf(value, pb::AttrValue::kTensorFieldNumber);
+    });
+    require(!wire.empty(), "the constant has no value");
+    Tensor value = decodeTensor(sliceOf(importer.graph.bytes(), wire));
+    auto type = importer.settingsOf(node, false).get("dtype");
+    return makeConstant(builder, locationOf(node.name), value,
+                        llvm::isa_and_present<DataTypeAttr>(type)
+                            ? cast<DataTypeAttr>(type).getValue()
+                            : dataTypeStoredAs(value.dtype()),
+                        controls);
+  }
+
+  Operation *createNode(const RawNode &node, const State &state, ValueRange edges) {
+    StringRef kind = node.op;
+    mlir::NamedAttrList settings(state.settings);
+    if (importer.graph.hasFunction(kind)) {
+      settings = callSettings(kind);
+      kind = "StatefulPartitionedCall";
+    }
+    for (mlir::NamedAttribute setting : llvm::to_vector(settings))
+      settings.set(setting.getName(), importer.withFunctionsImported(setting.getValue()));
+    if (importer.options.variablesByNode && kind == "VarHandleOp" && importer.callStack.empty())
+      settings.set("shared_name", builder.getStringAttr(node.name));
+    if (importer.options.keepsOutputHints)
+      settings.set("_output_types", typeList(importer.outputs.typesOf(kind, state.settings)));
+    NodeOp op = makeNode(builder, locationOf(node.name), kind, edges, state.ports.size(), settings);
+    if (importer.options.keepsPorts && kind == node.op && !importer.callStack.empty())
+      op->setAttr(portsAttr, portsOf(&state - states.data()));
+    return op;
+  }
+
+  /// For a node that has the name of a function as its op.
+  mlir::NamedAttrList callSettings(StringRef name) {
+    const RawFunction &callee = importer.graph.function(name);
+    auto typesOf = [&](ArrayRef<RawFunction::Parameter> parameters) {
+      return typeList(llvm::map_to_vector(parameters, [](auto &p) { return p.type; }));
+    };
+    mlir::NamedAttrList settings;
+    settings.set("f", mlir::FlatSymbolRefAttr::get(importer.context, name));
+    settings.set("Tin", typesOf(callee.arguments));
+    settings.set("Tout", typesOf(callee.results));
+    return settings;
+  }
+
+  mlir::ArrayAttr typeList(ArrayRef<DataType> types) {
+    return builder.getArrayAttr(llvm::map_to_vector(types, [&](DataType type) -> mlir::Attribute {
+      return builder.getAttr<DataTypeAttr>(type);
+    }));
+  }
+
+  mlir::ArrayAttr portsOf(size_t index) {
+    SmallVector<StringRef> ports;
+    for (size_t position = 0; position < states[index].ports.size(); ++position)
+      ports.push_back(spellings[{index, position}]);
+    return builder.getStrArrayAttr(ports);
+  }
+
+  Importer &importer;
+  const NodeList &nodes;
+  FuncOp function;
+  mlir::OpBuilder builder;
+  std::vector<State> states;
+  SmallVector<size_t> pending;
+  llvm::DenseMap<std::pair<StringRef, unsigned>, Value> given;
+  std::map<std::pair<size_t, size_t>, std::string> spellings;
+  SmallVector<mlir::DictionaryAttr> argumentAttrs;
+};
+
+Importer::Importer(ModuleOp module, GraphFile &graph, OpOutputs outputs, ImportOptions options)
+    : context(module.getContext()), symbols(module), graph(graph), outputs(std::move(outputs)),
+      options(options) {
+  context->getOrLoadDialect<TfDialect>();
+}
+
+FuncOp Importer::importSlice(const Slice &slice, StringRef stem) {
+  Body body(*this, graph.nodes(), stem);
+  for (const auto &[tensor, value] : slice.strings)
+    body.giveString(tensor, value);
+  for (const Port &input : slice.inputs)
+    body.addArgument(input);
+  SmallVector<StringRef> targets(slice.targets.begin(), slice.targets.end());
+  body.reach(slice.outputs, targets);
+  std::deque<Port> placeholders;
+  if (slice.takesPlaceholders)
+    body.takePlaceholders(placeholders);
+  return body.build(slice.outputs, targets);
+}
+
+FuncOp Importer::importFunction(StringRef name) {
+  throwIfCancelled();
+  if (llvm::is_contained(callStack, name))
+    unsupported("function ", quote(name), " calls itself");
+  require(std::ssize(callStack) < limits::nesting, "functions are nested over ", limits::nesting,
+          " deep");
+  const RawFunction &source = graph.function(name);
+  callStack.push_back(name);
+  std::vector<Port> arguments;
+  std::vector<Port> results;
+  for (const auto &[key, type] : source.arguments)
+    arguments.push_back({key, key, type});
+  for (auto [result, tensor] : llvm::zip(source.results, source.returned))
+    results.push_back({result.name, tensor.str(), result.type});
+  Body body(*this, source.nodes, name);
+  for (const Port &argument : arguments)
+    body.addArgument(argument);
+  body.reach(results, source.effects);
+  FuncOp function = body.build(results, source.effects);
+  callStack.pop_back();
+  return function;
+}
+
+mlir::NamedAttrList Importer::settingsOf(const RawNode &node, bool withHints) {
+  mlir::NamedAttrList settings;
+  node.forEachAttr([&](StringRef name, StringRef wire) {
+    bool isHint = name == "_output_shapes" || name == "_output_types";
+    if (name.empty() || (name.starts_with("_") && !(withHints && isHint)) ||
+        (name == "value" && node.op.ends_with("Const")))
+      return;
+    if (!decoded.contains(wire))
+      decoded.try_emplace(wire, decodeAttribute(context, wire));
+    settings.set(name, decoded.at(wire));
+  });
+  return settings;
+}
+
+mlir::Attribute Importer::withFunctionsImported(mlir::Attribute setting) {
+  if (auto name = dyn_cast<mlir::FlatSymbolRefAttr>(setting))
+    return mlir::FlatSymbolRefAttr::get(importFunction(name.getValue()));
+  auto list = dyn_cast<mlir::ArrayAttr>(setting);
+  if (!list || llvm::none_of(list, llvm::IsaPred<mlir::FlatSymbolRefAttr>))
+    return setting;
+  return mlir::ArrayAttr::get(context, llvm::map_to_vector(list, [&](mlir::Attribute item) {
+                                return withFunctionsImported(item);
+                              }));
+}
+
+Port Importer::portFor(StringRef spelling) {
+  TensorName name(spelling);
+  std::optional<size_t> index = graph.nodes().indexOf(name.node);
+  if (!index || name.isControl || !name.port.empty())
+    refuse("the graph has no tensor ", quote(spelling), "\nit has ",
+           quoteList(namesLike(name.node, graph.nodes().all()), 8));
+  const RawNode &node = graph.nodes().all()[*index];
+  mlir::DictionaryAttr settings = settingsOf(node, /*withHints=*/true).getDictionary(context);
+  Port port{spelling.str(), spelling.str()};
+  if (SmallVector<DataType> types = outputs.typesOf(node.op, settings); name.index < types.size())
+    port.type = types[name.index];
+  if (auto shapes = settings.getAs<mlir::ArrayAttr>("_output_shapes");
+      shapes && name.index < shapes.size())
+    port.shape = shapeIn(dyn_cast<ShapeAttr>(shapes[name.index]));
+  if (node.op == "Const") {
+    node.forEachAttr([&](StringRef key, StringRef value) {
+      if (key == "value")
+        port.shape = decodeShape(parse<pb::AttrValue>(value).tensor().tensor_shape());
+    });
+  }
+  lite::Shape declared = shapeIn(settings.getAs<ShapeAttr>("shape"));
+  // Until this version, a placeholder with an empty shape took any.
+  constexpr int firstWithScalarPlaceholders = 22;
+  if (node.op.starts_with("Placeholder") && declared.hasRank() &&
+      (declared.rank() > 0 || graph.producer() >= firstWithScalarPlaceholders))
+    port.shape = declared;
+  return port;
+}
+
+} // namespace graphkiln::tf

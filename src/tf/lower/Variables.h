@@ -1,0 +1,23 @@
+#pragma once
+
+#include "tf/lower/Item.h"
+
+namespace graphkiln::tf {
+
+class Interpreter;
+
+/// Null unless the item is a variable of TensorFlow 1.
+Resource *refVariableIn(const Item &item);
+Value readVariable(Interpreter &interpreter, Builder &b, Resource &variable);
+/// Builds the ops that give a variable its first value.
+void fillVariable(Builder &b, const Resource &variable);
+
+/// Stores what the initialiser computed. Refuses values that are not constant.
+void setContents(Interpreter &interpreter, Builder &b, Resource &resource, ArrayRef<Value> values);
+/// Refuses a resource whose contents are not known.
+ArrayRef<Tensor> contentsOf(const Resource &resource);
+
+/// The same tensor, with a type that says `shape`.
+Value withKnownShape(Builder &b, Value value, const lite::Shape &shape);
+
+} // namespace graphkiln::tf
