@@ -1,8 +1,9 @@
 """Runs random uses of an op on LiteRT and on the evaluator."""
 
+import functools
 import multiprocessing
 import zlib
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 import numpy as np
 from harness import assert_close, graphkiln, run
@@ -10,10 +11,13 @@ from op_cases import GENERATORS, Case
 from op_records import RECORDS
 from tflite_builder import Model
 
+BEYOND_NUMPY = {"bfloat16", "quint4", "qint2"}
+
 
 def types_of(name):
     words = RECORDS[name]["types"].split()
-    return ["float32", "int32", "qint8"] if words == ["any"] else words
+    words = ["float32", "int32", "qint8"] if words == ["any"] else words
+    return [word for word in words if word not in BEYOND_NUMPY]
 
 
 def build(name, word, count, rank=None):
@@ -28,10 +32,18 @@ def build(name, word, count, rank=None):
     return model, feeds
 
 
+@functools.cache
+def _worker():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def run_apart(path, feeds, kernels):
     """LiteRT aborts on some operands, which must not end the test run."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        return pool.submit(run, path, feeds, kernels=kernels).result()
+    try:
+        return _worker().submit(run, path, feeds, kernels=kernels).result()
+    except BrokenExecutor:
+        _worker.cache_clear()
+        raise
 
 
 def evaluate(path, feeds, *flags):

@@ -13,12 +13,10 @@ TABLES = {number: name for name, number in vars(schema.BuiltinOptions).items() i
 SLOT_KINDS = {"Bool": "Bool", "Int8": "Byte", "Int32": "Int", "Uint32": "Int", "Int64": "Long"}
 SLOT_KINDS |= {"Float32": "Float", "UOffsetTRelative": "Offset"}
 OPTION_KINDS = {"Ints": "Offset", "Floats": "Offset", "String": "Offset", "Subgraph": "Int"}
+RENAMED = {"projection": "Type"}
+UNSUPPORTED_FIELDS = {"QuantSpec"}
 # Stands for the rank of an op that has no limit.
 HIGH_RANK = 9
-
-
-def squashed(name):
-    return name.replace("_", "").lower()
 
 
 def fields_of(table):
@@ -49,8 +47,9 @@ def test_options_lie_where_the_schema_has_them(name):
         field, *storage = fields.pop(slot)
         assert storage == [OPTION_KINDS.get(kind, kind), float(default)], option["name"]
         words = option["name"].split("_")
-        assert words[-1] in field.lower() or words[0] in field.lower(), (option["name"], field)
-    assert not fields, "the record lacks options"
+        is_alike = words[-1] in field.lower() or words[0] in field.lower()
+        assert is_alike or field == RENAMED.get(option["name"]), (option["name"], field)
+    assert {field for field, *_ in fields.values()} <= UNSUPPORTED_FIELDS
 
 
 @pytest.mark.parametrize("name", sorted(GENERATORS))

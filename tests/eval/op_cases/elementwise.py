@@ -84,6 +84,8 @@ def arithmetic(c):
 @generates("SQUARED_DIFFERENCE", "PRELU")
 def rescaling(c):
     lhs, rhs = c.broadcasting(2)
+    if c.name == "PRELU":
+        lhs = np.broadcast_shapes(lhs, rhs)
     c.op([c.input(lhs), c.input(rhs, c.new_kind())], results=[c.new_kind(reach=16)])
 
 

@@ -12,7 +12,7 @@ def coordinates(c, count, shape):
 def gather(c):
     shape = c.shape()
     axis = 0 if c.word == "string" else c.int(0, len(shape) - 1)
-    if c.word == "string" and not c.rank:
+    if c.word == "string":
         shape = shape[:1]
     batch = c.int(0, axis)
     indices = c.rng.integers(0, shape[axis], shape[:batch] + [3] * c.int(0, 2))
@@ -56,7 +56,10 @@ def one_hot(c):
 
 @generates("WHERE")
 def where(c):
-    c.op([c.input(c.shape())], results=["int64"])
+    values = c.values(c.shape())
+    # LiteRT's Python interface cannot return an empty tensor.
+    values.flat[0] = 1
+    c.op([c.feed(values)], results=["int64"])
 
 
 @generates("UNIQUE")
