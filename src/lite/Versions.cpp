@@ -57,7 +57,7 @@ Release releaseOf(Operation *op) {
   if (const OpInfo *info = infoOf(op)) {
     int needed = versionOf(op);
     for (const VersionInfo &version : info->versions)
-      if (version.version <= needed)
+      if (version.version == 0 ? version.isNeeded(OpFacts(op)) : version.version <= needed)
         raiseTo(version.release);
   }
   // No op version marks blockwise scales, which older runtimes cannot read.

@@ -59,6 +59,9 @@ class When<string condition, int version, string release> {
   string cpp = "{" # version # ", \"" # release # "\", []([[maybe_unused]] const OpFacts &f) -> bool { "
              # "using enum DType; return " # condition # "; }}";
 }
+// A use that no version marks, but that earlier runtimes refuse or get wrong. Where the change lies
+// between two releases that were tried, this names the later one.
+class Since<string condition, string release> : When<condition, 0, release>;
 // Needed when the typed operand is stored as one of `types`.
 class On<list<string> types, int version, string release>
     : When<!interleave(!foreach(type, types, "f.is(" # type # ")"), " || "), version, release>;

@@ -55,8 +55,8 @@ def SquareOp : Unary<"square", 92, 66, "1.12">;
 def TanhOp : Unary<"tanh", 28, 0, "1.14", FloatOrQuantized, "Fixed", [OnInt8<>, OnInt16<3, "2.3">]>;
 def ZerosLikeOp : Unary<"zeros_like", 93, 67, "1.12", "float32 int32 int64">;
 
-def GeluOp : Unary<"gelu", 150, 116, "2.9", "float32 qint8 quint8", "Free",
-    [On<["Int8", "UInt8"], 2, "2.9">, OnFloat16<3>]> {
+def GeluOp : Unary<"gelu", 150, 116, "2.9", FloatOrQuantized, "Free",
+    [On<["Int8", "UInt8"], 2, "2.9">, OnFloat16<3>, Since<"f.is(Int16)", "2.21">]> {
   let options = [Flag<"approximate">];
 }
 def LeakyReluOp : Unary<"leaky_relu", 98, 75, "1.13.1", FloatOrQuantized, "Free", [OnInt16<2, "2.3">]> {
@@ -76,14 +76,15 @@ let resultTypes = "float32" in {
   def ImagOp : Unary<"imag", 133, 0, "2.5", "complex64 complex128">;
   def ComplexAbsOp : Unary<"complex_abs", 135, 0, "2.5", "complex64 complex128">;
   def DequantizeOp : Unary<"dequantize", 6, 38, "1.13.1", !strconcat("float16 qint4 quint4 qint2", Quantized), "Special",
-      [OnInt8<>, On<["Int16", "Float16"], 3, "1.15">, When<"f.is(Int8) && f.isPerAxis(0)", 5, "2.7">,
+      [OnInt8<>, On<["Int16", "Float16"], 3, "1.15">, When<"f.isPerAxis(0)", 5, "2.7">,
        On<["Int4"], 6, "2.18">, On<["Int2"], 7, "2.21">, On<["UInt4"], 8, "2.22">, OnFloat8<9>]>;
 }
 
 let resultTypes = "given" in {
   def QuantizeOp : Unary<"quantize", 114, 89, "1.14", !strconcat("float32 qint32", Quantized), "Special",
       [When<"f.out() == Int16", 2, "1.15">, When<"f.resultIsPerAxis()", 3, "2.7">,
-       When<"f.is(Int4) || f.out() == Int4", 4, "2.21">, When<"f.is(UInt4) || f.out() == UInt4", 5, "2.21">]>;
+       When<"f.is(Int4) || f.out() == Int4", 4, "2.21">, When<"f.is(UInt4) || f.out() == UInt4", 5, "2.21">,
+       Since<"f.is(Int32)", "2.9">, Since<"(f.is(Int8) || f.is(UInt8)) && f.out() == Int16", "2.21">]>;
   // The kernel goes by the tensors' types, so the two options that repeat them are left out.
   def CastOp : Unary<"cast", 53, 0, "1.5",
       "float32 float16 bfloat16 float64 bool int8 uint8 int16 uint16 int32 uint32 int64 complex64", "FloatOnly",
@@ -98,18 +99,21 @@ let resultTypes = "given" in {
 
 def AddOp : Binary<"add", 0, 11, "1.5", !strconcat("float32 int16 int32 int64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.is(Int16) && !f.option(\"pot_scale_int16\")", 3, "2.4">, On<["Int64"], 4, "2.6">,
-     When<"f.is(Int16) && !f.isQuantized(0)", 5, "2.13">, OnFloat16<6>]> {
+     When<"f.is(Int16) && !f.isQuantized(0)", 5, "2.13">, OnFloat16<6>,
+     Since<"f.broadcastsAboveRank(4)", "2.13">]> {
   let options = [ActivationOption, Option<"pot_scale_int16", BoolAttr, "Bool", 0, 1>];
 }
 def SubOp : Binary<"sub", 41, 28, "1.6", !strconcat("float32 int32 int64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.broadcastsAboveRank(4)", 3, "2.3">, On<["Int64"], 4, "2.4">,
-     When<"f.is(Int16) && !f.option(\"pot_scale_int16\")", 5, "2.4">]> {
+     When<"f.is(Int16) && !f.option(\"pot_scale_int16\")", 5, "2.4">,
+     Since<"f.isQuantized(0) && f.broadcastsAboveRank(4)", "2.9">, Since<"f.broadcastsAboveRank(5)", "2.18">]> {
   let options = [ActivationOption, Option<"pot_scale_int16", BoolAttr, "Bool", 0, 1>];
 }
 def MulOp : Binary<"mul", 18, 21, "1.5", !strconcat("float32 int16 int32 uint32 int64 complex64", Quantized), 6, "Free",
     [OnInt8<>, When<"f.resultScale() > 0 && f.scale(0) * f.scale(1) >= f.resultScale()", 3, "1.15">,
      OnInt16<4, "2.3">, On<["Int64"], 5, "2.6">, On<["Complex64"], 6, "2.11">,
-     When<"f.is(UInt32) || (f.is(Int16) && !f.isQuantized(0))", 7, "2.13">, OnFloat16<8>]> {
+     When<"f.is(UInt32) || (f.is(Int16) && !f.isQuantized(0))", 7, "2.13">, OnFloat16<8>,
+     Since<"f.broadcastsAboveRank(4)", "2.18">]> {
   let options = [ActivationOption];
 }
 // Integers are divided toward zero.
@@ -129,7 +133,8 @@ def FloorModOp : Binary<"floor_mod", 95, 72, "1.13", "float32 int8 int16 int32 i
     [On<["Int8", "Int16"], 2, "2.13">]>;
 def PowOp : Binary<"pow", 78, 56, "1.10", "float32 int32", 4>;
 // The kernel broadcasts only the slopes, not the input.
-def PreluOp : Binary<"prelu", 54, 0, "1.8", "float32 qint8 quint8", 4, "Free">;
+def PreluOp : Binary<"prelu", 54, 0, "1.8", FloatOrQuantized, 4, "Free",
+    [Since<"f.is(Int16)", "2.21">]>;
 def SquaredDifferenceOp : Binary<"squared_difference", 99, 76, "1.13.1", "float32 int32 qint8", 4, "Free",
     [OnInt8<2, "2.5">]>;
 def LogicalAndOp : Binary<"logical_and", 86, 62, "1.11", "bool", 4>;
@@ -157,10 +162,11 @@ def AddNOp : Builtin<"add_n", 106, 82, "1.14", (ins Many:$inputs), "equalOperand
 let typed = 1, types = Numbers # " bool uint32", quantization = "Shared" in {
   // The condition has the shape of the values, or is a scalar, or picks along their first axis.
   def SelectOp : Builtin<"select", 64, 47, "1.14", (ins T:$condition, T:$on_true, T:$on_false), "select"> {
-    let versions = [OnInt8<>, When<"f.rank(1) == 5", 3, "2.12">, On<["UInt32"], 4, "2.12">];
+    let versions = [OnInt8<>, When<"f.rank(1) == 5", 3, "2.12">, On<["UInt32"], 4, "2.14">];
   }
   def SelectV2Op : Builtin<"select_v2", 123, 98, "2.2", (ins T:$condition, T:$on_true, T:$on_false), "selectV2"> {
-    let versions = [On<["UInt32"], 2, "2.12">];
+    let versions = [On<["UInt32"], 2, "2.14">,
+                    Since<"std::max({f.rank(0), f.rank(1), f.rank(2)}) > 4", "2.11">];
     let maxBroadcastRank = 5;
   }
 }

@@ -19,13 +19,14 @@ let role = "Movement", quantization = "Shared" in {
       (ins T:$input, T:$update, T:$start), "dynamicUpdateSlice"> {
     let versions = [When<"f.in(2) == Int64", 2, "2.17">, On<["Float16"], 3, "2.19">, OnInt16<4, "2.20">,
                     On<["Int4"], 5, "2.21">, On<["BFloat16"], 6, "2.22">];
-    let types = "float32 int8 int32 int64 bool qint8";
+    let types = "float32 int8 int32 int64 bool qint8 qint16";
     let maxRank = 8;
   }
 }
 
 // Updates at the same position are added.
 def ScatterNdOp : Builtin<"scatter_nd", 122, 97, "2.1", (ins T:$indices, T:$updates, T:$shape), "scatterNd"> {
+  let versions = [Since<"f.is(Bool)", "2.11">];
   let typed = 1;
   let types = "float32 int8 uint8 int32 int64 bool";
 }

@@ -30,7 +30,7 @@ def ConcatenationOp : Movement<"concatenation", 2, 10, "1.5", (ins Many:$inputs)
   let options = [Int<"axis">, ActivationOption];
 }
 def PackOp : Movement<"pack", 83, 59, "1.11", (ins Many:$inputs), "pack", Numbers # " uint32",
-    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.13">, OnFloat8<5>]> {
+    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, OnFloat8<5>]> {
   let options = [Int<"values_count">, Int<"axis">];
 }
 
@@ -78,7 +78,8 @@ def MirrorPadOp : Movement<"mirror_pad", 100, 77, "1.13.1", (ins T:$input, T:$pa
 }
 
 def TileOp : Movement<"tile", 69, 51, "1.10.1", (ins T:$input, T:$multiples), "tile",
-    "float32 int8 uint8 int32 int64 bool string qint8 quint8", [On<["String"], 2, "2.2">, OnInt8<3, "2.8">]>;
+    "float32 int8 uint8 int32 int64 bool string qint8 quint8 qint16",
+    [On<["String"], 2, "2.2">, OnInt8<3, "2.8">, Since<"f.is(Int16)", "2.21">]>;
 def BroadcastToOp : Movement<"broadcast_to", 130, 104, "2.5", (ins T:$input, T:$shape), "broadcastTo",
     Numbers # " bool uint32 complex64", [On<["Int8", "Int16"], 3, "2.5">, OnFloat8<4>]> {
   let firstVersion = 2;
@@ -86,7 +87,7 @@ def BroadcastToOp : Movement<"broadcast_to", 130, 104, "2.5", (ins T:$input, T:$
 }
 // The kernel takes several axes only if they are adjacent.
 def ReverseV2Op : Movement<"reverse_v2", 105, 81, "1.14", (ins T:$input, T:$axes), "reverse", Numbers # " bool",
-    [On<["Bool"], 2, "2.2">, OnInt8<3, "2.5">, OnFloat8<4>]> {
+    [On<["Bool"], 2, "2.2">, OnInt8<3, "2.5">, OnFloat8<4>, Since<"f.dim(1, 0) > 1", "2.18">]> {
   let maxRank = 8;
 }
 def ReverseSequenceOp : Movement<"reverse_sequence", 112, 87, "1.14", (ins T:$input, T:$lengths),

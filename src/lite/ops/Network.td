@@ -17,7 +17,8 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
     let versions = [When<"f.isHybrid(1)", 2, "1.14">, OnInt8<3>, OnInt16<4, "2.3">,
                     When<"f.isHybrid(1) && f.isPerAxis(1)", 5, "2.4">,
                     When<"f.dim(0, 3) > 0 && f.dim(0, 3) != f.dim(1, 3)", 6, "2.9">,
-                    When<"f.in(1) == Int4", 7, "2.11">, DeclaresWideBias<8>];
+                    When<"f.in(1) == Int4", 7, "2.13">, DeclaresWideBias<8>,
+                    Since<"f.is(Int16) && f.in(1) == Int4", "2.19">];
     let optional = [2];
     let writesAbsent = 1;
     let weightAxis = 0;
@@ -29,7 +30,7 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
                    DilationW, DilationH];
     let versions = [When<"f.option(\"dilation_w\") != 1 || f.option(\"dilation_h\") != 1", 2, "1.12">,
                     OnInt8<3>, When<"f.isHybrid(1)", 4, "2.2">, OnInt16<5, "2.3">,
-                    When<"f.isHybrid(1) && f.isPerAxis(1)", 6, "2.3">, When<"f.in(1) == Int4", 7, "2.11">];
+                    When<"f.isHybrid(1) && f.isPerAxis(1)", 6, "2.3">, When<"f.in(1) == Int4", 7, "2.13">];
     let optional = [2];
     let weightAxis = 3;
   }
@@ -39,7 +40,8 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
       (ins T:$output_shape, T:$filter, T:$input, T:$bias), "transposeConv"> {
     let options = [PaddingOption, StrideW, StrideH, ActivationOption, BiasType];
     let versions = [When<"f.in(1) == Int8", 2, "2.2">, When<"f.has(3)", 3, "2.3">,
-                    When<"f.option(\"activation\")", 4, "2.13">, DeclaresWideBias<5>];
+                    When<"f.option(\"activation\")", 4, "2.13">, DeclaresWideBias<5>,
+                    Since<"f.is(Float32) && f.in(1) == Int8", "2.18">];
     let optional = [3];
     let typed = 2;
     let weightAxis = 0;
@@ -52,9 +54,11 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
     let versions = [When<"f.option(\"weights_format\")", 2, "1.10">, When<"f.isHybrid(1)", 3, "1.14">, OnInt8<4>,
                     When<"f.option(\"keep_num_dims\")", 5, "2.0">, OnInt16<7, "2.3">, When<"f.isSparse(1)", 8, "2.3">,
                     When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 9, "2.3">,
-                    When<"f.in(1) == Int4", 10, "2.11">, DeclaresWideBias<11>,
+                    When<"f.in(1) == Int4", 10, "2.14">, DeclaresWideBias<11>,
                     When<"f.is(Float32) && f.isPerAxis(1)", 12, "2.17">,
-                    When<"f.is(Int16) && f.in(1) == Int4", 13, "2.18">, When<"f.in(1) == Int2", 14, "2.21">];
+                    When<"f.is(Int16) && f.in(1) == Int4", 13, "2.18">, When<"f.in(1) == Int2", 14, "2.21">,
+                    Since<"f.isPerAxis(1)", "2.11">, Since<"f.isPerAxis(1) && f.in(1) == Int4", "2.19">,
+                    Since<"f.is(Int16) && !f.has(2)", "2.9">];
     let optional = [2];
     let writesAbsent = 1;
     let weightAxis = 0;
@@ -71,7 +75,7 @@ def Conv3DOp : Builtin<"conv_3d", 132, 106, "2.5", (ins T:$input, T:$filter, T:$
 }
 
 // The filter is [depth, height, width, out, in].
-def Conv3DTransposeOp : Builtin<"conv_3d_transpose", 141, 106, "2.6",
+def Conv3DTransposeOp : Builtin<"conv_3d_transpose", 141, 106, "2.11",
     (ins T:$output_shape, T:$filter, T:$input, T:$bias), "conv3dTranspose"> {
   let options = Conv3DOptions;
   let optional = [3];
@@ -81,7 +85,10 @@ def Conv3DTransposeOp : Builtin<"conv_3d_transpose", 141, 106, "2.6",
 def BatchMatMulOp : Builtin<"batch_matmul", 126, 101, "2.3", (ins T:$lhs, T:$rhs), "batchMatMul"> {
   let options = [Flag<"adj_x">, Flag<"adj_y">, AsymmetricInputs];
   let versions = [OnInt8<2, "2.3">, OnInt16<3, "2.4">,
-                  When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.5">];
+                  When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.5">,
+                  Since<"f.rank(0) > 4 || f.rank(1) > 4", "2.11">,
+                  // Earlier runtimes merge the last batch axis with the rows, which are the columns here.
+                  Since<"f.option(\"adj_x\") && f.rank(0) > 2 && f.rank(1) > 2 && f.dim(0, -3) != 1 && f.dim(1, -3) == 1", "2.21">];
   let types = "float32 qint8 qint16";
   let quantization = "Free";
   let maxRank = 5;
@@ -101,7 +108,8 @@ def L2Pool2DOp : Pool<"l2_pool_2d", 12>;
 let quantization = "Fixed" in {
   def SoftmaxOp : Builtin<"softmax", 25, 9, "1.5", (ins T:$input), "alongLastAxis"> {
     let options = [Real<"beta", 1>];
-    let versions = [OnInt8<>, OnInt16<3, "2.3">, OnFloat16<4>];
+    let versions = [OnInt8<>, OnInt16<3, "2.3">, OnFloat16<4>,
+                    Since<"f.is(Int16) && f.rank(0) > 4", "2.21">];
     let types = FloatOrQuantized;
   }
   def LogSoftmaxOp : Builtin<"log_softmax", 50, 36, "1.14", (ins T:$input), "alongLastAxis"> {

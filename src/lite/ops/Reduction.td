@@ -12,7 +12,9 @@ class Reduction<string mnemonic, int opcode, string release, string types_, stri
 
 defvar Wide = "float32 int32 int64";
 def MeanOp : Reduction<"mean", 40, "1.6", !strconcat(Wide, Quantized), "Free", [OnInt8<>, OnInt16<3, "2.4">]>;
-def SumOp : Reduction<"sum", 74, "1.10", !strconcat(Wide, Quantized), "Free", [OnInt8<2, "1.15">]>;
+def SumOp : Reduction<"sum", 74, "1.10", !strconcat(Wide, Quantized), "Free",
+    [OnInt8<2, "1.15">, Since<"f.scale(0) != f.resultScale()", "2.13">,
+     Since<"f.is(Int16) && f.scale(0) != f.resultScale()", "2.21">]>;
 def ReduceProdOp : Reduction<"reduce_prod", 81, "1.11", Wide # " qint8 qint16", "FloatOnly",
     [On<["Int8", "Int16"], 2, "2.6">]>;
 def ReduceMaxOp : Reduction<"reduce_max", 82, "1.11", Numbers, "Shared", [OnInt8<>, OnInt16<3, "2.5">]>;
