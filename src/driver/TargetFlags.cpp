@@ -1,0 +1,37 @@
+#include "driver/TargetFlags.h"
+
+namespace graphkiln {
+
+FlagGroup targetFlags() {
+  using enum FlagKind;
+  return {
+      "Target",
+      {{"target", Text, "cpu|gpu|micro", "What the model is fitted to. Default: cpu"},
+       {"runtime", Text, "VERSION", "The oldest release that must load the file, such as 2.14"},
+       {"max-arena", Text, "BYTES", "For micro: fail if the tensors need more, such as 64k"},
+       {"no-memory-plan", Switch, "",
+        "For micro: leave the planning to the interpreter or to Vela"},
+       {"emit-c", OutputPath, "DIR", "For micro: also write the model and its op resolver as C"},
+       {"c-name", Text, "NAME", "Starts the names of those files and symbols. Default: model"}}};
+}
+
+target::Target targetOf(const Settings &settings) {
+  target::Target target;
+  target.device =
+      static_cast<target::Device>(settings.choice("target", target::deviceNames).value_or(0));
+  if (std::optional<std::string> spelling = settings.string("runtime")) {
+    target.runtime = lite::Release::parse(*spelling);
+    if (target.runtime < lite::Release())
+      usageError("--runtime takes a release of TensorFlow Lite from 1.5 on, such as 2.14, not ",
+                 quote(*spelling));
+  }
+  if (target.device != target::Device::Micro)
+    for (StringRef flag : {"max-arena", "emit-c", "no-memory-plan"})
+      if (flag == "no-memory-plan" ? settings.isOn(flag) : settings.has(flag))
+        usageError("--", flag, " needs --target micro");
+  if (settings.has("c-name") && !settings.has("emit-c"))
+    usageError("--c-name needs --emit-c");
+  return target;
+}
+
+} // namespace graphkiln

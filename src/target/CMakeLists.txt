@@ -1,0 +1,1 @@
+graphkiln_library(target HOT "Packing|PeakOrder")
