@@ -19,6 +19,21 @@ double distance(double actual, double expected) {
   return actual == expected || (std::isnan(actual) && std::isnan(expected)) ? 0 : infinity;
 }
 
+/// Of strings, or else of integers and booleans; real numbers are not expected to be equal.
+int64_t countEqual(const Tensor &actual, const Tensor &expected) {
+  auto count = [](const auto &a, const auto &b) {
+    return llvm::count_if(llvm::zip(a, b),
+                          [](auto pair) { return std::get<0>(pair) == std::get<1>(pair); });
+  };
+  if (actual.dtype() == DType::String)
+    return count(actual.values<StringRef>(), expected.values<StringRef>());
+  if (isFloat(actual.dtype()) || isComplex(actual.dtype()))
+    return 0;
+  return isFloat(expected.dtype()) ? count(actual.toDoubles(), expected.toDoubles())
+                                   : count(actual.convertedTo(DType::Int64).values<int64_t>(),
+                                           expected.convertedTo(DType::Int64).values<int64_t>());
+}
+
 int64_t largestIn(ArrayRef<double> row) { return llvm::max_element(row) - row.begin(); }
 
 } // namespace
@@ -30,6 +45,7 @@ void Deviation::add(const Tensor &actual, const Tensor &expected) {
               isComplex(actual.dtype()) == isComplex(expected.dtype()),
           "the type is ", actual.dtype(), ", not ", expected.dtype());
   elements += expected.size();
+  equalElements += countEqual(actual, expected);
   if (expected.dtype() == DType::String) {
     if (actual != expected)
       largestError = noiseEnergy = infinity;
@@ -68,6 +84,7 @@ void Deviation::merge(const Deviation &other) {
   signalEnergy += other.signalEnergy;
   noiseEnergy += other.noiseEnergy;
   elements += other.elements;
+  equalElements += other.equalElements;
   rows += other.rows;
   agreeingRows += other.agreeingRows;
 }

@@ -25,6 +25,7 @@ struct Deviation {
   double signalEnergy = 0;
   double noiseEnergy = 0;
   int64_t elements = 0;
+  int64_t equalElements = 0;
   int64_t rows = 0;
   int64_t agreeingRows = 0;
 };

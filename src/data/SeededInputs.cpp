@@ -45,6 +45,23 @@ Tensor randomTensor(Random &random, Type elementType, ArrayRef<int64_t> shape) {
   return randomIntegers(random, type, shape, isUnsigned(type) ? 0 : -count / 2, count);
 }
 
+/// Moves floats from (-1, 1) to the range that the model was calibrated for, if it quantises them.
+void spreadOverCalibratedRange(Value input, const Tensor &floats) {
+  auto *quantize = input.hasOneUse() ? *input.user_begin() : nullptr;
+  if (!llvm::isa_and_present<lite::QuantizeOp>(quantize) || floats.dtype() != DType::Float32)
+    return;
+  auto grid =
+      dyn_cast<mlir::quant::UniformQuantizedType>(lite::elementTypeOf(quantize->getResult(0)));
+  if (!grid)
+    return;
+  auto realOf = [&](int64_t stored) {
+    return grid.getScale() * static_cast<double>(stored - grid.getZeroPoint());
+  };
+  for (float &value : floats.mutableValues<float>())
+    value = static_cast<float>(std::lerp(realOf(grid.getStorageTypeMin()),
+                                         realOf(grid.getStorageTypeMax()), (value + 1.0) / 2));
+}
+
 } // namespace
 
 std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, int64_t dynamicSize) {
@@ -55,6 +72,7 @@ std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, int64_t dynamic
     Ints sizes = shape.hasRank() ? shape.sizesOrDynamic() : Ints();
     llvm::replace(sizes, int64_t{-1}, dynamicSize);
     inputs.push_back(randomTensor(random, lite::elementTypeOf(input), sizes));
+    spreadOverCalibratedRange(input, inputs.back());
   }
   return inputs;
 }

@@ -26,20 +26,6 @@ std::optional<RecordingKey> parseRecordingKey(StringRef key) {
   return RecordingKey{isInput, tag, name};
 }
 
-std::vector<std::string> inputKeysOf(FuncOp function) {
-  std::vector<std::string> names;
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    names.push_back(lite::inputName(function, i));
-  return names;
-}
-
-std::vector<std::string> outputKeysOf(FuncOp function) {
-  std::vector<std::string> names;
-  for (unsigned i = 0; i < function.getNumResults(); ++i)
-    names.push_back(lite::outputName(function, i));
-  return names;
-}
-
 std::optional<unsigned> findPortNamed(ArrayRef<std::string> keys, mlir::ArrayAttr attributes,
                                       StringRef name) {
   if (const std::string *found = llvm::find(keys, name); found != keys.end())
@@ -93,7 +79,7 @@ std::vector<Call> recordedCalls(ModuleOp module, const data::NamedTensors &array
     if (!port)
       refuse("the array ", quote(array.name), " is for no ", key.isInput ? "input" : "output",
              " of the model, which has ",
-             quoteList((key.isInput ? inputKeysOf : outputKeysOf)(call.function)));
+             quoteList((key.isInput ? inputKeys : outputKeys)(call.function)));
     fillOnce((key.isInput ? call.inputs : call.recorded)[*port], array);
   }
   return calls;
@@ -122,10 +108,7 @@ Call plainCall(ModuleOp module, const data::NamedTensors &arrays) {
 
 std::vector<Call> seededCalls(ModuleOp module, int64_t samples, uint64_t seed) {
   std::vector<Call> calls;
-  SmallVector<FuncOp> functions = lite::entryFunctions(module);
-  llvm::erase_if(functions, [&, first = functions.front()](FuncOp function) {
-    return function != first && lite::signatureOf(function).empty();
-  });
+  SmallVector<FuncOp> functions = callableFunctions(module);
   for (FuncOp function : functions) {
     StringRef key = functions.size() > 1 ? lite::signatureOf(function) : "";
     for (int64_t i = 0; i < samples; ++i) {
@@ -196,12 +179,34 @@ std::string outputKey(const Call &call, unsigned output) {
   return text(call.tag ? text("out", *call.tag, ':') : "", lite::outputName(call.function, output));
 }
 
+std::vector<std::string> inputKeys(FuncOp function) {
+  std::vector<std::string> names;
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    names.push_back(lite::inputName(function, i));
+  return names;
+}
+
+std::vector<std::string> outputKeys(FuncOp function) {
+  std::vector<std::string> names;
+  for (unsigned i = 0; i < function.getNumResults(); ++i)
+    names.push_back(lite::outputName(function, i));
+  return names;
+}
+
+SmallVector<FuncOp> callableFunctions(ModuleOp module) {
+  SmallVector<FuncOp> functions = lite::entryFunctions(module);
+  llvm::erase_if(functions, [first = functions.front()](FuncOp function) {
+    return function != first && lite::signatureOf(function).empty();
+  });
+  return functions;
+}
+
 std::optional<unsigned> findInput(FuncOp function, StringRef name) {
-  return findPortNamed(inputKeysOf(function), function.getAllArgAttrs(), name);
+  return findPortNamed(inputKeys(function), function.getAllArgAttrs(), name);
 }
 
 std::optional<unsigned> findOutput(FuncOp function, StringRef name) {
-  return findPortNamed(outputKeysOf(function), function.getAllResultAttrs(), name);
+  return findPortNamed(outputKeys(function), function.getAllResultAttrs(), name);
 }
 
 void requireKernels(ModuleOp module) {

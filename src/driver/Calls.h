@@ -34,6 +34,10 @@ std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::Nam
 /// The key that an output of `call` has in a file.
 std::string outputKey(const Call &call, unsigned output);
 
+std::vector<std::string> inputKeys(FuncOp function);
+std::vector<std::string> outputKeys(FuncOp function);
+/// The first function, and those that have a signature.
+SmallVector<FuncOp> callableFunctions(ModuleOp module);
 /// The position of the input or output that has `name` as its key or as the name of its tensor.
 std::optional<unsigned> findInput(FuncOp function, StringRef name);
 std::optional<unsigned> findOutput(FuncOp function, StringRef name);

@@ -3,6 +3,7 @@
 #include "eval/kernels/RealValues.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
+#include "support/Job.h"
 
 namespace graphkiln {
 namespace {
@@ -71,6 +72,19 @@ std::vector<Tensor> Feed::sample(int64_t index) const {
   return inputs;
 }
 
+std::vector<Tensor> Feed::runAll(function_ref<std::vector<Tensor>(ArrayRef<Tensor>)> run) const {
+  std::vector<std::vector<Tensor>> outputs(call.recorded.size());
+  for (int64_t i = 0; i < count; ++i) {
+    reportProgress("running", i, count);
+    for (auto [all, one] : llvm::zip(outputs, run(sample(i))))
+      all.push_back(one);
+  }
+  std::vector<Tensor> joined;
+  for (auto [i, all] : llvm::enumerate(outputs))
+    joined.push_back(join(all, outputKey(call, i)));
+  return joined;
+}
+
 Tensor Feed::join(ArrayRef<Tensor> outputs, StringRef name) const {
   const Tensor &first = outputs.front();
   if (count == 1)
@@ -117,6 +131,12 @@ Tensor storedAs(const Tensor &array, Type type) {
 
 Tensor realNumbers(const Tensor &stored, Type type) {
   return lite::isQuantized(type) ? eval::dequantize(stored, type) : stored;
+}
+
+Tensor retyped(const Tensor &stored, Type from, Type to) {
+  return lite::elementTypeOf(from) == lite::elementTypeOf(to)
+             ? stored
+             : storedAs(realNumbers(stored, from), to);
 }
 
 } // namespace graphkiln

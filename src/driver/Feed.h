@@ -13,8 +13,8 @@ public:
   int64_t samples() const { return count; }
   /// In the types of the inputs.
   std::vector<Tensor> sample(int64_t index) const;
-  /// One output of every sample: end to end if its first axis is the batch, else stacked.
-  Tensor join(ArrayRef<Tensor> outputs, StringRef name) const;
+  /// The outputs of every sample: end to end where their first axis is the batch, else stacked.
+  std::vector<Tensor> runAll(function_ref<std::vector<Tensor>(ArrayRef<Tensor>)> run) const;
 
 private:
   struct Cut {
@@ -26,6 +26,7 @@ private:
   };
   static std::optional<Cut> cutFor(ArrayRef<int64_t> given, const lite::Shape &declared,
                                    std::optional<int64_t> batchSize);
+  Tensor join(ArrayRef<Tensor> outputs, StringRef name) const;
 
   const Call &call;
   std::vector<Cut> cuts;
@@ -39,5 +40,7 @@ private:
 Tensor storedAs(const Tensor &array, Type type);
 /// The numbers that a tensor of `type` stands for.
 Tensor realNumbers(const Tensor &stored, Type type);
+/// The same numbers in a tensor of another type.
+Tensor retyped(const Tensor &stored, Type from, Type to);
 
 } // namespace graphkiln

@@ -75,20 +75,16 @@ RunResult runModel(const Source &source, const Settings &settings, data::NamedTe
   eval::Evaluator evaluator(*module);
   std::vector<double> seconds;
   for (Call &call : planCalls(*module, settings, std::move(arrays), 1)) {
-    Feed feed(call, settings);
-    std::vector<std::vector<Tensor>> outputs(call.function.getNumResults());
-    for (int64_t sample = 0; sample < feed.samples(); ++sample) {
-      reportProgress("running", sample, feed.samples());
-      std::vector<Tensor> inputs = feed.sample(sample);
+    std::vector<Tensor> outputs = Feed(call, settings).runAll([&](ArrayRef<Tensor> inputs) {
       auto start = std::chrono::steady_clock::now();
       std::vector<Tensor> given = evaluator.run(call.function, inputs);
       seconds.push_back(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-      for (auto [all, one, type] : llvm::zip(outputs, given, call.function.getResultTypes()))
-        all.push_back(settings.isOn("dequantize") ? realNumbers(one, type) : one);
-    }
-    for (auto [i, all] : llvm::enumerate(outputs))
-      result.outputs.push_back({outputKey(call, i), feed.join(all, outputKey(call, i))});
+      return given;
+    });
+    for (auto [i, output, type] : llvm::enumerate(outputs, call.function.getResultTypes()))
+      result.outputs.push_back(
+          {outputKey(call, i), settings.isOn("dequantize") ? realNumbers(output, type) : output});
   }
   describeRunOutputs(result);
   describeRunTimes(std::move(seconds), result);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "driver/Settings.h"
+#include "target/Target.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace graphkiln {
+
+const FlagGroup &reportFlags();
+
+/// The files that `--report` asks for.
+class Reports {
+public:
+  /// Refuses a name that ends in neither .html nor .json.
+  explicit Reports(const Settings &settings);
+
+  bool empty() const { return paths.empty(); }
+  /// Their paths and contents. `facts` is what a command prints as JSON; the layers, their
+  /// partitions, the memory plan and the warnings since this was made are added to it.
+  std::vector<std::pair<std::string, std::string>> render(ModuleOp module,
+                                                          llvm::json::Object facts) const;
+
+private:
+  std::vector<std::string> paths;
+  target::Device device;
+  /// A job may have run other commands before.
+  size_t earlierWarnings;
+};
+
+} // namespace graphkiln

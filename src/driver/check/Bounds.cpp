@@ -1,0 +1,103 @@
+#include "driver/check/Bounds.h"
+
+#include "lite/Values.h"
+
+#include "llvm/Support/Format.h"
+
+namespace graphkiln {
+namespace {
+
+enum class Coarseness : uint8_t { Float, Half, Quantized };
+
+Coarseness coarsenessOf(ArrayRef<ModuleOp> modules) {
+  Coarseness coarsest = Coarseness::Float;
+  for (ModuleOp module : modules) {
+    module.walk([&](Operation *op) {
+      for (Value operand : op->getOperands()) {
+        if (lite::isAbsent(operand))
+          continue;
+        DType type = lite::dtypeOf(operand);
+        if (lite::isQuantized(operand) || isa<lite::FakeQuantOp>(op))
+          coarsest = Coarseness::Quantized;
+        else if (type == DType::Float16 || type == DType::BFloat16)
+          coarsest = std::max(coarsest, Coarseness::Half);
+      }
+    });
+  }
+  return coarsest;
+}
+
+} // namespace
+
+bool Bounds::allowsError(const data::Deviation &deviation) const {
+  return (!tolerance || deviation.isWithin(*tolerance)) &&
+         (!minSqnr || deviation.sqnr() >= *minSqnr);
+}
+
+std::string Bounds::miss(const data::Deviation &deviation, bool isDiscrete) const {
+  if (tolerance && !deviation.isWithin(*tolerance))
+    return text("the largest error is ", formatError(deviation.largestError), ", and ",
+                formatError(*tolerance * deviation.largestMagnitude), " is allowed");
+  if (!allowsError(deviation))
+    return text("the SQNR is ", formatSqnr(deviation.sqnr()), ", and ", formatSqnr(*minSqnr),
+                " is needed");
+  std::optional<double> agreement = agreementOf(deviation, isDiscrete);
+  if (!minTop1 || !agreement || *agreement >= *minTop1)
+    return "";
+  auto [agreeing, all] = isDiscrete ? std::pair(deviation.equalElements, deviation.elements)
+                                    : std::pair(deviation.agreeingRows, deviation.rows);
+  return text(agreeing, " of ", counted(all, isDiscrete ? "element" : "top-1 choice"),
+              " agree, and ", *minTop1, "% must");
+}
+
+std::optional<double> agreementOf(const data::Deviation &deviation, bool isDiscrete) {
+  auto [agreeing, all] = isDiscrete ? std::pair(deviation.equalElements, deviation.elements)
+                                    : std::pair(deviation.agreeingRows, deviation.rows);
+  if (all == 0)
+    return std::nullopt;
+  return 100 * static_cast<double>(agreeing) / static_cast<double>(all);
+}
+
+const FlagGroup &boundFlags() {
+  using enum FlagKind;
+  static const FlagGroup group{
+      "Bounds",
+      {{"tolerance", Number, "SHARE",
+        "The largest error, as a share of the output's largest magnitude. Default for a float "
+        "file: 0.0003"},
+       {"min-sqnr", Number, "DB", "Default for float16 weights: 30; for a quantised file: 10"},
+       {"min-top1", Number, "PERCENT",
+        "The least top-1 agreement. Default for integer outputs: 100, or 80 in a file that is "
+        "not all float32"}}};
+  return group;
+}
+
+Bounds boundsFor(const Settings &settings, ArrayRef<ModuleOp> modules, bool isDiscrete) {
+  constexpr double floatTolerance = 3e-4;
+  constexpr double halfSqnr = 30;
+  constexpr double quantizedSqnr = 10;
+  constexpr double coarseAgreement = 80;
+  Bounds given{settings.number("tolerance"), settings.number("min-sqnr"),
+               settings.number("min-top1")};
+  if (given.tolerance.value_or(0) < 0)
+    usageError("--tolerance cannot be negative");
+  if (given.minTop1.value_or(0) < 0 || given.minTop1.value_or(0) > 100)
+    usageError("--min-top1 takes a number from 0 to 100");
+  Coarseness coarseness = coarsenessOf(modules);
+  if (isDiscrete)
+    return {.minTop1 =
+                given.minTop1.value_or(coarseness == Coarseness::Float ? 100 : coarseAgreement)};
+  if (given.tolerance || given.minSqnr)
+    return given;
+  if (coarseness == Coarseness::Float)
+    given.tolerance = floatTolerance;
+  else
+    given.minSqnr = coarseness == Coarseness::Half ? halfSqnr : quantizedSqnr;
+  return given;
+}
+
+std::string formatError(double error) { return text(llvm::format("%.3g", error)); }
+
+std::string formatSqnr(double decibels) { return text(llvm::format("%.1f", decibels), " dB"); }
+
+} // namespace graphkiln

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "lite/Ops.h"
+
+namespace graphkiln {
+
+/// A copy of a module in which every float input and result is off by a few rounding errors. How
+/// far that moves an output shows how far two correct ways to compute it may lie apart.
+class JitteredModule {
+public:
+  explicit JitteredModule(ModuleOp original);
+  JitteredModule(const JitteredModule &) = delete;
+  JitteredModule &operator=(const JitteredModule &) = delete;
+  ~JitteredModule();
+
+  ModuleOp module() const { return *copy; }
+
+private:
+  OwnedModule copy;
+};
+
+} // namespace graphkiln

@@ -1,0 +1,32 @@
+#include "driver/Inspect.h"
+#include "Command.h"
+#include "Tracing.h"
+#include "support/OutputFile.h"
+
+namespace graphkiln::cli {
+namespace {
+
+std::vector<const FlagGroup *> inspectCommandFlags() {
+  static const FlagGroup outputFlags{
+      "Output", {{"json", FlagKind::Switch, "", "Print every layer and tensor as JSON"}}};
+  std::vector<const FlagGroup *> groups = inspectFlags();
+  groups.insert(groups.begin(), &outputFlags);
+  return groups;
+}
+
+int inspectAndPrint(const Settings &settings) {
+  Inspection inspection = inspectModel(openSource(requiredSetting(settings, "model")), settings);
+  for (const auto &[path, content] : inspection.sideFiles) {
+    writeFile(path, content);
+    inspection.summary.emplace_back("wrote", path);
+  }
+  printResult(settings, std::move(inspection.report), formatSummary(inspection.summary));
+  return 0;
+}
+
+const Command inspectCommand("inspect", "Show a model's signatures, ops, sizes and work",
+                             {{"model", "Any model that `convert` takes"}}, inspectCommandFlags,
+                             inspectAndPrint);
+
+} // namespace
+} // namespace graphkiln::cli
