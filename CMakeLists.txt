@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
+include(cmake/Dependencies.cmake)
+
 # The precompiled header and the link need Clang and LLD, whatever the system's default is.
 if(NOT CMAKE_CXX_COMPILER)
   find_program(CMAKE_C_COMPILER NAMES clang-22 clang REQUIRED)
@@ -20,4 +22,7 @@ foreach(folder support lite eval builder data tf onnx tflite optimize legalize q
   endif()
 endforeach()
 
+add_subdirectory(src/capi)
 add_subdirectory(tools)
+add_subdirectory(python)
+include(cmake/Install.cmake)

@@ -11,4 +11,3 @@ endfunction()
 
 graphkiln_tool(graphkiln)
 graphkiln_tool(graphkiln-opt)
-install(TARGETS graphkiln COMPONENT program)

@@ -145,7 +145,7 @@ Conversion convert(Source source, Settings settings) {
   return conversion;
 }
 
-void save(const Conversion &conversion, const std::string &path) {
+void save(const Conversion &conversion, const std::optional<std::string> &path) {
   Phase phase("write");
   // The side files take their names last, so that a model that cannot be written leaves none.
   std::vector<std::unique_ptr<OutputFile>> sideFiles;
@@ -153,15 +153,10 @@ void save(const Conversion &conversion, const std::string &path) {
     sideFiles.push_back(std::make_unique<OutputFile>(sidePath));
     sideFiles.back()->write(content);
   }
-  conversion.image.save(path);
+  if (path)
+    conversion.image.save(*path);
   for (const std::unique_ptr<OutputFile> &file : sideFiles)
     file->commit();
-}
-
-void refuseOverwriting(const Source &source, const std::string &path) {
-  std::error_code ignored;
-  if (std::filesystem::equivalent(source.files->describe(source.mainFile), path, ignored))
-    usageError("the output ", quote(path), " is the model itself; choose another name");
 }
 
 } // namespace graphkiln

@@ -55,10 +55,7 @@ std::vector<const FlagGroup *> convertFlags();
 /// Converts in memory, within the current job. Writes no file.
 Conversion convert(Source source, Settings settings);
 
-/// Writes the model and the side files.
-void save(const Conversion &conversion, const std::string &path);
-
-/// Refuses an output path that leads to the source's own file.
-void refuseOverwriting(const Source &source, const std::string &path);
+/// Writes the side files, and the model if it has a path.
+void save(const Conversion &conversion, const std::optional<std::string> &path);
 
 } // namespace graphkiln

@@ -5,13 +5,10 @@
 #include "driver/Plugins.h"
 
 #include "onnx/Import.h"
-#if __has_include("tflite/Reader.h")
-#include "tflite/Reader.h"
-#define HAS_TFLITE
-#endif
 #include "support/Job.h"
 #include "support/Limits.h"
 #include "tf/Import.h"
+#include "tflite/Reader.h"
 
 namespace graphkiln {
 namespace {
@@ -128,15 +125,13 @@ OwnedModule importSource(MLIRContext &context, const Source &source, const Sourc
     return tf::importGraphDef(context, *source.files, source.mainFile, options);
   case SourceFormat::Onnx:
     return onnx::importModel(context, *source.files, source.mainFile, options);
-#ifdef HAS_TFLITE
   case SourceFormat::Tflite: {
     OwnedModule module = tflite::importModel(context, *source.files, source.mainFile, options);
     (*module)->setAttr("lite.from_tflite", mlir::UnitAttr::get(&context));
     return module;
   }
-#endif
-  default: unsupported("no front end");
   }
+  llvm_unreachable("every format has a front end");
 }
 
 } // namespace graphkiln

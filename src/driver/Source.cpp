@@ -177,12 +177,14 @@ StringRef nameOf(SourceFormat format) {
 
 Source openSource(const std::string &path) {
   std::error_code ignored;
-  if (fs::is_directory(path, ignored))
-    return openFolder(path);
   if (!fs::exists(path, ignored))
     throwError(ErrorKind::File, text(quote(path), " does not exist"));
   fs::path file(path);
-  return openFile(filesInFolder(file.parent_path()), file.filename());
+  Source source = fs::is_directory(file, ignored)
+                      ? openFolder(file)
+                      : openFile(filesInFolder(file.parent_path()), file.filename());
+  source.path = path;
+  return source;
 }
 
 Source openSource(Bytes content) {

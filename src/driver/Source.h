@@ -18,6 +18,8 @@ struct Source {
   /// The model's own file among `files`.
   std::string mainFile;
   SourceFormat format;
+  /// The file or folder that was opened, which may be an archive. Empty for a model in memory.
+  std::string path;
 };
 
 /// A model file, an archive, a SavedModel folder, or a folder of numbered versions of one.

@@ -1,31 +1,40 @@
-#include "Command.h"
+#include "Convert.h"
+
 #include "Tracing.h"
 #include "driver/Conversion.h"
 #include "driver/Describe.h"
+#include "driver/Overwriting.h"
 
 namespace graphkiln::cli {
 namespace {
 
-const FlagGroup outputFlags{
+const FlagGroup convertOutputFlags{
     "Output",
     {{"output", FlagKind::OutputPath, "OUT.tflite", "The file to write (required)"},
      {"json", FlagKind::Switch, "", "Print the summary as JSON"}}};
 
-std::vector<const FlagGroup *> flags() {
+std::vector<const FlagGroup *> convertCommandFlags() {
   std::vector<const FlagGroup *> groups = convertFlags();
-  groups.insert(groups.begin(), &outputFlags);
+  groups.insert(groups.begin(), &convertOutputFlags);
   groups.push_back(&tracingFlags());
   return groups;
 }
 
-int run(const Settings &settings) {
+const Command convertCommand(
+    "convert", "Convert a model to an optimised .tflite file",
+    {{"model", "A SavedModel folder, a .pb, .pbtxt, .onnx or .tflite file, or an archive of one"}},
+    convertCommandFlags, runConvert);
+
+} // namespace
+
+int runConvert(const Settings &settings) {
   std::string output = requiredSetting(settings, "output");
   llvm::json::Object report;
   SummaryLines summary;
   traced(settings, "convert", [&](Trace &) {
-    Source source = openSource(requiredSetting(settings, "model"));
-    refuseOverwriting(source, output);
-    Conversion conversion = convert(std::move(source), settings);
+    Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
+                                      convertCommandFlags());
+    Conversion conversion = convert(source, settings);
     save(conversion, output);
     report = std::move(conversion.report);
     summary = std::move(conversion.summary);
@@ -35,9 +44,4 @@ int run(const Settings &settings) {
   return 0;
 }
 
-const Command command("convert", "Convert a model to an optimised .tflite file",
-                      {{"model", "A SavedModel folder, or a .pb, .pbtxt, .onnx or .tflite file"}},
-                      flags, run);
-
-} // namespace
 } // namespace graphkiln::cli

@@ -1,6 +1,7 @@
 #include "driver/Inspect.h"
 #include "Command.h"
 #include "Tracing.h"
+#include "driver/Overwriting.h"
 #include "support/OutputFile.h"
 
 namespace graphkiln::cli {
@@ -15,7 +16,9 @@ std::vector<const FlagGroup *> inspectCommandFlags() {
 }
 
 int inspectAndPrint(const Settings &settings) {
-  Inspection inspection = inspectModel(openSource(requiredSetting(settings, "model")), settings);
+  Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
+                                    inspectCommandFlags());
+  Inspection inspection = inspectModel(source, settings);
   for (const auto &[path, content] : inspection.sideFiles) {
     writeFile(path, content);
     inspection.summary.emplace_back("wrote", path);

@@ -1,7 +1,7 @@
 #include "driver/Run.h"
 #include "Command.h"
 #include "Tracing.h"
-#include "driver/Conversion.h"
+#include "driver/Overwriting.h"
 
 namespace graphkiln::cli {
 namespace {
@@ -18,15 +18,9 @@ std::vector<const FlagGroup *> runCommandFlags() {
 }
 
 int runAndSave(const Settings &settings) {
-  Source source = openSource(requiredSetting(settings, "model"));
+  Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
+                                    runCommandFlags());
   std::optional<std::string> output = settings.string("output");
-  if (output) {
-    refuseOverwriting(source, *output);
-    std::error_code ignored;
-    for (const std::string &path : settings.all("data"))
-      if (std::filesystem::equivalent(path, *output, ignored))
-        usageError("the output ", quote(*output), " is the data itself; choose another name");
-  }
   RunResult result = runModel(source, settings);
   if (output) {
     data::saveNpz(*output, result.outputs);

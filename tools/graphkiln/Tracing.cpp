@@ -31,6 +31,9 @@ void traced(const Settings &settings, StringRef name, function_ref<void(Trace &)
   try {
     work(trace);
   } catch (const Error &error) {
+    // The fault may be the trace's own path.
+    if (error.kind() == ErrorKind::Usage)
+      throw;
     failure = error;
   }
   llvm::json::Object event =

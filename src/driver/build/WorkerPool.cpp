@@ -18,6 +18,8 @@ constexpr auto gracePeriod = 2s;
 
 struct Slot {
   std::unique_ptr<WorkerProcess> process;
+  /// Still known when the process has gone.
+  pid_t pid = 0;
   int64_t uses = 0;
   std::optional<size_t> task;
   Clock::time_point started;
@@ -71,6 +73,7 @@ private:
     // A worker that died while idle is no fault of this task.
     if (!slot.process || !sendLine(slot.process->channel(), request)) {
       slot = {std::make_unique<WorkerProcess>(options.memoryLimit)};
+      slot.pid = slot.process->id();
       sendLine(slot.process->channel(), request);
     }
     slot.task = task;
@@ -124,6 +127,7 @@ private:
   void record(const Slot &slot, json::Object event) {
     event["model"] = jsonText(tasks[*slot.task].name);
     event["worker"] = &slot - slots.data() + 1;
+    event["pid"] = slot.pid;
     trace.add(std::move(event));
   }
 

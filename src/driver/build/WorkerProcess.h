@@ -16,6 +16,7 @@ public:
   WorkerProcess &operator=(const WorkerProcess &) = delete;
   ~WorkerProcess();
 
+  pid_t id() const { return pid; }
   int channel() const { return socket; }
   /// Asks it to unwind and end.
   void interrupt() const;

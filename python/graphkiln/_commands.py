@@ -1,0 +1,118 @@
+"""The commands that take one model."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from graphkiln import _samples
+from graphkiln._errors import UsageError
+from graphkiln._library import Progress
+from graphkiln._options import (
+    ConvertOptions,
+    InspectOptions,
+    Model,
+    RunOptions,
+    StrPath,
+    VerifyOptions,
+)
+from graphkiln._request import Request, request
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """`model` is the .tflite file, and `report` what `graphkiln convert --json` prints."""
+
+    model: bytes = field(repr=False)
+    report: dict[str, Any]
+
+
+def convert(
+    model: Model,
+    output: StrPath | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[ConvertOptions],
+) -> Conversion:
+    """Converts `model`, and also writes the result to `output` if that is given.
+
+    `progress(activity, done, total)` is called from another thread. If it raises, the conversion
+    stops and raises the same.
+    """
+    # The compiler checks this for what it reads itself, which of a Keras file is only an export.
+    if output is not None and isinstance(model, (str, os.PathLike)) and _is_same(model, output):
+        raise UsageError(f"the output {os.fspath(output)!r} is the model itself")
+    with request(model, options) as asked:
+        return convert_request(asked, {**options, "output": output}, progress)
+
+
+def convert_request(
+    asked: Request, options: dict[str, Any], progress: Progress | None = None
+) -> Conversion:
+    job = asked.job(with_data_in_files(asked, options))
+    report = job.execute("convert", progress)
+    return Conversion(job.result(), report)
+
+
+def with_data_in_files(asked: Request, options: dict[str, Any]) -> dict[str, Any]:
+    result = dict(options)
+    for name in ("calibration", "evaluation"):
+        if options.get(name) is not None:
+            result[name] = asked.data_files(name, options[name])
+    if (given := options.get("statistics")) is not None:
+        parts = given if isinstance(given, (list, tuple)) else [given]
+        result["statistics"] = [asked.file_with(f"statistics-{i}", p) for i, p in enumerate(parts)]
+    return result
+
+
+def _is_same(first: StrPath, second: StrPath) -> bool:
+    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
+
+
+def inspect(model: Model, **options: Unpack[InspectOptions]) -> dict[str, Any]:
+    """Returns what `graphkiln inspect --json` prints."""
+    with request(model, options) as asked:
+        return asked.job(options).execute("inspect")
+
+
+def verify(
+    model: Model,
+    *,
+    against: Model | None = None,
+    data: StrPath | dict[str, Any] | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[VerifyOptions],
+) -> dict[str, Any]:
+    """Compares `model` with its source, or with recorded `in:NAME` and `out:NAME` arrays.
+
+    Returns what `graphkiln verify --json` prints. A mismatch raises `CheckError` with that report.
+    """
+    with request(model, options) as asked:
+        if isinstance(data, dict):
+            data = _samples.save_arrays(asked.folder / "data.npz", data)
+        source = None if against is None else asked.model_path("against", against)
+        return asked.job({**options, "against": source, "data": data}).execute("verify", progress)
+
+
+def run(model: Model, inputs: Any = None, **options: Unpack[RunOptions]) -> dict[str, NDArray[Any]]:
+    """Evaluates `model`, and returns its outputs by name.
+
+    `inputs` is a mapping of names to arrays, a list of arrays in the order of the inputs, the
+    only input, or the path of a NumPy file. Without it, the inputs are seeded.
+    """
+    import numpy as np
+
+    with request(model, options) as asked:
+        if inputs is not None and not _samples.is_path(inputs):
+            arrays = _samples.name_arrays(inputs, asked.input_names)
+            inputs = _samples.save_arrays(asked.folder / "inputs.npz", arrays)
+        output = asked.folder / "outputs.npz"
+        asked.job({**options, "data": inputs, "output": output}).execute("run")
+        with np.load(output) as outputs:
+            return dict(outputs)

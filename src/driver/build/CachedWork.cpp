@@ -1,0 +1,106 @@
+// Which files a model consists of is known only once it has been read. So a result is found in two
+// steps: the request (program, main file, data and options) leads to the list of files that were
+// read for it, and the request together with their digests leads to the result.
+
+#include "driver/build/CachedWork.h"
+
+#include "driver/Conversion.h"
+
+namespace graphkiln::build {
+
+namespace json = llvm::json;
+
+/// Notes the digest of every file that a front end asks about.
+class WatchedFiles final : public ModelFiles {
+public:
+  WatchedFiles(std::shared_ptr<const ModelFiles> inner, const FileDigests &digests)
+      : inner(std::move(inner)), digests(digests) {}
+
+  std::string describe(StringRef path) const override { return inner->describe(path); }
+  std::optional<std::string> pathOnDisk(StringRef path) const override {
+    return inner->pathOnDisk(path);
+  }
+
+  Digest digest(const std::string &path) const {
+    if (!inner->contains(path))
+      return FileDigests::absent;
+    std::optional<std::string> onDisk = inner->pathOnDisk(path);
+    return onDisk ? digests.of(*onDisk) : digestOf(inner->read(path));
+  }
+
+  std::map<std::string, Digest> seen() const { return watched; }
+
+private:
+  bool has(const std::string &path) const override {
+    std::scoped_lock lock(mutex);
+    if (!watched.contains(path))
+      watched[path] = digest(path);
+    return inner->contains(path);
+  }
+  Bytes load(const std::string &path) const override { return inner->read(path); }
+
+  std::shared_ptr<const ModelFiles> inner;
+  const FileDigests &digests;
+  mutable std::mutex mutex;
+  mutable std::map<std::string, Digest> watched;
+};
+
+CachedWork::CachedWork(const Cache &cache, const Source &original, Settings settings,
+                       StringRef kind, ArrayRef<StringRef> idleFlags)
+    : cache(cache), files(std::make_shared<WatchedFiles>(original.files, cache.files())),
+      source(original), settings(std::move(settings)), kind(kind), idleFlags(idleFlags),
+      request(requestKey()), lock(cache.lock(request)) {
+  source.files = files;
+}
+
+std::optional<Cache::Entry> CachedWork::find() const {
+  std::optional<Cache::Entry> listing = cache.find(request);
+  const json::Array *paths = listing ? listing->facts().getArray("files") : nullptr;
+  if (!paths)
+    return std::nullopt;
+  std::map<std::string, Digest> current;
+  for (const json::Value &path : *paths) {
+    std::string name = llvm::fromHex(path.getAsString().value_or(""));
+    current[name] = files->digest(name);
+  }
+  return cache.find(resultKey(current));
+}
+
+void CachedWork::store(json::Object facts, ArrayRef<std::vector<Bytes>> blobs) const {
+  std::map<std::string, Digest> seen = files->seen();
+  auto isUnchanged = [&](const auto &file) { return files->digest(file.first) == file.second; };
+  if (requestKey() != request || !llvm::all_of(seen, isUnchanged))
+    return;
+  cache.store(resultKey(seen), std::move(facts), blobs);
+  json::Array paths;
+  for (const auto &[path, digest] : seen)
+    paths.push_back(llvm::toHex(path));
+  cache.store(request, json::Object{{"files", std::move(paths)}});
+}
+
+Digest CachedWork::requestKey() const {
+  std::string key = text(kind, cache.files().of("/proc/self/exe"), files->digest(source.mainFile));
+  for (const FlagGroup *group : convertFlags()) {
+    for (const Flag &flag : group->flags) {
+      if (llvm::is_contained(idleFlags, flag.name))
+        continue;
+      for (const std::string &value : settings.all(flag.name)) {
+        key += text('\0', flag.name, '=',
+                    flag.kind == FlagKind::InputPath ? cache.files().of(value) : value);
+        // A report names its source.
+        if (flag.kind == FlagKind::OutputPath)
+          key += source.files->describe(source.mainFile);
+      }
+    }
+  }
+  return digestOf(key);
+}
+
+Digest CachedWork::resultKey(const std::map<std::string, Digest> &digests) const {
+  std::string key = request;
+  for (const auto &[path, digest] : digests)
+    key += text('\0', path, '\0', digest);
+  return digestOf(key);
+}
+
+} // namespace graphkiln::build

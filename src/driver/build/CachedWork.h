@@ -1,0 +1,38 @@
+#pragma once
+
+#include "driver/Source.h"
+#include "driver/build/Cache.h"
+
+namespace graphkiln::build {
+
+class WatchedFiles;
+
+/// The place in the cache of something that a model and settings decide. While this lives, other
+/// processes that want the same wait for it.
+class CachedWork {
+public:
+  /// `kind` keeps different products apart. `idleFlags` are those that do not affect this one.
+  CachedWork(const Cache &cache, const Source &original, Settings settings, StringRef kind,
+             ArrayRef<StringRef> idleFlags);
+
+  std::optional<Cache::Entry> find() const;
+  /// The work must read the model through this, so that its files become a part of the key.
+  const Source &watchedSource() const { return source; }
+  /// Does nothing if an input has changed in the meantime.
+  void store(llvm::json::Object facts, ArrayRef<std::vector<Bytes>> blobs) const;
+
+private:
+  Digest requestKey() const;
+  Digest resultKey(const std::map<std::string, Digest> &digests) const;
+
+  const Cache &cache;
+  std::shared_ptr<const WatchedFiles> files;
+  Source source;
+  Settings settings;
+  StringRef kind;
+  SmallVector<StringRef> idleFlags;
+  Digest request;
+  std::shared_ptr<const void> lock;
+};
+
+} // namespace graphkiln::build
