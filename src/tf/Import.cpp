@@ -16,7 +16,9 @@ OwnedModule lowerGraph(ModuleOp graph, const ModelFiles &files, const SourceOpti
   Phase phase("lower");
   structureLoops(graph);
   structureBranches(graph);
+  inlineCalls(graph);
   dropControlEdges(graph, isEffectFree);
+  detachUnusedValues(graph);
   return lowerToLite(graph, files, options);
 }
 

@@ -139,8 +139,41 @@ FuncOp initializerOf(ModuleOp module) {
   return nullptr;
 }
 
+SmallVector<FuncOp> rootFunctions(ModuleOp module) {
+  SmallVector<FuncOp> roots = lite::entryFunctions(module);
+  if (FuncOp initializer = initializerOf(module))
+    roots.push_back(initializer);
+  return roots;
+}
+
+SmallVector<FuncOp> calleesFirst(ModuleOp module) {
+  mlir::SymbolTable symbols(module);
+  auto functions = llvm::to_vector(module.getOps<FuncOp>());
+  llvm::DenseMap<Operation *, size_t> positions;
+  for (auto [position, function] : llvm::enumerate(functions))
+    positions[function] = position;
+  auto calleesOf = [&](size_t position) {
+    SmallVector<size_t> callees;
+    for (Operation &op : functions[position].front())
+      for (FuncOp callee : functionsOf(&op, symbols))
+        callees.push_back(positions.at(callee));
+    return callees;
+  };
+  auto onCycle = [&](size_t position) {
+    unsupported("function ", quote(functions[position].getName()), " calls itself");
+  };
+  size_t count = functions.size();
+  return llvm::map_to_vector(
+      inputsFirst(count, llvm::to_vector(llvm::seq(count)), calleesOf, onCycle),
+      [&](size_t position) { return functions[position]; });
+}
+
+bool isLoopInvariant(FuncOp body, size_t position) {
+  return skipIdentities(returnOf(body)->getOperand(position)) == body.getArgument(position);
+}
+
 bool isTable(Operation *op) {
-  return isKind(op, {"HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2"});
+  return op && (kindOf(op).starts_with("HashTable") || kindOf(op).starts_with("MutableHashTable"));
 }
 
 bool writesThroughRef(StringRef kind) {

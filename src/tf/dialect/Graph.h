@@ -57,12 +57,20 @@ inline bool isWhile(Operation *op) { return isKind(op, {"While", "StatelessWhile
 inline bool isBranch(Operation *op) {
   return isKind(op, {"If", "StatelessIf", "Case", "StatelessCase"});
 }
+inline bool isSwitch(Operation *op) { return isKind(op, {"Switch", "RefSwitch"}); }
+inline bool isMerge(Operation *op) { return isKind(op, {"Merge", "RefMerge"}); }
+/// Whether the body of a loop returns an argument as it came.
+bool isLoopInvariant(FuncOp body, size_t position);
 /// Every function that the node's attributes name.
 SmallVector<FuncOp, 2> functionsOf(Operation *op, const mlir::SymbolTable &symbols);
 /// Refuses a node whose attribute `name` is not a function.
 FuncOp functionOf(Operation *op, StringRef name, const mlir::SymbolTable &symbols);
 /// Null if the module has none.
 FuncOp initializerOf(ModuleOp module);
+/// The entry functions and the initialiser.
+SmallVector<FuncOp> rootFunctions(ModuleOp module);
+/// Every function, after those that its nodes name.
+SmallVector<FuncOp> calleesFirst(ModuleOp module);
 
 /// A variable of TensorFlow 1, which any op may read as if it were a tensor.
 inline bool isRefVariable(Operation *op) { return isKind(op, {"VariableV2", "Variable"}); }

@@ -16,18 +16,27 @@ constexpr KnownOps knownOps[] = {
 #include "tf/import/OpOutputs.inc"
 };
 
+const llvm::DenseMap<StringRef, StringRef> &portsByOp() {
+  static const auto table = [] {
+    llvm::DenseMap<StringRef, StringRef> rows;
+    for (const KnownOps &row : knownOps)
+      for (StringRef op : llvm::split(row.ops, ' '))
+        rows[op] = row.ports;
+    return rows;
+  }();
+  return table;
+}
+
 std::vector<OutputPort> builtInPorts(StringRef op) {
+  SmallVector<StringRef> spellings;
+  portsByOp().lookup(op).split(spellings, ' ', -1, /*KeepEmpty=*/false);
   std::vector<OutputPort> ports;
-  for (const KnownOps &row : knownOps) {
-    if (!llvm::is_contained(llvm::split(row.ops, ' '), op))
-      continue;
-    for (StringRef port : llvm::split(row.ports, ' ')) {
-      auto [single, countAttr] = port.split('*');
-      auto [name, typing] = single.split(':');
-      auto [typeAttr, type] = typing.split('=');
-      ports.push_back({name.str(), typeAttr.str(),
-                       dataTypeSpelled(type).value_or(DataType::Invalid), countAttr.str()});
-    }
+  for (StringRef port : spellings) {
+    auto [single, countAttr] = port.split('*');
+    auto [name, typing] = single.split(':');
+    auto [typeAttr, type] = typing.split('=');
+    ports.push_back({name.str(), typeAttr.str(), dataTypeSpelled(type).value_or(DataType::Invalid),
+                     countAttr.str()});
   }
   return ports;
 }
@@ -67,6 +76,8 @@ void appendTypes(SmallVector<DataType> &types, const OutputPort &port,
 
 } // namespace
 
+bool isTensorFlowOp(StringRef op) { return portsByOp().contains(op); }
+
 OpOutputs::OpOutputs(Bytes list) : opList(std::move(list)) {
   forEachField(opList.str(), [&](int, StringRef definition) {
     definitions[fieldOf(definition, pb::OpDef::kNameFieldNumber)] = definition;
@@ -97,7 +108,7 @@ SmallVector<DataType> OpOutputs::typesOf(StringRef op, mlir::DictionaryAttr sett
   SmallVector<DataType> types;
   for (const OutputPort &port : portsOf(op))
     appendTypes(types, port, settings);
-  if (!portsOf(op).empty() || definitions.contains(op))
+  if (isTensorFlowOp(op) || definitions.contains(op))
     return types;
   for (StringRef usual : {"_output_types", "Tout", "out_type", "dtype", "T"}) {
     if (settings.contains(usual)) {

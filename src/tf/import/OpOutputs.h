@@ -5,6 +5,9 @@
 
 namespace graphkiln::tf {
 
+/// Whether TensorFlow itself defines the op, rather than a user's library.
+bool isTensorFlowOp(StringRef op);
+
 /// A named output of an op, which may be a list of tensors.
 struct OutputPort {
   std::string name;

@@ -35,13 +35,13 @@ Items placeholder(const Step &step) {
   refuse("it is needed, but is not among the inputs\nadd it with --input-tensor");
 }
 
-const Lowerings lowerings{{"EnsureShape", ensureShape, "not checked at run time"}};
+const Lowerings shapeCheckLowerings{{"EnsureShape", ensureShape, "not checked at run time"}};
 
-const Handlers handlers{
+const Handlers identityHandlers{
     {"Const HostConst", nullptr},
     {"Placeholder PlaceholderV2", placeholder},
     {"Identity Snapshot StopGradient PreventGradient GuaranteeConst DebugGradientIdentity DeepCopy "
-     "PlaceholderWithDefault",
+     "PlaceholderWithDefault LoopCond",
      identity, HandlerEntry::Forwards},
     {"CheckNumerics CheckNumericsV2 Print", identity, HandlerEntry::Forwards,
      "only passes its input on"},

@@ -22,6 +22,11 @@ Items allFailed(Operation *node, const Failure &failure) {
   return Items(dataOutputs(node).size(), failure);
 }
 
+bool isGiven(ArrayRef<Item> outputs, size_t index) {
+  return index < outputs.size() &&
+         (!std::holds_alternative<Value>(outputs[index]) || std::get<Value>(outputs[index]));
+}
+
 Failure missingOutput(mlir::OpResult output) {
   return Failure(
       Error(ErrorKind::Unsupported, text(describe(output.getOwner()), ": output ",
@@ -41,14 +46,20 @@ class Interpreter::Frame {
 public:
   explicit Frame(bool ownsConstants) : ownsConstants(ownsConstants) {}
 
-  void bind(Value edge, Item item) {
-    if (const auto *value = std::get_if<Value>(&item); value && ownsConstants)
+  void bind(Value edge, const Item &item) {
+    const auto *value = std::get_if<Value>(&item);
+    if (value && ownsConstants)
       readersLeft[*value] += edge.getNumUses();
-    items[edge] = std::move(item);
+    if (value)
+      tensors[edge] = *value;
+    else
+      others[edge] = item;
   }
 
   Items inputsOf(Operation *op) const {
-    return llvm::map_to_vector<1>(dataInputs(op), [&](Value edge) { return items.at(edge); });
+    return llvm::map_to_vector<1>(dataInputs(op), [&](Value edge) {
+      return tensors.contains(edge) ? tensors.at(edge) : others.at(edge);
+    });
   }
 
   /// For items that a list, a loop or a resource may still refer to.
@@ -80,7 +91,9 @@ public:
 
 private:
   bool ownsConstants;
-  llvm::DenseMap<Value, Item> items;
+  /// Kept apart, as an item is many times the size of a value.
+  llvm::DenseMap<Value, Value> tensors;
+  llvm::DenseMap<Value, Item> others;
   llvm::DenseMap<Value, int64_t> readersLeft;
 };
 
@@ -118,8 +131,8 @@ Items Interpreter::runIn(Frame &frame, Builder &outer, FuncOp function, ArrayRef
         constant ? Items{frame.lowerConstant(b, constant)} : lowerNode(b, cast<NodeOp>(op), inputs);
     for (mlir::OpResult edge : dataOutputs(&op)) {
       unsigned index = edge.getResultNumber();
-      bool isGiven = index < outputs.size() && outputs[index] != Item(Value());
-      frame.bind(edge, isGiven ? outputs[index] : missingOutput(edge));
+      if (!edge.use_empty())
+        frame.bind(edge, isGiven(outputs, index) ? outputs[index] : missingOutput(edge));
     }
     if (keepsNoInput(&op))
       frame.release(b, inputs);
@@ -136,7 +149,7 @@ Items Interpreter::lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs) {
   const Failure *inherited = firstFailure(inputs);
   if (inherited && !(rule && rule->kind == HandlerEntry::Forwards)) {
     failure = *inherited;
-    if (!rule && !canPassThrough(options))
+    if (!rule && !canPassThrough(options, node.getKind()))
       refused[node];
   } else {
     try {
@@ -152,8 +165,8 @@ Items Interpreter::lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs) {
 }
 
 Items Interpreter::applyRule(const Rule *rule, const Step &step) {
-  if (!rule)
-    return passThrough(step, /*isKnownOp=*/false);
+  if (!rule || Builder::knowsCustomOp(step.op()))
+    return passThrough(step);
   if (rule->handle) {
     Items outputs = rule->handle(step);
     step.refuseUnreadAttrs();
@@ -173,12 +186,12 @@ Items Interpreter::applyRule(const Rule *rule, const Step &step) {
     if (error.kind() != ErrorKind::Unsupported || !options.allowFlex)
       throw;
   }
-  return passThrough(step, /*isKnownOp=*/true);
+  return passThrough(step);
 }
 
 Failure Interpreter::record(Operation *node, const Error &error, bool isKnownOp) {
   if (error.kind() == ErrorKind::Unsupported)
-    refused[node] = isKnownOp || canPassThrough(options) ? error.what() : "";
+    refused[node] = isKnownOp || canPassThrough(options, kindOf(node)) ? error.what() : "";
   return Failure(error.within(describe(node)));
 }
 
@@ -204,7 +217,7 @@ Items Interpreter::skip(const Step &step, const Failure &failure) {
   while (!pending.empty()) {
     for (NodeOp node : pending.pop_back_val().getOps<NodeOp>()) {
       const Rule *rule = ruleFor(node.getKind());
-      if (!rule && !canPassThrough(options))
+      if (!rule && !canPassThrough(options, node.getKind()))
         refused[node];
       if (!rule || rule->kind == HandlerEntry::Writes)
         failEffects(rule, step, failure);

@@ -10,7 +10,6 @@ namespace graphkiln::tf {
 struct Failure {
   Failure() = default;
   explicit Failure(const Error &cause) : error(std::make_shared<Error>(cause)) {}
-  bool operator==(const Failure &) const = default;
 
   std::shared_ptr<const Error> error;
 };

@@ -5,11 +5,10 @@
 
 namespace graphkiln::tf {
 
-inline bool canPassThrough(const SourceOptions &options) {
-  return options.allowFlex || options.allowCustomOps;
-}
+/// Whether the options or a plugin let an op of this kind be written as it is.
+bool canPassThrough(const SourceOptions &options, StringRef kind);
 
-/// Writes a node as a Flex op or a custom op, and refuses it if the options allow neither.
-Items passThrough(const Step &step, bool isKnownOp);
+/// Writes a node as a Flex op or a custom op, and refuses it if neither is allowed.
+Items passThrough(const Step &step);
 
 } // namespace graphkiln::tf

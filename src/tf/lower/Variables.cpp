@@ -125,7 +125,7 @@ Items gradientDescent(const Step &step) {
 
 constexpr HandlerEntry::Kind writes = HandlerEntry::Writes;
 
-const Handlers handlers{
+const Handlers variableHandlers{
     {"VarHandleOp Variable VariableV2", handle},
     {"ReadVariableOp", read},
     {"VarIsInitializedOp IsVariableInitialized", isInitialized},
@@ -172,7 +172,8 @@ void fillVariable(Builder &b, const Resource &variable) {
 }
 
 void setContents(Interpreter &interpreter, Builder &b, Resource &resource, ArrayRef<Value> values) {
-  interpreter.requireUnconditional(b);
+  if (interpreter.isInitializing())
+    interpreter.requireUnconditional(b);
   resource.contents.clear();
   for (Value value : values) {
     std::optional<Tensor> known = computeConstant(value);

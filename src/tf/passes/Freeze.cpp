@@ -102,7 +102,7 @@ private:
     if (!followIntoFunctions(op, position) || position >= dataInputs(returnOf(body)).size())
       return false;
     loopReturns.insert(&returnOf(body)->getOpOperand(position));
-    return skipIdentities(returnOf(body)->getOperand(position)) == body.getArgument(position);
+    return isLoopInvariant(body, position);
   }
 
   bool isRead(mlir::OpOperand &use) {

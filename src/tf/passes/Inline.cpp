@@ -47,15 +47,13 @@ Value inlineCall(NodeOp call, FuncOp callee) {
   return hasEffects ? done : nullptr;
 }
 
-const Pass pass("tf-inline", "Replaces calls by their bodies", inlineCalls);
+const Pass inlinePass("tf-inline", "Replaces calls by their bodies", inlineCalls);
 
 } // namespace
 
 void inlineCalls(ModuleOp module) {
   mlir::SymbolTable symbols(module);
-  // A function comes before those that it calls.
-  auto functions = llvm::to_vector(module.getOps<FuncOp>());
-  for (FuncOp function : llvm::reverse(functions)) {
+  for (FuncOp function : calleesFirst(module)) {
     if (hasRawControlFlow(function))
       continue;
     Values effects;

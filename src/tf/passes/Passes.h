@@ -31,4 +31,8 @@ void structureBranches(ModuleOp module);
 /// something else, such as an assertion, can go.
 void dropControlEdges(ModuleOp module, function_ref<bool(StringRef kind)> isEffectFree);
 
+/// Cuts off the values that loops and branches pass around although nothing needs them. Also checks
+/// that each such node fits its functions.
+void detachUnusedValues(ModuleOp module);
+
 } // namespace graphkiln::tf

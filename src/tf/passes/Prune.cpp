@@ -4,15 +4,13 @@
 namespace graphkiln::tf {
 namespace {
 
-const Pass pass("tf-prune", "Erases the nodes and functions that nothing needs", prune);
+const Pass prunePass("tf-prune", "Erases the nodes and functions that nothing needs", prune);
 
 } // namespace
 
 void prune(ModuleOp module) {
   mlir::SymbolTable symbols(module);
-  llvm::SetVector<Operation *> live(llvm::from_range, lite::entryFunctions(module));
-  if (FuncOp initializer = initializerOf(module))
-    live.insert(initializer);
+  llvm::SetVector<Operation *> live(llvm::from_range, rootFunctions(module));
   for (size_t next = 0; next < live.size(); ++next) {
     mlir::Block &body = cast<FuncOp>(live[next]).front();
     for (Operation &op : llvm::make_early_inc_range(llvm::drop_begin(llvm::reverse(body)))) {
@@ -30,16 +28,14 @@ void prune(ModuleOp module) {
 void dropControlEdges(ModuleOp module, function_ref<bool(StringRef)> isEffectFree) {
   mlir::SymbolTable symbols(module);
   llvm::DenseSet<Operation *> withEffects;
-  // A function that is not yet known to be free of effects is taken to have some.
-  withEffects.insert_range(module.getOps<FuncOp>());
+
   auto hasEffects = [&](Operation *op) {
     if (!isCall(op) && !isWhile(op) && !isBranch(op))
       return !isEffectFree(kindOf(op));
     return llvm::any_of(functionsOf(op, symbols),
                         [&](FuncOp f) { return withEffects.contains(f); });
   };
-  auto functions = llvm::to_vector(module.getOps<FuncOp>());
-  for (FuncOp function : llvm::reverse(functions)) {
+  for (FuncOp function : calleesFirst(module)) {
     Values effects;
     for (Operation &op : function.front().without_terminator()) {
       op.eraseOperands(dataInputs(&op).size(), controlInputs(&op).size());
@@ -47,8 +43,8 @@ void dropControlEdges(ModuleOp module, function_ref<bool(StringRef)> isEffectFre
         effects.push_back(controlOutput(&op));
     }
     setEffects(function, effects);
-    if (effects.empty())
-      withEffects.erase(function);
+    if (!effects.empty())
+      withEffects.insert(function);
   }
   prune(module);
 }

@@ -1,0 +1,202 @@
+// Merge(f(Switch(x, p):0), g(Switch(x, p):1))  ->  If(p, x) {g, f}
+// Nodes that are connected behind the outermost Switches of a function become one If, and take the
+// branches inside them along.
+
+#include "lite/Pass.h"
+#include "tf/passes/Outliner.h"
+#include "tf/passes/Passes.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+
+namespace graphkiln::tf {
+namespace {
+
+/// When an edge is alive: the outermost of `depth` conditions.
+struct Guard {
+  Value predicate;
+  bool side = false;
+  int64_t depth = 0;
+};
+
+class BranchRewriter {
+public:
+  BranchRewriter(FuncOp function, mlir::SymbolTable &symbols) : symbols(symbols) {
+    for (Operation &op : function.front().without_terminator())
+      classify(&op);
+  }
+
+  SmallVector<FuncOp> rewrite() {
+    llvm::MapVector<Operation *, std::vector<Operation *>> groups;
+    for (Operation *op : members)
+      groups[connected.getLeaderValue(op)].push_back(op);
+    SmallVector<FuncOp> added;
+    for (const auto &[leader, nodes] : groups)
+      added.append(makeIf(nodes));
+    return added;
+  }
+
+private:
+  [[noreturn]] static void refuseAt(Operation *op) {
+    unsupported("the branches around ", describe(op), " cannot be made structured");
+  }
+
+  bool closesBranch(Operation *op) const {
+    if (!isMerge(op) || dataInputs(op).size() != 2)
+      return false;
+    Guard a = guards.lookup(op->getOperand(0));
+    Guard b = guards.lookup(op->getOperand(1));
+    return a.depth == 1 && b.depth == 1 && a.predicate == b.predicate && a.side != b.side;
+  }
+
+  Guard guardOfInputs(Operation *op) const {
+    Guard deepest;
+    for (Value edge : op->getOperands()) {
+      Guard guard = guards.lookup(edge);
+      if (guard.depth > 0 && deepest.depth > 0 &&
+          (guard.predicate != deepest.predicate || guard.side != deepest.side))
+        refuseAt(op);
+      if (guard.depth > deepest.depth)
+        deepest = guard;
+    }
+    return deepest;
+  }
+
+  void classify(Operation *op) {
+    if (closesBranch(op)) {
+      merges.insert(op);
+      addMember(op);
+      return;
+    }
+    Guard guard = guardOfInputs(op);
+    bool isOutermost = guard.depth == 0;
+    if (isMerge(op) && dataInputs(op).size() > 1 && --guard.depth < 1)
+      refuseAt(op);
+    for (Value output : op->getResults())
+      guards[output] = guard;
+    if (isSwitch(op)) {
+      for (mlir::OpResult output : dataOutputs(op))
+        guards[output] =
+            isOutermost ? Guard{skipIdentities(dataInput(op, 1)), output.getResultNumber() > 0, 1}
+                        : Guard{guard.predicate, guard.side, guard.depth + 1};
+    }
+    if (isOutermost && isSwitch(op))
+      switchBehind[op] = op;
+    else if (Operation *source = pivotSource(op); source && !isOutermost)
+      switchBehind[op] = source;
+    else if (!isOutermost)
+      addMember(op);
+  }
+
+  /// An Identity right behind a Switch connects nothing, as several branches may share it.
+  Operation *pivotSource(Operation *op) const {
+    return isKind(op, {"Identity"}) && op->getNumOperands() == 1
+               ? switchBehind.lookup(op->getOperand(0).getDefiningOp())
+               : nullptr;
+  }
+
+  void addMember(Operation *op) {
+    members.push_back(op);
+    connected.insert(op);
+    for (Value edge : op->getOperands())
+      if (Operation *source = edge.getDefiningOp();
+          guards.lookup(edge).depth > 0 && !switchBehind.contains(source))
+        connected.unionSets(source, op);
+  }
+
+  /// Returns the condition.
+  Value takeSwitches(Outliner &outliner, ArrayRef<Operation *> nodes) const {
+    Value condition;
+    for (Operation *op : nodes) {
+      for (Value edge : op->getOperands()) {
+        Operation *source = switchBehind.lookup(edge.getDefiningOp());
+        if (!source || guards.lookup(edge).depth == 0)
+          continue;
+        condition = dataInput(source, 1);
+        outliner.waitFor(controlInputs(source));
+        outliner.absorb(edge.getDefiningOp());
+        if (!isControl(edge))
+          outliner.bind(edge, outliner.capture(dataInput(source, 0)));
+      }
+    }
+    return condition;
+  }
+
+  Values copySide(Outliner &outliner, FuncOp function, bool side, ArrayRef<Operation *> nodes,
+                  ArrayRef<Operation *> results) const {
+    auto isOnSide = [&](Value edge) {
+      Guard guard = guards.lookup(edge);
+      return guard.depth > 0 && guard.side == side;
+    };
+    Values wanted;
+    for (Operation *merge : results)
+      wanted.push_back(merge->getOperand(isOnSide(merge->getOperand(0)) ? 0 : 1));
+    SmallVector<Operation *> own;
+    for (Operation *op : nodes) {
+      if (!merges.contains(op) && isOnSide(controlOutput(op))) {
+        own.push_back(op);
+        wanted.push_back(controlOutput(op));
+      }
+    }
+    return outliner.copy(function, own, wanted);
+  }
+
+  SmallVector<FuncOp, 2> makeIf(ArrayRef<Operation *> nodes) {
+    Outliner outliner(symbols, "then", "else");
+    Values edges{takeSwitches(outliner, nodes)};
+    SmallVector<Operation *> results;
+    for (Operation *op : nodes) {
+      if (!merges.contains(op))
+        continue;
+      if (dataOutputs(op).size() > 1)
+        unsupported("the second output of ", describe(op), " is not supported");
+      if (!dataOutputs(op).empty())
+        results.push_back(op);
+      for (Value control : controlInputs(op))
+        if (guards.lookup(control).depth == 0)
+          outliner.waitFor(control);
+    }
+    Values onTrue = copySide(outliner, outliner.first, true, nodes, results);
+    Values onFalse = copySide(outliner, outliner.second, false, nodes, results);
+    finishFunction(outliner.first, onTrue);
+    finishFunction(outliner.second, onFalse);
+
+    mlir::OpBuilder builder(nodes.back());
+    edges.append(outliner.edges());
+    NodeOp branch = makeNode(
+        builder, nodes.back()->getLoc(), "If", edges, results.size(),
+        {builder.getNamedAttr("then_branch", mlir::FlatSymbolRefAttr::get(outliner.first)),
+         builder.getNamedAttr("else_branch", mlir::FlatSymbolRefAttr::get(outliner.second))});
+    for (auto [merge, result] : llvm::zip(results, branch.getResults()))
+      merge->getResult(0).replaceAllUsesWith(result);
+    // A new node may get the address of an erased one.
+    for (Operation *op : nodes)
+      for (Value output : op->getResults())
+        guards.erase(output);
+    eraseOutlined(nodes, branch);
+    return {outliner.first, outliner.second};
+  }
+
+  mlir::SymbolTable &symbols;
+  llvm::DenseMap<Value, Guard> guards;
+  /// For an outermost Switch and for each Identity right behind it, that Switch.
+  llvm::DenseMap<Operation *, Operation *> switchBehind;
+  /// The other nodes behind such a Switch, up to and with their `merges`.
+  std::vector<Operation *> members;
+  llvm::DenseSet<Operation *> merges;
+  llvm::EquivalenceClasses<Operation *> connected;
+};
+
+const Pass structureBranchesPass("tf-structure-branches", "Turns Switch and Merge into If nodes",
+                                 structureBranches);
+
+} // namespace
+
+void structureBranches(ModuleOp module) {
+  structureInward(module, [](FuncOp function, mlir::SymbolTable &symbols) {
+    bool hasSwitch = llvm::any_of(llvm::make_pointer_range(function.front()), isSwitch);
+    return hasSwitch ? BranchRewriter(function, symbols).rewrite() : SmallVector<FuncOp>();
+  });
+  prune(module);
+}
+
+} // namespace graphkiln::tf
