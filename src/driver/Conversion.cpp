@@ -147,6 +147,10 @@ Conversion convert(Source source, Settings settings) {
 
 void save(const Conversion &conversion, const std::optional<std::string> &path) {
   Phase phase("write");
+  if (std::optional<std::string> folder = conversion.settings.string("emit-c")) {
+    std::error_code reportedWhenWriting;
+    std::filesystem::create_directories(*folder, reportedWhenWriting);
+  }
   // The side files take their names last, so that a model that cannot be written leaves none.
   std::vector<std::unique_ptr<OutputFile>> sideFiles;
   for (const auto &[sidePath, content] : conversion.sideFiles) {

@@ -58,7 +58,7 @@ LogicalResult collapseBroadcast(Operation *op, Rewriter &rewriter) {
   }
   Value shape = result.isStatic() ? rewriter.ints(result.sizes()) : commonShape(rewriter, shapes);
   Ints groups = groupAxes(operands, result);
-  bool mergingSuffices = std::ssize(groups) <= infoOf(op)->maxBroadcastRank;
+  bool mergingSuffices = std::ssize(groups) <= broadcastRankLimit(op);
   for (auto [operand, original] : llvm::zip(operands, op->getOperands())) {
     if (shapeOf(original).elementCount() == 1)
       operand = rewriter.reshape(original, {});

@@ -10,6 +10,11 @@ bool hasRankAbove(Value value, int64_t limit) {
   return !isAbsent(value) && shapeOf(value).hasRank() && rankOf(value) > limit;
 }
 
+int64_t cappedRank(Operation *op, int64_t limit) {
+  auto cap = op->getParentOfType<ModuleOp>()->getAttrOfType<mlir::IntegerAttr>(rankCapAttr);
+  return cap ? std::min(limit, cap.getInt()) : limit;
+}
+
 bool readsIndices(Operation *op) {
   return onlyMovesData(op) || infoOf(op)->role == Role::Reduction ||
          isa<ScatterNdOp, ArgMaxOp, ArgMinOp, TopKV2Op, CumsumOp, SegmentSumOp,
@@ -64,18 +69,20 @@ bool hasRejectedIndexType(Operation *op, unsigned operand) {
   return dtypeOf(value) != DType::Int64 || !readsInt64Indices(op);
 }
 
+int64_t broadcastRankLimit(Operation *op) { return cappedRank(op, infoOf(op)->maxBroadcastRank); }
+
 bool exceedsRank(Operation *op) {
   const OpInfo *info = infoOf(op);
   if (!info || info->maxRank == 0)
     return false;
-  auto isTooHigh = [&](Value value) { return hasRankAbove(value, info->maxRank); };
+  auto isTooHigh = [&](Value value) { return hasRankAbove(value, cappedRank(op, info->maxRank)); };
   return llvm::any_of(op->getOperands(), isTooHigh) || llvm::any_of(op->getResults(), isTooHigh);
 }
 
 bool exceedsBroadcastRank(Operation *op) {
   const OpInfo *info = infoOf(op);
   if (!info || info->maxBroadcastRank == 0 ||
-      !hasRankAbove(op->getResult(0), info->maxBroadcastRank))
+      !hasRankAbove(op->getResult(0), broadcastRankLimit(op)))
     return false;
   Shape first = shapeOf(op->getOperand(0));
   return !llvm::all_of(op->getOperands(), [&](Value value) { return shapeOf(value) == first; });

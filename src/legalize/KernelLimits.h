@@ -15,6 +15,10 @@ Values mapData(Operation *op, function_ref<Value(Value)> change);
 Type rejectedType(Operation *op);
 /// Whether an operand that holds indices or sizes has a type that the kernel does not read.
 bool hasRejectedIndexType(Operation *op, unsigned operand);
+/// On the module: a rank that takes the place of every higher limit, for a narrower runtime.
+constexpr llvm::StringLiteral rankCapAttr = "lite.rank_cap";
+/// The highest rank at which the op's kernel broadcasts; 0 if it has no limit.
+int64_t broadcastRankLimit(Operation *op);
 /// Whether the op reads or writes a tensor of a rank above its kernel's limit.
 bool exceedsRank(Operation *op);
 /// Whether the op may broadcast at a rank above its kernel's limit.

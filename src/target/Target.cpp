@@ -8,8 +8,12 @@ using namespace lite;
 
 namespace {
 
+std::string whyTooNew(Operation *op, std::optional<Release> runtime) {
+  return runtime && releaseOf(op) > *runtime ? text("it needs runtime ", releaseOf(op).str()) : "";
+}
+
 std::string whyUnloadable(const Target &target, Operation *op) {
-  std::string reason = target.runtime ? whyReleaseRefuses(op, *target.runtime) : "";
+  std::string reason = whyTooNew(op, target.runtime);
   return reason.empty() && target.device == Device::Micro ? whyMicroRefuses(op) : reason;
 }
 
@@ -52,7 +56,7 @@ std::string Target::whyNoIntegerKernel(Operation *op, DType storage) const {
     return "";
   mlir::Block block;
   Operation *twin = integerTwin(op, storage, block);
-  std::string reason = runtime ? whyReleaseRefuses(twin, *runtime) : "";
+  std::string reason = whyTooNew(twin, runtime);
   return reason.empty() && device == Device::Micro ? whyMicroLacksKernel(twin) : reason;
 }
 

@@ -9,8 +9,6 @@
 
 namespace graphkiln::target {
 
-std::string whyReleaseRefuses(Operation *op, lite::Release release);
-
 std::string whyXnnpackDeclines(Operation *op);
 
 std::string whyGpuDeclines(Operation *op);

@@ -199,8 +199,8 @@ StringRef whyXnnpackDeclinesParameters(Operation *op) {
   Ints last = constantInts(op->getOperands().back()).value_or(Ints());
   if (isa<ReshapeOp>(op) && last.size() == 1 && last[0] <= 0)
     return "it flattens to an open size";
-  if (isa<SliceOp>(op) && llvm::any_of(last, [](int64_t size) { return size <= 0; }))
-    return "a size is left open";
+  if (isa<SliceOp>(op) && llvm::is_contained(last, 0))
+    return "its result is empty";
   if (isa<PadOp, TransposeOp, MeanOp, SumOp, ReduceMaxOp, ReduceMinOp>(op) &&
       (last.empty() ||
        (loadedRank(op->getOperand(0)) == 0 && (last == Ints{0} || isa<PadOp, TransposeOp>(op)))))

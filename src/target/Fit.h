@@ -1,0 +1,22 @@
+#pragma once
+
+#include "target/Target.h"
+
+namespace graphkiln::target {
+
+struct FitOptions {
+  /// Also rewrite ops that only a delegate declines.
+  bool forDelegate = true;
+  /// May store decoded weights, and widen weights and biases, where the op cannot run otherwise.
+  bool mayChangeWeights = true;
+  /// May run a quantised op in float, where it cannot run otherwise.
+  bool mayUseFloat = true;
+};
+
+/// Replaces each op that meets an obstacle on `target` by ops that meet none, or a lesser one.
+void fitToTarget(ModuleOp module, const Target &target, const FitOptions &options);
+
+/// Refuses, all at once, the ops that the target's runtime cannot run.
+void refuseUnloadable(ModuleOp module, const Target &target);
+
+} // namespace graphkiln::target

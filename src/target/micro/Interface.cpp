@@ -1,0 +1,31 @@
+#include "lite/Functions.h"
+#include "lite/Values.h"
+#include "optimize/Passes.h"
+#include "target/Work.h"
+#include "target/micro/Micro.h"
+
+namespace graphkiln::target {
+using namespace lite;
+
+void fixInterface(ModuleOp module) {
+  SmallVector<FuncOp> entries = entryFunctions(module);
+  if (entries.size() != 1)
+    unsupported(
+        "Micro runs one signature, and the model has ",
+        quoteList(llvm::map_to_vector(entries, [](FuncOp f) { return signatureOf(f).str(); })),
+        "\nchoose one with --signature");
+  for (auto [index, input] : llvm::enumerate(entries.front().getArguments())) {
+    Shape shape = shapeOf(input);
+    if (shape.isStatic())
+      continue;
+    if (!shape.hasRank() || shape.rank() < 2 ||
+        !Shape(ArrayRef(shape.dims()).drop_front()).isStatic())
+      unsupported("Micro needs fixed shapes, and the input ",
+                  quote(inputName(entries.front(), index)), " has the shape ", shape,
+                  "\ngive its sizes with --input-tensor NAME=SIZES");
+    input.setType(tensorType(Shape::of(loadedSizes(input)), elementTypeOf(input)));
+  }
+  optimizer::inferShapesPass.run(module);
+}
+
+} // namespace graphkiln::target
