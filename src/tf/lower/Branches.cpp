@@ -81,12 +81,8 @@ Items lowerCase(const Step &step) {
 
 Values toBool(const Node &node, Builder &b) { return {truthOf(b, node.input(0))}; }
 
-/// What is left when a tool has removed one side of a branch.
-Items loneMerge(const Step &step) {
-  if (step.items.size() != 1)
-    unsupported("it is not part of a loop or a branch");
-  return {step.item(0)};
-}
+/// Outside any branch, every input is alive, and TensorFlow may take any.
+Items unguardedMerge(const Step &step) { return {step.tensor(0), step.b.intScalar(0)}; }
 
 const Lowerings conditionLowerings{{"ToBool", toBool}};
 
@@ -94,7 +90,7 @@ const Handlers branchHandlers{
     {"If StatelessIf", lowerIf, HandlerEntry::Forwards},
     {"Case StatelessCase", lowerCase, HandlerEntry::Forwards},
     {"Switch RefSwitch", nullptr, HandlerEntry::Pure, "as part of a loop or a branch"},
-    {"Merge RefMerge", loneMerge, HandlerEntry::Forwards, "as part of a loop or a branch"},
+    {"Merge RefMerge", unguardedMerge},
     {"PartitionedCall StatefulPartitionedCall", nullptr},
 };
 

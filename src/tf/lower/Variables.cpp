@@ -22,6 +22,17 @@ lite::Shape shapeOf(const Resource &variable) {
   return shapeIn(settingOf<ShapeAttr>(variable.node, "shape"));
 }
 
+/// XNNPACK takes over any float variable, and silently keeps its first shape. So one whose shape
+/// can change is stored as the bits of its numbers.
+DType storedType(const Resource &variable) {
+  DType type = variable.contents.front().dtype();
+  return type == DType::Float32 && !shapeOf(variable).isStatic() ? DType::Int32 : type;
+}
+
+Value asBitsOf(Builder &b, Value value, DType type) {
+  return lite::dtypeOf(value) == type ? value : b.typedOp<lite::BitcastOp>(b.type(type), value);
+}
+
 Value runtimeHandleOf(Interpreter &interpreter, Builder &b, Resource &variable) {
   if (contentsOf(variable).front().dtype() == DType::String)
     unsupported("LiteRT has no variables of strings");
@@ -49,7 +60,7 @@ Items write(const Step &step, Value value) {
     require(lite::dtypeOf(value) == variable.contents.front().dtype(),
             "the value has another type");
     lite::merge(shapeOf(variable), lite::shapeOf(value));
-    step.b.ops<lite::AssignVariableOp>({handle, value});
+    step.b.ops<lite::AssignVariableOp>({handle, asBitsOf(step.b, value, storedType(variable))});
   }
   return {Handle{&variable}};
 }
@@ -159,16 +170,17 @@ Value readVariable(Interpreter &interpreter, Builder &b, Resource &variable) {
     return b.constant(first);
   // The kernel resizes its result only if that has no rank.
   lite::Shape shape = shapeOf(variable);
-  Type type =
-      lite::tensorType(shape.isStatic() ? shape : lite::Shape::unranked(), b.type(first.dtype()));
+  Type type = lite::tensorType(shape.isStatic() ? shape : lite::Shape::unranked(),
+                               b.type(storedType(variable)));
   Value value =
       b.create(lite::ReadVariableOp::info(), {runtimeHandleOf(interpreter, b, variable)}, {}, type)
           .front();
-  return shape.isStatic() ? value : withKnownShape(b, value, shape);
+  return shape.isStatic() ? value : asBitsOf(b, withKnownShape(b, value, shape), first.dtype());
 }
 
 void fillVariable(Builder &b, const Resource &variable) {
-  b.ops<lite::AssignVariableOp>({handleOf(b, variable), b.constant(variable.contents.front())});
+  Value first = asBitsOf(b, b.constant(variable.contents.front()), storedType(variable));
+  b.ops<lite::AssignVariableOp>({handleOf(b, variable), first});
 }
 
 void setContents(Interpreter &interpreter, Builder &b, Resource &resource, ArrayRef<Value> values) {

@@ -69,7 +69,7 @@ private:
     }
     Guard guard = guardOfInputs(op);
     bool isOutermost = guard.depth == 0;
-    if (isMerge(op) && dataInputs(op).size() > 1 && --guard.depth < 1)
+    if (!isOutermost && isMerge(op) && dataInputs(op).size() > 1 && --guard.depth < 1)
       refuseAt(op);
     for (Value output : op->getResults())
       guards[output] = guard;

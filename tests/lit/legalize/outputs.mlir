@@ -17,3 +17,13 @@ func.func @entry(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>, tensor<2xf
 func.func private @loop_body(%x: tensor<2xf32>, %y: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
   return %x, %x : tensor<2xf32>, tensor<2xf32>
 }
+
+// CHECK-LABEL: @branch
+// CHECK-COUNT-2: lite.broadcast_to
+// CHECK-NOT: lite.
+func.func private @branch(%x: tensor<?xf32>) -> (tensor<1xi32>, tensor<2xf32>, tensor<?xf32>) {
+  %c = lite.const dense<1.0> : tensor<2xf32>
+  %y = lite.tanh(%x) : (tensor<?xf32>) -> tensor<?xf32>
+  %s = lite.shape(%x) : (tensor<?xf32>) -> tensor<1xi32>
+  return %s, %c, %y : tensor<1xi32>, tensor<2xf32>, tensor<?xf32>
+}

@@ -1,0 +1,125 @@
+"""Damaged models and wrong requests get a few plain lines."""
+
+import shutil
+
+import graphs
+import harness
+import pytest
+import tensorflow as tf
+from models import save, spec
+
+DATA = "variables/variables.data-00000-of-00001"
+INDEX = "variables/variables.index"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return shutil.copytree(harness.ROOT / "examples/fashion/saved_model", tmp_path / "saved")
+
+
+def refusal(model, *flags):
+    message = harness.refusal(model, model.parent / "model.tflite", *flags)
+    assert len(message.splitlines()) <= 4
+    return message
+
+
+def flip(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+def halve(content):
+    return content[: len(content) // 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "expected"),
+    [
+        (DATA, halve, "the checkpoint is truncated"),
+        (DATA, lambda content: bytes(len(content)), "fails the checksum"),
+        (DATA, lambda _: b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (DATA, None, "data-00000-of-00001' does not exist"),
+        (INDEX, halve, "cut short"),
+        (INDEX, flip, "fails its checksum"),
+        (INDEX, None, "variables.index' does not exist"),
+        ("saved_model.pb", halve, "damaged or cut short"),
+    ],
+)
+def test_damaged_files(saved, name, damage, expected):
+    path = saved / name
+    content = path.read_bytes()
+    path.unlink()
+    if damage:
+        path.write_bytes(damage(content))
+    assert expected in refusal(saved)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--signature", "predict"], ["no signature 'predict'", "'serving_default'"]),
+        (["--tags", "train"], ["no graph has the tags 'train'", "'serve'"]),
+        (["--input-tensor", "picture"], ["no input 'picture'", "'image'"]),
+        (["--output-tensor", "logits"], ["no output 'logits'", "'probabilities'"]),
+        (["--input-tensor", "image=1,32,32,1"], ["[1,28,28,1]", "clashes with [1,32,32,1]"]),
+    ],
+)
+def test_wrong_names_list_the_real_ones(saved, flags, expected):
+    message = refusal(saved, *flags)
+    assert all(part in message for part in expected), message
+
+
+def node(name, op, *inputs, attrs=""):
+    edges = " ".join(f'input: "{source}"' for source in inputs)
+    return f'node {{ name: "{name}" op: "{op}" {edges} {attrs} }}\n'
+
+
+FLOAT = 'attr { key: "dtype" value { type: DT_FLOAT } }'
+X = node("x", "Placeholder", attrs=FLOAT)
+HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 99999999999 } } }"
+
+
+@pytest.mark.parametrize(
+    ("graph", "expected"),
+    [
+        (X + node("y", "Relu", "gone"), "needs the node 'gone'"),
+        (X + node("y", "AddV2", "x", "z") + node("z", "Relu", "y"), "depends on itself"),
+        (X + X, "two nodes are named 'x'"),
+        (X + node("y", "AddV2", "x"), "node 'y' (AddV2): input 1 is missing"),
+        (X + node("y", "Relu", "x", attrs='attr { key: "k" value { i: 1 } }'), "attribute 'k'"),
+        (X + node("y", "While", "x"), "has no function"),
+        (X + node("e", "Enter", "x") + node("y", "Exit", "e"), "has an Exit without a Switch"),
+        (X + node("z", "Relu", "x"), "no tensor 'y'\n  it has 'x', 'z'"),
+        (X + node("y", "Const", attrs=f'attr {{ key: "value" value {{ {HUGE} }} }}'), "repeats"),
+        (
+            X + node("v", "VariableV2", attrs=FLOAT) + node("y", "AddV2", "x", "v"),
+            "variable 'v' has no saved value",
+        ),
+        (X + "node { name: ", "line 2"),
+    ],
+)
+def test_malformed_graphs(tmp_path, graph, expected):
+    (tmp_path / "graph.pbtxt").write_text(graph)
+    flags = "--input-tensor=x=2", "--output-tensor=y"
+    assert expected in refusal(tmp_path / "graph.pbtxt", *flags)
+
+
+def test_shape_clash_names_the_node(tmp_path):
+    function = lambda a, b: {"y": tf.add(a, b, name="total")}  # noqa: E731
+    saved = save(tmp_path, tf.Module(), run=(function, spec(None), spec(None)))
+    message = refusal(saved, "--input-tensor=a=2", "--input-tensor=b=3")
+    assert "node 'total' (AddV2): shapes [2] and [3] do not broadcast" in message
+
+
+def test_all_unsupported_ops_are_listed_with_counts():
+    def function(x):
+        return tf.linalg.eigvalsh(tf.linalg.sqrtm(tf.linalg.sqrtm(x) + 1))
+
+    message = graphs.refusal(function, graphs.floats(2, 2))
+    assert "'MatrixSquareRoot': 2 nodes" in message
+    assert "'SelfAdjointEigV2': 1 node" in message
+
+
+def test_model_without_a_signature(tmp_path):
+    tf.saved_model.save(tf.Module(), tmp_path / "saved")
+    assert "signatures=" in refusal(tmp_path / "saved")
