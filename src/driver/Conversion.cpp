@@ -119,10 +119,8 @@ Conversion convert(Source source, Settings settings) {
       importSource(*conversion.context, conversion.source, sourceOptions(conversion.settings));
   lite::removeDeadCode(*conversion.module);
   runStages(&Stage::afterImport);
-  if (!conversion.settings.isOn("no-optimize")) {
-    Phase phase("optimize");
+  if (!conversion.settings.isOn("no-optimize"))
     optimize(*conversion.module);
-  }
   {
     Phase phase("legalize");
     legalize(*conversion.module);

@@ -91,6 +91,8 @@ std::optional<Affine> compose(const Affine &outer, const Affine &inner) {
   Affine both{inner.input, outer.isUniform() ? inner.axis : outer.axis, {}, {}};
   for (int64_t i = 0; i < std::max(outer.channels(), inner.channels()); ++i) {
     both.scale.push_back(outer.scaleAt(i) * inner.scaleAt(i));
+    if (std::abs(outer.scaleAt(i) * inner.shiftAt(i)) > largestCancelledShift)
+      return std::nullopt;
     both.shift.push_back(outer.scaleAt(i) * inner.shiftAt(i) + outer.shiftAt(i));
   }
   for (SmallVector<double, 1> *values : {&both.scale, &both.shift}) {

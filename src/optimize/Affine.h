@@ -4,6 +4,10 @@
 
 namespace graphkiln::optimizer {
 
+/// `(x + t) * s` is exact for `x` near `-t`, whereas `x * s + t * s` errs by the last bits of `t * s`.
+/// Up to this size, that is about 1e-5.
+constexpr double largestCancelledShift = 256;
+
 /// `input * scale + shift` in float32, with finite constants that vary along at most one axis and
 /// do not change the shape.
 struct Affine {
@@ -31,7 +35,8 @@ std::optional<Affine> matchAffine(Operation *op);
 /// The affine op that gives `value`, if it has no activation and no other reader.
 std::optional<Affine> soleAffineProducer(Value value);
 
-/// `outer(inner(x))`, unless they vary along different axes or leave the range of float32.
+/// `outer(inner(x))`, unless they vary along different axes, leave the range of float32 or
+/// would cancel large numbers.
 std::optional<Affine> compose(const Affine &outer, const Affine &inner);
 
 /// A float32 constant that varies along `axis`, which counts from the end.

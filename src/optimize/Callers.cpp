@@ -1,8 +1,8 @@
 #include "optimize/Callers.h"
 
-namespace graphkiln::optimizer {
+#include "optimize/Match.h"
 
-using namespace lite;
+namespace graphkiln::optimizer {
 
 Callers::Callers(ModuleOp module) {
   llvm::StringMap<int64_t> calls;

@@ -6,6 +6,13 @@ namespace {
 /// A second copy of a constant this small costs about as much as the op that it saves.
 constexpr size_t negligibleBytes = 256;
 
+bool isStep(Operation *op) {
+  if (isa<CastOp>(op))
+    return !isFloat(dtypeOf(op->getResult(0)));
+  return isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp, BucketizeOp, RangeOp, EqualOp,
+             NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
+}
+
 } // namespace
 
 bool isFloat32(Value value) { return !isAbsent(value) && elementTypeOf(value).isF32(); }
@@ -31,6 +38,12 @@ Values operandsWith(Operation *op, unsigned index, Value replacement) {
   Values operands(op->getOperands());
   operands[index] = replacement;
   return operands;
+}
+
+bool isElementwise(Operation *op) {
+  const OpInfo *info = infoOf(op);
+  return info && (info->role == Role::Unary || info->role == Role::Binary ||
+                  isa<SelectV2Op, AddNOp, Atan2Op>(op));
 }
 
 bool keepsElementType(Operation *op) {
@@ -92,6 +105,35 @@ std::optional<double> scalarAgainst(Value constant, Value other) {
   if (!constantOf(constant) || !broadcastsInto(shapeOf(constant), shapeOf(other)))
     return std::nullopt;
   return splatOf(constant);
+}
+
+bool kernelBroadcasts(const OpInfo &info, Value lhs, Value rhs) {
+  Shape result = broadcast(shapeOf(lhs), shapeOf(rhs));
+  return shapeOf(lhs) == shapeOf(rhs) ||
+         (result.hasRank() && result.rank() <= info.maxBroadcastRank);
+}
+
+bool isTransposable(Value value) {
+  auto type = dyn_cast<mlir::RankedTensorType>(value.getType());
+  return type && type.getRank() <= TransposeOp::info().maxRank && !hasSeveralScales(value) &&
+         TransposeOp::info().takes(type.getElementType());
+}
+
+bool decidesSteps(Value value) {
+  constexpr size_t mostReaders = 24;
+  Values reached{value};
+  size_t readers = 0;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (Operation *user : reached[next].getUsers()) {
+      if (isStep(user))
+        return true;
+      if (++readers == mostReaders)
+        return false;
+      if (infoOf(user) && infoOf(user)->role != Role::Other)
+        llvm::append_range(reached, user->getResults());
+    }
+  }
+  return false;
 }
 
 bool isWeights(Value value) {

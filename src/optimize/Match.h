@@ -27,6 +27,9 @@ Value dataOperand(Operation *op);
 /// `op`'s operands, with `replacement` in the place of the one at `index`.
 Values operandsWith(Operation *op, unsigned index, Value replacement);
 
+/// Whether each element of the result depends on the operands' elements at its place alone.
+bool isElementwise(Operation *op);
+
 /// Whether the op's data operands and results all have the same element type, with at most one
 /// scale. A quantised op that only moves data may still label its result with another scale.
 bool keepsElementType(Operation *op);
@@ -41,6 +44,15 @@ struct ConstantPadding {
 };
 std::optional<ConstantPadding> paddingOf(Operation *op);
 
+/// The operand of the reduction `Op` that gives `value`, if it leaves 1 for the last axis; or null.
+template <typename Op> Value reducedAlongLastAxis(Value value) {
+  auto op = value.getDefiningOp<Op>();
+  if (!op || !op.getKeepDims() || !shapeOf(value).hasRank() || rankOf(value) == 0)
+    return {};
+  std::optional<Ints> axes = constantInts(op.getAxes());
+  return axes == Ints{-1} || axes == Ints{rankOf(value) - 1} ? op.getInput() : Value();
+}
+
 /// A constant that makes RESHAPE give `shape`: there is none with two dynamic sizes.
 std::optional<Ints> reshapeSizes(const Shape &shape);
 
@@ -48,6 +60,14 @@ std::optional<Ints> reshapeSizes(const Shape &shape);
 std::optional<double> scalarAgainst(Value constant, Value other);
 /// Whether broadcasting `operand` against `other` provably leaves the shape of `other`.
 bool broadcastsInto(const Shape &operand, const Shape &other);
+
+/// Whether the kernel of a binary op takes operands of these shapes.
+bool kernelBroadcasts(const OpInfo &info, Value lhs, Value rhs);
+/// Whether TRANSPOSE has a kernel for the value's type and rank.
+bool isTransposable(Value value);
+
+/// Whether `value` soon reaches an op such as FLOOR, where its last bit can decide a whole step.
+bool decidesSteps(Value value);
 
 /// A constant, or the dequantisation of one.
 bool isWeights(Value value);

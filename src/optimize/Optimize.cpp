@@ -4,10 +4,8 @@
 #include "optimize/Match.h"
 #include "support/Job.h"
 
-namespace graphkiln {
+namespace graphkiln::optimizer {
 namespace {
-
-using namespace optimizer;
 
 /// Real models settle in two or three.
 constexpr int maxRounds = 8;
@@ -39,11 +37,7 @@ bool runRound(ModuleOp module, ArrayRef<StringRef> groups) {
   return fired || countOperators(module) != before;
 }
 
-const Pass wholePass("optimize", "Runs the whole optimiser", optimize);
-
-} // namespace
-
-void optimize(ModuleOp module) {
+void runToEnd(ModuleOp module) {
   removeDeadCode(module);
   if (sharesStateInPlace(module))
     return;
@@ -71,4 +65,9 @@ void optimize(ModuleOp module) {
     refreshFunctionType(function);
 }
 
-} // namespace graphkiln
+const Pass wholePass("optimize", "Runs the whole optimiser", runToEnd);
+
+} // namespace
+} // namespace graphkiln::optimizer
+
+void graphkiln::optimize(ModuleOp module) { optimizer::wholePass.run(module); }

@@ -29,7 +29,7 @@ std::optional<NewWeights> scaleFloats(const Tensor &weights, int64_t axis,
   const float *from = weights.values<float>().data();
   float *to = scaled.mutableValues<float>().data();
   std::vector<float> floats(factors.begin(), factors.end());
-  floats.resize(weights.dim(axis), floats.front());
+  floats.resize(weights.dim(axis), float{floats.front()});
   forEachRun(weights, axis, [&](int64_t offset, int64_t count, int64_t channel) {
     float factor = floats[channel];
     for (int64_t i = offset; i < offset + count; ++i)

@@ -1,10 +1,11 @@
 """Writes small .tflite graphs as expressions, and compares them with their optimised forms."""
 
+import json
 import math
 
 import numpy as np
-from harness import OP_NAMES, assert_close, call, convert, load, read_model
-from tflite_builder import Model, options
+from harness import OP_NAMES, assert_close, call, graphkiln, load, read_model
+from tflite_builder import Model, options, tensor_type
 
 # A size that this divides is declared dynamic.
 DYNAMIC = 7
@@ -55,11 +56,27 @@ class Value:
         return self.op("TANH")
 
     def binary(self, name, other, activation=0):
-        other = other if isinstance(other, Value) else self.net.constant(other)
+        other = other if isinstance(other, Value) else self.net.constant(other, self.dtype)
         table = None
         if name in ("ADD", "SUB", "MUL", "DIV"):
             table = options(name.title(), fusedActivationFunction=activation)
         return self.op(name, other, shape=np.broadcast_shapes(self.shape, other.shape), table=table)
+
+    def compare(self, name, other):
+        other = other if isinstance(other, Value) else self.net.constant(other, self.dtype)
+        shape = np.broadcast_shapes(self.shape, other.shape)
+        return self.net.op(name, [self, other], self.net.value(shape, "bool"))
+
+    def select(self, on_true, on_false):
+        shape = np.broadcast_shapes(self.shape, on_true.shape, on_false.shape)
+        return self.net.op("SELECT_V2", [self, on_true, on_false], on_false.like(shape))
+
+    def sizes(self, dtype="int32"):
+        table = options("Shape", outType=tensor_type(dtype))
+        return self.net.op("SHAPE", [self], self.net.value([self.rank], dtype), table)
+
+    def softmax(self):
+        return self.op("SOFTMAX", table=options("Softmax", beta=1))
 
     def clamp(self, low, high):
         return self.binary("MAXIMUM", low).binary("MINIMUM", high)
@@ -181,7 +198,7 @@ class Net:
 
     def __init__(self, model, name, seed=0):
         self.name, self.graph, self.rng = name, model.graph(name), np.random.default_rng(seed)
-        self.inputs = {}
+        self.inputs, self.results = {}, []
 
     def value(self, shape, dtype="float32", **quantization):
         index = self.graph.tensor(declared(shape), dtype, **quantization)
@@ -209,9 +226,17 @@ class Net:
 
     def op(self, name, operands, results, table=None):
         operands = [value.index if isinstance(value, Value) else value for value in operands]
-        indices = [value.index for value in (results if type(results) is list else [results])]
-        self.graph.op(name, operands, indices, table)
+        listed = results if type(results) is list else [results]
+        self.graph.op(name, operands, [value.index for value in listed], table)
+        self.results += listed
         return results
+
+    def subgraph(self, build, operands):
+        """The index of a subgraph that `build` makes from values like `operands`."""
+        net = Net(self.graph.model, None, self.rng.integers(2**32))
+        arguments = [net.value(value.shape, value.dtype) for value in operands]
+        net.graph.table.inputs = [value.index for value in arguments]
+        return net.finish(build(*arguments)).graph.index
 
     def finish(self, results):
         for i, result in enumerate(results if isinstance(results, list | tuple) else [results]):
@@ -240,7 +265,9 @@ class Comparison:
             net = Net(model, name, seed)
             self.nets[name] = net.finish(build(net))
         source = model.save(folder / "source.tflite")
-        result = convert(source, folder / "result.tflite")
+        result = folder / "result.tflite"
+        done = graphkiln("convert", source, "-o", result, "--no-verify", "--stats", "--json")
+        self.rewrites = set(json.loads(done.stdout)["rewrites"])
         self.source, self.result = model.table, read_model(result)
         self.runtimes = load(source, "reference"), load(result, "builtin")
         self.delegated = load(result)
@@ -263,6 +290,6 @@ class Comparison:
         for runtime in [self.runtimes[1]] if exact else [self.runtimes[1], self.delegated]:
             actual = call(runtime, inputs, name)
             for key, wanted in expected.items():
-                size = np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
+                size = np.abs(np.float64(wanted[np.isfinite(wanted)])).max(initial=1)
                 rtol, atol = (0, 0) if exact else (1e-4, 2e-5 * size)
                 assert_close(actual[key], wanted, rtol, atol, f"{name}: {self.ops_before(name)}")

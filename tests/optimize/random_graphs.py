@@ -11,6 +11,8 @@ MOST_ELEMENTS = 4000
 class Generator:
     """Each `step_*` method extends a value, or gives None where it does not apply."""
 
+    length = 14
+
     def __init__(self, net):
         self.net, self.rng, self.values = net, net.rng, []
 
@@ -89,6 +91,9 @@ class Generator:
         if any(map(is_dynamic, sizes)):
             return None
         x = x.transpose(0, 2, 3, 1) if is_nchw else x
+        if self.chance(0.1):
+            y = x.conv(2 * x.shape[3], 1, weights=self.net.random(2 * x.shape[3], 1, 1, 1))
+            return y.transpose(0, 3, 1, 2) if is_nchw else y
         if self.chance(0.4):
             rows, columns = ([self.pick([0, 1, 1]), self.pick([0, 1, 1, 2])] for _ in range(2))
             amounts = [[0, 0], rows, rows if self.chance(0.8) else columns, [0, 0]]
@@ -182,21 +187,24 @@ class Generator:
         batch = self.pick([1, 1, 2, DYNAMIC])
         return self.net.input(batch, *(self.pick([1, 2, 4, 4, 4, 6]) for _ in range(3)))
 
-    def build(self, length=14):
-        self.values = [self.first_value()]
+    def extend(self, length, fits):
+        """Takes that many steps, and keeps the results that fit."""
         steps = self.steps()
         for _ in range(length):
             x = self.values[-1] if self.chance(0.85) else self.pick(self.values)
             y = self.pick(steps)(x)
             # A size may look dynamic by accident.
-            if (
-                y
-                and math.prod(y.shape) <= MOST_ELEMENTS
-                and self.dynamic_axes(y) <= self.dynamic_axes(x)
-            ):
+            if y and fits(y) and self.dynamic_axes(y) <= self.dynamic_axes(x):
                 self.values.append(y)
-        last = self.values[-1].op("ABS") if len(self.values) == 1 else self.values[-1]
-        return [last, *(value for value in self.values[1:-1] if self.chance(0.08))]
+        return self.values[-1]
+
+    def build(self):
+        """Some results from the middle are outputs too, so that patterns have other readers."""
+        self.values = [self.first_value()]
+        last = self.extend(self.length, lambda y: math.prod(y.shape) <= MOST_ELEMENTS)
+        inner = [value for value in self.net.results if value.dtype == last.dtype]
+        tapped = [value for value in inner if value is not last and self.chance(0.04)]
+        return [last, *(value for value in tapped if self.dynamic_axes(value) <= 1)]
 
     @staticmethod
     def dynamic_axes(x):
@@ -213,13 +221,17 @@ class QuantizedGenerator(Generator):
         rescaled = x.dequantize() * 0.3 * 1.7 + 0.1 + 0.2 if self.chance() else x.dequantize()
         return self.step_transpose(rescaled).quantize()
 
+    def step_pick_floats(self, x):
+        picked = self.step_part(x.dequantize())
+        return picked and picked.quantize()
+
     def step_add(self, x):
         return x + self.partner(lambda y: y.shape == x.shape)
 
     def steps(self):
         movement = [self.step_transpose, self.step_reshape, self.step_join, self.step_cut_and_join]
-        return [*movement * 2, self.step_part, self.step_add, self.step_requantize]
+        return [*movement * 2, self.step_part, self.step_add, self.step_requantize, self.step_pick_floats]
 
-    def build(self, length=14):
-        results = super().build(length)
+    def build(self):
+        results = super().build()
         return [results[0] + results[0], *results]

@@ -1,37 +1,43 @@
 """Optimised against unoptimised, on LiteRT. GRAPHKILN_RANDOM_BATCHES makes the search longer."""
 
+import functools
 import os
 
 import pytest
+from optimize.idioms import IdiomGenerator
 from optimize.nets import Comparison
 from optimize.random_graphs import Generator, QuantizedGenerator
+from optimize.rewrites import optimizer_rewrites
 
-BATCHES = int(os.environ.get("GRAPHKILN_RANDOM_BATCHES", "6"))
+BATCHES = int(os.environ.get("GRAPHKILN_RANDOM_BATCHES", "3"))
 BATCH_SIZE = 40
+GENERATORS = [Generator, IdiomGenerator, QuantizedGenerator]
 
 
-def compare(folder, generator, batch):
-    seeds = range(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
-    return Comparison(folder, {f"seed{s}": (lambda net: generator(net).build(), s) for s in seeds})
+@pytest.fixture(scope="module")
+def compare(tmp_path_factory):
+    @functools.lru_cache(maxsize=16)
+    def compare(generator, batch):
+        seeds = range(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
+        builders = {f"seed{seed}": (lambda net: generator(net).build(), seed) for seed in seeds}
+        return Comparison(tmp_path_factory.mktemp("batch"), builders)
+
+    return compare
 
 
-def assert_no_more_transposes(comparison, name):
-    before, after = comparison.ops_before(name), comparison.ops_after(name)
-    # Only a pack of an unpack turns into a transpose.
-    assert after.count("TRANSPOSE") <= before.count("TRANSPOSE") + before.count("PACK"), name
-
-
+@pytest.mark.parametrize("generator", GENERATORS)
 @pytest.mark.parametrize("batch", range(BATCHES))
-def test_float_graphs_keep_their_results(tmp_path, batch):
-    comparison = compare(tmp_path, Generator, batch)
+def test_results_stay_and_transposes_do_not_multiply(compare, generator, batch):
+    comparison = compare(generator, batch)
     for name in comparison.nets:
-        comparison.check(name)
-        assert_no_more_transposes(comparison, name)
+        comparison.check(name, exact=generator is QuantizedGenerator)
+        before, after = comparison.ops_before(name), comparison.ops_after(name)
+        # A pack of an unpack turns into a transpose, and a branch may bring its own.
+        if "IF" not in before:
+            limit = before.count("TRANSPOSE") + before.count("PACK")
+            assert after.count("TRANSPOSE") <= limit, name
 
 
-@pytest.mark.parametrize("batch", range(BATCHES // 3))
-def test_quantized_graphs_keep_every_bit(tmp_path, batch):
-    comparison = compare(tmp_path, QuantizedGenerator, batch)
-    for name in comparison.nets:
-        comparison.check(name, exact=True)
-        assert_no_more_transposes(comparison, name)
+def test_the_graphs_reach_every_rewrite(compare):
+    comparisons = (compare(generator, batch) for generator in GENERATORS for batch in range(3))
+    assert not optimizer_rewrites().difference(*(each.rewrites for each in comparisons))

@@ -114,7 +114,9 @@ bool run() {
 } // namespace graphkiln
 
 int main(int argc, char **argv) {
-  llvm::cl::ParseCommandLineOptions(argc, argv, "Runs graphkiln's passes by name\n");
+  // Otherwise the name of any pass that starts with an h would be read as -h.
+  constexpr bool longOptionsUseDoubleDash = true;
+  llvm::cl::ParseCommandLineOptions(argc, argv, "Runs graphkiln's passes by name\n", nullptr, nullptr, nullptr, longOptionsUseDoubleDash);
   graphkiln::PrintingJob job;
   graphkiln::JobScope scope(job);
   return graphkiln::run() ? 0 : 1;

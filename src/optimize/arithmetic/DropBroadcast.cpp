@@ -38,7 +38,7 @@ LogicalResult dropBroadcast(Operation *op, Rewriter &rewriter) {
   return rewriter.decline("no operand is repeated needlessly");
 }
 
-const Rewrite rewrite(group::simplify, "drop-broadcast", dropBroadcast);
+const Rewrite dropBroadcastRule(group::simplify, "drop-broadcast", dropBroadcast);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -30,7 +30,7 @@ LogicalResult mergeClamps(Operation *op, Rewriter &rewriter) {
   return merged ? rewriter.replaceWith(merged) : rewriter.decline("no activation has these bounds");
 }
 
-const Rewrite rewrite(group::fuse, "merge-clamps", mergeClamps);
+const Rewrite mergeClampsRule(group::fuse, "merge-clamps", mergeClamps);
 
 } // namespace
 } // namespace graphkiln::optimizer

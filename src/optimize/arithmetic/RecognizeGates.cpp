@@ -9,7 +9,7 @@
 namespace graphkiln::optimizer {
 namespace {
 
-constexpr int longestChain = 4;
+constexpr int longestGateChain = 4;
 
 /// `core * scale + shift`.
 struct Gate {
@@ -21,7 +21,7 @@ struct Gate {
 /// Takes the numbers off a value, down to the function that is not linear.
 Gate gateOf(Value value) {
   Gate gate{value};
-  for (int i = 0; i < longestChain && !nn::matchErf(gate.core) && !nn::matchErfc(gate.core); ++i) {
+  for (int i = 0; i < longestGateChain && !nn::matchErf(gate.core) && !nn::matchErfc(gate.core); ++i) {
     Operation *op = gate.core.getDefiningOp();
     std::optional<Affine> affine = matchAffine(op);
     if (!affine || !affine->isUniform() || activationOf(op) != Activation::None)
@@ -56,7 +56,7 @@ SmallVector<Product, 2> productsOf(MulOp op) {
 }
 
 /// A factor that is left over usually cancels against the next op.
-Value scaled(Builder &b, Value value, double factor) {
+Value withFactor(Builder &b, Value value, double factor) {
   return static_cast<float>(factor) == 1 ? value : b.mul(value, factor);
 }
 
@@ -76,7 +76,7 @@ LogicalResult recognizeGelu(MulOp op, Rewriter &rewriter) {
         (addsOne && isAbout(polynomialIn(nn::matchErf(gate.core), x), {0, erfSlope})) ||
         (gate.shift == 0 && isAbout(polynomialIn(nn::matchErfc(gate.core), x), {0, -erfSlope}));
     if (isExact || isApproximate)
-      return rewriter.replaceWith(scaled(rewriter,
+      return rewriter.replaceWith(withFactor(rewriter,
                                          rewriter.op<GeluOp>(x, {{"approximate", isApproximate}}),
                                          2 * factor * gate.scale));
   }
@@ -90,7 +90,7 @@ struct ClampedLine {
 
 std::optional<ClampedLine> clampedLine(Value value, Value x) {
   Bounds bounds;
-  for (int i = 0; i < longestChain && value != x; ++i) {
+  for (int i = 0; i < longestGateChain && value != x; ++i) {
     std::optional<Clamp> clamp = matchClamp(value.getDefiningOp());
     if (!clamp)
       break;
@@ -116,13 +116,13 @@ LogicalResult recognizeHardSwish(MulOp op, Rewriter &rewriter) {
     if (std::isnormal(high - low) && isAbout(-gate.shift, gate.scale * low) &&
         isAbout(ramp->line, {(low + high) / 2, (high - low) / 6}))
       return rewriter.replaceWith(
-          scaled(rewriter, rewriter.op<HardSwishOp>(x), factor * gate.scale * (high - low)));
+          withFactor(rewriter, rewriter.op<HardSwishOp>(x), factor * gate.scale * (high - low)));
   }
   return rewriter.decline("no factor is the hard sigmoid of the other");
 }
 
-const Rewrite gelu(group::recognize, "recognize-gelu", recognizeGelu, 5);
-const Rewrite hardSwish(group::recognize, "recognize-hard-swish", recognizeHardSwish, 5);
+const Rewrite recognizeGeluRule(group::recognize, "recognize-gelu", recognizeGelu, 5);
+const Rewrite recognizeHardSwishRule(group::recognize, "recognize-hard-swish", recognizeHardSwish, 5);
 
 } // namespace
 } // namespace graphkiln::optimizer

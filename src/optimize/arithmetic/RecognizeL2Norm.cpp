@@ -10,12 +10,7 @@ bool isBoundedSquaredLength(Value value, Value x) {
   std::optional<Clamp> clamp = matchClamp(value.getDefiningOp());
   if (!clamp || !isAbout(clamp->bounds.low, 1e-12) || clamp->bounds.high != Bounds().high)
     return false;
-  auto sum = clamp->input.getDefiningOp<SumOp>();
-  if (!sum || !sum.getKeepDims() || !shapeOf(x).hasRank())
-    return false;
-  std::optional<Ints> axes = constantInts(sum.getAxes());
-  return (axes == Ints{-1} || axes == Ints{rankOf(x) - 1}) &&
-         polynomialIn(sum.getInput(), x) == Cubic{0, 0, 1};
+  return polynomialIn(reducedAlongLastAxis<SumOp>(clamp->input), x) == Cubic{0, 0, 1};
 }
 
 // x * rsqrt(maximum(sum(x², last axis), 1e-12))  ->  l2_normalization(x)
@@ -32,7 +27,7 @@ LogicalResult recognizeL2Norm(MulOp op, Rewriter &rewriter) {
   return rewriter.decline("no factor is the inverse length of the other");
 }
 
-const Rewrite rewrite(group::recognize, "recognize-l2-norm", recognizeL2Norm, 5);
+const Rewrite recognizeL2NormRule(group::recognize, "recognize-l2-norm", recognizeL2Norm, 5);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -57,7 +57,7 @@ std::optional<Centered> matchCentered(const Term &ofInput, const Term &ofMean) {
   return std::nullopt;
 }
 
-Value build(Builder &b, const Centered &centered) {
+Value buildCentered(Builder &b, const Centered &centered) {
   Value deviation = b.sub(centered.x, centered.mean);
   auto product = centered.factor.getDefiningOp<MulOp>();
   if (!product || product.getActivation() != Activation::None || !isWeights(product.getRhs()))
@@ -77,7 +77,7 @@ LogicalResult shortenLayerNorm(Operation *op, Rewriter &rewriter) {
       std::optional<Centered> centered = i == j ? std::nullopt : matchCentered(terms[i], terms[j]);
       if (!centered)
         continue;
-      Value result = build(rewriter, *centered);
+      Value result = buildCentered(rewriter, *centered);
       if (terms.size() == 3) {
         const Term &rest = terms[3 - i - j];
         result =
@@ -89,7 +89,7 @@ LogicalResult shortenLayerNorm(Operation *op, Rewriter &rewriter) {
   return rewriter.decline("no input and mean with a common factor");
 }
 
-const Rewrite rewrite(group::recognize, "shorten-layer-norm", shortenLayerNorm, 5);
+const Rewrite shortenLayerNormRule(group::recognize, "shorten-layer-norm", shortenLayerNorm, 5);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -65,40 +65,67 @@ LogicalResult squareDifference(SquareOp op, Rewriter &rewriter) {
   auto difference = soleProducer<SubOp>(op.getInput());
   if (!difference || !isFloat32(op) || !isPlain(difference))
     return rewriter.decline("no float difference of its own");
+  if (!kernelBroadcasts(SquaredDifferenceOp::info(), difference.getLhs(), difference.getRhs()))
+    return rewriter.decline("the kernel does not broadcast at this rank");
   return rewriter.replaceWith(
       rewriter.op<SquaredDifferenceOp>({difference.getLhs(), difference.getRhs()}));
 }
 
-// 1 / sqrt(x)  ->  rsqrt(x)
+// 1 / sqrt(y)  ->  rsqrt(y),   x / sqrt(y)  ->  x * rsqrt(y)
+// Holds when nothing else reads the root, and the quotient is not rounded to a whole number.
 LogicalResult invertRoot(DivOp op, Rewriter &rewriter) {
   auto root = soleProducer<SqrtOp>(op.getRhs());
-  if (!root || !isPlain(op) || scalarAgainst(op.getLhs(), root) != 1.0)
-    return rewriter.decline("not the inverse of a root of its own");
-  return rewriter.replaceWith(rewriter.op<RsqrtOp>(root.getInput()));
+  if (!root || !isPlain(op) || decidesSteps(op))
+    return rewriter.decline("no plain division by a root of its own");
+  Value inverse = rewriter.op<RsqrtOp>(root.getInput());
+  bool isInverse = scalarAgainst(op.getLhs(), inverse) == 1.0;
+  return rewriter.replaceWith(isInverse ? inverse : rewriter.mul(op.getLhs(), inverse));
 }
 
-// select(true, x, y)  ->  x
-// Holds when x has the shape of the result.
+// not(x == y)  ->  x != y,  and the reverse
+// The other comparisons are no opposites, as all are false for NaN.
+LogicalResult invertEquality(LogicalNotOp op, Rewriter &rewriter) {
+  Operation *test = soleProducer(op.getInput());
+  if (!llvm::isa_and_present<EqualOp, NotEqualOp>(test))
+    return rewriter.decline("no test for equality of its own");
+  const OpInfo &opposite = isa<EqualOp>(test) ? NotEqualOp::info() : EqualOp::info();
+  return rewriter.replaceWith(rewriter.create(opposite, Values(test->getOperands())));
+}
+
+// select(not(c), x, y)  ->  select(c, y, x)
+LogicalResult swapChoices(Operation *op, Rewriter &rewriter) {
+  auto negation = isa<SelectOp, SelectV2Op>(op) ? op->getOperand(0).getDefiningOp<LogicalNotOp>() : nullptr;
+  if (!negation)
+    return rewriter.decline("no selection by a negated condition");
+  return rewriter.replaceWith(
+      rewriter.recreate(op, {negation.getInput(), op->getOperand(2), op->getOperand(1)}));
+}
+
+// select(true, x, y)  ->  x,  or broadcast_to(x)
+// Holds when x has the shape of the result, or that shape is static.
 LogicalResult dropSelect(Operation *op, Rewriter &rewriter) {
   std::optional<double> condition =
       isa<SelectOp, SelectV2Op>(op) ? splatOf(op->getOperand(0)) : std::nullopt;
   if (!condition)
     return rewriter.decline("no selection with one answer");
   Value chosen = op->getOperand(*condition != 0 ? 1 : 2);
-  if (isQuantized(chosen) || shapeOf(chosen) != shapeOf(op->getResult(0)))
-    return rewriter.decline("the chosen operand is broadcast or quantised");
-  return rewriter.replaceWith(chosen);
+  Shape shape = shapeOf(op->getResult(0));
+  if (isQuantized(chosen) || (shapeOf(chosen) != shape && !shape.isStatic()))
+    return rewriter.decline("the chosen operand is quantised, or broadcast to an unknown shape");
+  return rewriter.replaceWith(
+      shapeOf(chosen) == shape ? chosen : rewriter.broadcastTo(chosen, rewriter.ints(shape.sizes())));
 }
 
-constexpr const char *name = "simplify-arithmetic";
-const Rewrite neutral(group::fuse, name, dropNeutral, 4);
-const Rewrite negation(group::fuse, name, dropInvolution<NegOp>, 4);
-const Rewrite logicalNot(group::simplify, name, dropInvolution<LogicalNotOp>);
-const Rewrite subtraction(group::fuse, name, subtractInstead);
-const Rewrite square(group::fuse, name, multiplyInstead);
-const Rewrite difference(group::fuse, name, squareDifference);
-const Rewrite root(group::fuse, name, invertRoot);
-const Rewrite select(group::simplify, name, dropSelect);
+const Rewrite dropNeutralRule(group::fuse, "simplify-arithmetic", dropNeutral, 4);
+const Rewrite dropInvolutionOfNegRule(group::fuse, "simplify-arithmetic", dropInvolution<NegOp>, 4);
+const Rewrite dropInvolutionOfLogicalNotRule(group::simplify, "simplify-arithmetic", dropInvolution<LogicalNotOp>);
+const Rewrite subtractInsteadRule(group::fuse, "simplify-arithmetic", subtractInstead);
+const Rewrite multiplyInsteadRule(group::fuse, "simplify-arithmetic", multiplyInstead);
+const Rewrite squareDifferenceRule(group::fuse, "simplify-arithmetic", squareDifference);
+const Rewrite invertRootRule(group::fuse, "simplify-arithmetic", invertRoot);
+const Rewrite invertEqualityRule(group::simplify, "simplify-arithmetic", invertEquality);
+const Rewrite swapChoicesRule(group::simplify, "simplify-arithmetic", swapChoices);
+const Rewrite dropSelectRule(group::simplify, "simplify-arithmetic", dropSelect);
 
 } // namespace
 } // namespace graphkiln::optimizer

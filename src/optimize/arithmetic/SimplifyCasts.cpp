@@ -24,8 +24,8 @@ LogicalResult simplifyCast(CastOp op, Rewriter &rewriter) {
   if (middle == last)
     return rewriter.replaceWith(op.getInput());
   auto inner = op.getInput().getDefiningOp<CastOp>();
-  if (!inner || isQuantized(inner.getInput()))
-    return rewriter.decline("no cast before it");
+  if (!inner || !CastOp::info().takes(elementTypeOf(inner.getInput())))
+    return rewriter.decline("no cast from a type that converts to all others");
   DType first = dtypeOf(inner.getInput());
   if (!holdsAll(middle, first))
     return rewriter.decline("the first cast loses something");
@@ -36,7 +36,7 @@ LogicalResult simplifyCast(CastOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.cast(inner.getInput(), last));
 }
 
-const Rewrite rewrite(group::simplify, "simplify-casts", simplifyCast);
+const Rewrite simplifyCastRule(group::simplify, "simplify-casts", simplifyCast);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -28,7 +28,7 @@ LogicalResult inlineBranch(IfOp op, Rewriter &rewriter) {
       llvm::map_to_vector(outputsOf(branch), [&](Value output) { return copies.lookup(output); }));
 }
 
-const Rewrite rewrite(group::simplify, "inline-branch", inlineBranch);
+const Rewrite inlineBranchRule(group::simplify, "inline-branch", inlineBranch);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -28,7 +28,7 @@ LogicalResult affineAsDepthwise(Operation *op, Rewriter &rewriter) {
       {{"activation", activationOf(op)}}));
 }
 
-const Rewrite rewrite(group::fuseLast, "affine-as-depthwise", affineAsDepthwise);
+const Rewrite affineAsDepthwiseRule(group::fuseLast, "affine-as-depthwise", affineAsDepthwise);
 
 } // namespace
 } // namespace graphkiln::optimizer

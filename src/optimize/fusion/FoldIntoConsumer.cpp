@@ -31,12 +31,16 @@ bool canTake(const WeightedOp &layer, mlir::OpOperand &use, const Affine &affine
          (!affine.scales() || isFreeToChange(layer.filter()));
 }
 
-std::optional<Folded> fold(const WeightedOp &layer, const Affine &affine) {
+std::optional<Folded> foldInto(const WeightedOp &layer, const Affine &affine) {
   const Tensor &filter = *constantOf(layer.filter());
   std::vector<double> bias = *layer.biasValues();
-  if (affine.shifts())
-    for (auto [value, extra] : llvm::zip(bias, weightedSums(filter, affine.shift)))
+  if (affine.shifts()) {
+    for (auto [value, extra] : llvm::zip(bias, weightedSums(filter, affine.shift))) {
+      if (std::abs(extra) > largestCancelledShift)
+        return std::nullopt;
       value += extra;
+    }
+  }
   std::optional<Tensor> newBias = finiteVector(bias);
   std::optional<NewWeights> scaled;
   if (affine.scales())
@@ -54,7 +58,7 @@ LogicalResult foldIntoConsumer(Operation *op, Rewriter &rewriter) {
   if (!affine || affine->axis != -1 || activationOf(op) != Activation::None)
     return rewriter.decline("no plain scale or shift along the channels");
   if (!affine->hasModestShift())
-    return rewriter.decline("the shift would cancel against a large sum");
+    return rewriter.decline("the shift is large enough to round the input");
   SmallVector<WeightedOp> layers;
   for (mlir::OpOperand &use : op->getUses()) {
     std::optional<WeightedOp> layer = matchWeighted(use.getOwner());
@@ -64,9 +68,9 @@ LogicalResult foldIntoConsumer(Operation *op, Rewriter &rewriter) {
   }
   std::vector<Folded> results;
   for (const WeightedOp &layer : layers) {
-    std::optional<Folded> folded = fold(layer, *affine);
+    std::optional<Folded> folded = foldInto(layer, *affine);
     if (!folded)
-      return rewriter.decline("the weights would not be finite");
+      return rewriter.decline("the weights would not be finite, or the bias would cancel a large sum");
     results.push_back(std::move(*folded));
   }
 
@@ -81,7 +85,7 @@ LogicalResult foldIntoConsumer(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(affine->input);
 }
 
-const Rewrite rewrite(group::fuseLate, "fold-into-consumer", foldIntoConsumer);
+const Rewrite foldIntoConsumerRule(group::fuseLate, "fold-into-consumer", foldIntoConsumer);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -9,7 +9,7 @@ namespace {
 /// Whether every layer that shares `filter` is followed by this scale, as in a twin network. The
 /// scaled copies are then equal, and are stored once.
 bool allUsersScaleAlike(Value filter, const Affine &affine) {
-  constexpr unsigned mostUsers = 64;
+  constexpr unsigned mostUsers = 16;
   if (filter.hasNUsesOrMore(mostUsers) || !constantOf(filter))
     return false;
   return llvm::all_of(filter.getUsers(), [&](Operation *user) {
@@ -78,8 +78,8 @@ LogicalResult foldStoredBias(AddOp add, Rewriter &rewriter) {
       layer->rebuild(rewriter, layer->input(), layer->filter(), bias, add.getActivation()));
 }
 
-const Rewrite affine(group::fuse, "fold-into-producer", foldAffine, 2);
-const Rewrite storedBias(group::fuse, "fold-into-producer", foldStoredBias);
+const Rewrite foldAffineRule(group::fuse, "fold-into-producer", foldAffine, 2);
+const Rewrite foldStoredBiasRule(group::fuse, "fold-into-producer", foldStoredBias);
 
 } // namespace
 } // namespace graphkiln::optimizer

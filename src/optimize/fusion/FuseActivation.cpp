@@ -30,7 +30,7 @@ LogicalResult fuseActivation(Operation *op, Rewriter &rewriter) {
       rewriter.recreate(producer, Values(producer->getOperands()), {{"activation", *both}}));
 }
 
-const Rewrite rewrite(group::fuse, "fuse-activation", fuseActivation);
+const Rewrite fuseActivationRule(group::fuse, "fuse-activation", fuseActivation);
 
 } // namespace
 } // namespace graphkiln::optimizer

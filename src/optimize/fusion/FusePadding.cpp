@@ -70,7 +70,7 @@ LogicalResult fusePadding(Operation *op, Rewriter &rewriter) {
       rewriter.recreate(op, operandsWith(op, 0, input), {{"padding", Padding::Same}}));
 }
 
-const Rewrite rewrite(group::fuse, "fuse-padding", fusePadding);
+const Rewrite fusePaddingRule(group::fuse, "fuse-padding", fusePadding);
 
 } // namespace
 } // namespace graphkiln::optimizer

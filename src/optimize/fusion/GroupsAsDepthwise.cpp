@@ -20,7 +20,7 @@ LogicalResult groupsAsDepthwise(Conv2DOp op, Rewriter &rewriter) {
       {op.getInput(), rewriter.transpose(op.getFilter(), {3, 1, 2, 0}), conv->bias()}, options));
 }
 
-const Rewrite rewrite(group::fuse, "groups-as-depthwise", groupsAsDepthwise);
+const Rewrite groupsAsDepthwiseRule(group::fuse, "groups-as-depthwise", groupsAsDepthwise);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -74,8 +74,10 @@ Value alongChannels(Builder &b, Value constant, const Shape &shape, int64_t chan
       continue;
     Ints sizes = shapeOf(constant).sizes();
     ArrayRef<int64_t> kept = ArrayRef(sizes).take_back(tail.rank());
-    if (product(kept) == product(sizes))
-      return b.reshape(b.broadcastTo(b.reshape(constant, kept), b.ints(tail.sizes())), {channels});
+    if (product(kept) != product(sizes))
+      continue;
+    Value spread = b.broadcastTo(b.reshape(constant, kept), b.ints(tail.sizes()));
+    return b.constant(computeConstant(spread).value().reshaped({channels}));
   }
   return {};
 }
@@ -100,9 +102,9 @@ LogicalResult hoistChannelwise(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(replay(rewriter, *path, rewriter.recreate(op, operands).front()));
 }
 
-const Rewrite clamp(group::fuse, "hoist-to-layer", hoistClamp);
-const Rewrite scale(group::fuse, "hoist-to-layer", hoistScale);
-const Rewrite channelwise(group::fuse, "hoist-to-layer", hoistChannelwise);
+const Rewrite hoistClampRule(group::fuse, "hoist-to-layer", hoistClamp);
+const Rewrite hoistScaleRule(group::fuse, "hoist-to-layer", hoistScale);
+const Rewrite hoistChannelwiseRule(group::fuse, "hoist-to-layer", hoistChannelwise);
 
 } // namespace
 } // namespace graphkiln::optimizer

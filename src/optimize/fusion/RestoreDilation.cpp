@@ -89,7 +89,7 @@ LogicalResult restoreDilation(BatchToSpaceNdOp toSpace, Rewriter &rewriter) {
   return rewriter.replaceWith(unitAxis ? rewriter.squeeze(result, *unitAxis) : result);
 }
 
-const Rewrite rewrite(group::fuse, "restore-dilation", restoreDilation);
+const Rewrite restoreDilationRule(group::fuse, "restore-dilation", restoreDilation);
 
 } // namespace
 } // namespace graphkiln::optimizer

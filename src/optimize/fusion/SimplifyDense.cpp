@@ -22,55 +22,81 @@ LogicalResult absorbTranspose(BatchMatMulOp op, Rewriter &rewriter) {
       rewriter.recreate(op, {op.getLhs(), transpose->getOperand(0)}, {{"adj_y", !op.getAdjY()}}));
 }
 
-// batch_matmul(x, w)  ->  fully_connected(x, transpose(w))
-// Holds in float32 when w is one constant matrix that need not be stored twice.
-LogicalResult matMulAsDense(BatchMatMulOp op, Rewriter &rewriter) {
-  Value weights = op.getRhs();
-  Shape input = shapeOf(op.getLhs());
-  if (!isWeights(weights) || !isFloat32(op.getLhs()) || !isFloat32(weights) || op.getAdjX())
-    return rewriter.decline("no float rows times weights");
-  Ints sizes = shapeOf(weights).sizes();
-  ArrayRef<int64_t> matrix = ArrayRef(sizes).take_back(2);
-  if (!input.hasRank() || input.rank() < std::ssize(sizes) || product(sizes) == 0 ||
-      product(matrix) != product(sizes))
-    return rewriter.decline("the weights have a batch of their own");
-  auto isAlike = [&](mlir::OpOperand &use) {
-    auto other = dyn_cast<BatchMatMulOp>(use.getOwner());
-    return other && use.getOperandNumber() == 1 && !other.getAdjX() && !other.getAdjY();
-  };
-  bool allUsersFollow = constantOf(weights) && llvm::all_of(weights.getUses(), isAlike);
-  if (!op.getAdjY() && !isFreeToChange(weights) && !allUsersFollow)
-    return rewriter.decline("the weights are also needed as they are");
-
-  Value filter = rewriter.reshape(weights, matrix);
-  if (!op.getAdjY())
-    filter = rewriter.transpose(filter, {1, 0});
-  Value dense =
-      rewriter.op<FullyConnectedOp>({op.getLhs(), filter}, {{"keep_num_dims", input.rank() > 2}});
-  return rewriter.replaceWith(dense);
+/// Whether the use is the right side of a float product, as one matrix for all rows of the left.
+bool isMatrixOfProduct(mlir::OpOperand &use) {
+  auto op = dyn_cast<BatchMatMulOp>(use.getOwner());
+  if (!op || use.getOperandNumber() != 1 || op.getAdjX() || !isFloat32(op.getLhs()) ||
+      !isFloat32(op.getRhs()))
+    return false;
+  Shape rows = shapeOf(op.getLhs());
+  Shape matrix = shapeOf(op.getRhs());
+  return rows.hasRank() && matrix.isStatic() && rows.rank() >= matrix.rank() &&
+         matrix.elementCount() != 0 && matrix.elementCount() == matrix[-2] * matrix[-1];
 }
 
-// reshape(dense(reshape(x)))  ->  dense(x) [keep_num_dims]
-// Holds in float32 when the reshapes leave the last axis alone, and the second undoes the first.
+Value asFilter(Builder &b, BatchMatMulOp op) {
+  Ints sizes = shapeOf(op.getRhs()).sizes();
+  Value matrix = b.reshape(op.getRhs(), ArrayRef(sizes).take_back(2));
+  return op.getAdjY() ? matrix : b.transpose(matrix, {1, 0});
+}
+
+Value asDense(Builder &b, BatchMatMulOp op, Value filter) {
+  return b.op<FullyConnectedOp>({op.getLhs(), filter}, {{"keep_num_dims", rankOf(op.getLhs()) > 2}});
+}
+
+// batch_matmul(x, w)  ->  fully_connected(x, transpose(w))
+// Holds in float32 when w is one constant matrix that need not be stored twice. The products that
+// share it, as the steps of an unrolled loop do, change together.
+LogicalResult matMulAsDense(BatchMatMulOp op, Rewriter &rewriter) {
+  Value weights = op.getRhs();
+  if (!isWeights(weights) || !isMatrixOfProduct(op.getRhsMutable()))
+    return rewriter.decline("no float rows times one matrix of weights");
+  if (op.getAdjY() || isFreeToChange(weights))
+    return rewriter.replaceWith(asDense(rewriter, op, asFilter(rewriter, op)));
+  auto isAlike = [](mlir::OpOperand &use) {
+    return isMatrixOfProduct(use) && !cast<BatchMatMulOp>(use.getOwner()).getAdjY();
+  };
+  // Asking for only one of the users keeps the work linear.
+  if (*weights.user_begin() != op || !llvm::all_of(weights.getUses(), isAlike))
+    return rewriter.decline("the weights are also needed as they are");
+
+  mlir::PatternRewriter &driver = rewriter.patternRewriter();
+  auto products = llvm::to_vector(weights.getUsers());
+  driver.setInsertionPointAfterValue(weights);
+  Value filter = asFilter(rewriter, op);
+  for (Operation *product : products) {
+    driver.setInsertionPoint(product);
+    rewriter.setLocation(product->getLoc());
+    driver.replaceOp(product, asDense(rewriter, cast<BatchMatMulOp>(product), filter));
+  }
+  return mlir::success();
+}
+
+// reshape(dense(reshape(x)))  ->  dense(x),  or else dense(reshape(x))
+// Holds in float32 when the last reshape leaves the units alone, and nothing else reads the layer.
 LogicalResult keepLeadingAxes(ReshapeOp op, Rewriter &rewriter) {
   auto dense = soleProducer<FullyConnectedOp>(op.getInput());
   if (!matchWeighted(dense))
     return rewriter.decline("no float dense layer of its own");
-  Operation *flatten = dense.getInput().getDefiningOp();
   Shape filter = shapeOf(dense.getFilter());
-  for (Value input :
-       {isReshape(flatten) ? flatten->getOperand(0) : Value(), Value(dense.getInput())}) {
-    if (!input || !shapeOf(input).hasRank() || rankOf(input) < 2 || shapeOf(input)[-1] != filter[1])
-      continue;
-    Dims result = shapeOf(input).dims();
-    result.back() = filter[0];
-    if (Shape(result) == shapeOf(op.getOutput())) {
-      rewriter.absorb(dense.getOperation());
-      return rewriter.replaceWith(rewriter.recreate(dense, operandsWith(dense, 0, input),
-                                                    {{"keep_num_dims", result.size() > 2}}));
-    }
-  }
-  return rewriter.decline("the result does not have the input's leading axes");
+  Shape result = shapeOf(op.getOutput());
+  if (!result.hasRank() || result.rank() < 2 || result[-1] != filter[0])
+    return rewriter.decline("the reshape changes the last axis");
+  Dims rows = result.dims();
+  rows.back() = filter[1];
+
+  Value input = dense.getInput();
+  Value source = isReshape(input.getDefiningOp()) ? input.getDefiningOp()->getOperand(0) : input;
+  std::optional<Ints> sizes = reshapeSizes(rows);
+  if (shapeOf(source) == Shape(rows))
+    input = source;
+  else if (source != input && input.hasOneUse() && sizes)
+    input = rewriter.reshape(source, *sizes);
+  else if (result.rank() > 2)
+    return rewriter.decline("the input would need a reshape of its own");
+  rewriter.absorb(dense.getOperation());
+  return rewriter.replaceWith(rewriter.recreate(dense, operandsWith(dense, 0, input),
+                                                {{"keep_num_dims", result.rank() > 2}}));
 }
 
 // dense(reshape(x))  ->  dense(x)
@@ -86,10 +112,10 @@ LogicalResult dropRowReshape(FullyConnectedOp op, Rewriter &rewriter) {
                                                 {{"keep_num_dims", false}}));
 }
 
-const Rewrite transposed(group::fuse, "absorb-matmul-transpose", absorbTranspose, 2);
-const Rewrite dense(group::fuse, "matmul-as-dense", matMulAsDense);
-const Rewrite leadingAxes(group::fuse, "drop-dense-reshapes", keepLeadingAxes);
-const Rewrite rows(group::fuseLate, "drop-dense-reshapes", dropRowReshape);
+const Rewrite absorbTransposeRule(group::fuse, "absorb-matmul-transpose", absorbTranspose, 2);
+const Rewrite matMulAsDenseRule(group::fuse, "matmul-as-dense", matMulAsDense);
+const Rewrite keepLeadingAxesRule(group::fuse, "drop-dense-reshapes", keepLeadingAxes);
+const Rewrite dropRowReshapeRule(group::fuseLate, "drop-dense-reshapes", dropRowReshape);
 
 } // namespace
 } // namespace graphkiln::optimizer

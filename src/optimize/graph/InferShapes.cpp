@@ -32,7 +32,7 @@ void refine(Value value, const Shape &inferred) {
   value.setType(tensorType(best, elementTypeOf(value)));
 }
 
-bool isStatic(Value value) { return isAbsent(value) || shapeOf(value).isStatic(); }
+bool hasStaticShape(Value value) { return isAbsent(value) || shapeOf(value).isStatic(); }
 
 /// The types in a function, to go back to when an assumption turns out false.
 class TypeSnapshot {
@@ -77,7 +77,7 @@ public:
           inferLoop(&op, (*subgraphs)[0], (*subgraphs)[1], nesting + 1);
         else
           inferBranches(&op, *subgraphs, nesting + 1);
-      } else if (infoOf(&op) && !llvm::all_of(op.getResults(), isStatic)) {
+      } else if (infoOf(&op) && !llvm::all_of(op.getResults(), hasStaticShape)) {
         Shapes shapes = inferShapes(ShapeQuery(&op));
         for (auto [result, shape] : llvm::zip(op.getResults(), shapes))
           refine(result, shape);

@@ -75,7 +75,7 @@ LogicalResult flattenIntoDense(ReshapeOp flatten, Rewriter &rewriter) {
   return rewriter.replaceWith(flat);
 }
 
-const Rewrite rewrite(group::fuse, "flatten-into-dense", flattenIntoDense);
+const Rewrite flattenIntoDenseRule(group::fuse, "flatten-into-dense", flattenIntoDense);
 
 } // namespace
 

@@ -5,11 +5,6 @@
 namespace graphkiln::optimizer {
 namespace {
 
-bool isElementwise(Operation *op) {
-  Role role = infoOf(op)->role;
-  return role == Role::Unary || role == Role::Binary || isa<SelectV2Op, AddNOp, Atan2Op>(op);
-}
-
 /// The operand that lists the axes an op works along, if it has one.
 std::optional<unsigned> axesOperand(Operation *op) {
   if (isa<SplitOp>(op))
@@ -50,7 +45,7 @@ std::optional<Ints> namedAxes(Operation *op, int64_t rank) {
   return axes;
 }
 
-/// Whether the op has the form that `rebuild` knows, for data of this rank.
+/// Whether the op has the form that `rebuildInLayout` knows, for data of this rank.
 bool isSupportedForm(Operation *op, int64_t rank) {
   for (unsigned operand : perAxisOperands(op)) {
     Shape shape = shapeOf(op->getOperand(operand));
@@ -67,10 +62,6 @@ bool isSupportedForm(Operation *op, int64_t rank) {
   return isElementwise(op) || axesOperand(op) || hasAxisOption(op) || !perAxisOperands(op).empty();
 }
 
-bool isRankedWithOneScale(Value value) {
-  return isa<mlir::RankedTensorType>(value.getType()) && !hasSeveralScales(value);
-}
-
 bool mayChangeLayout(Operation *op) {
   // Users that all change their layout end up sharing one copy again.
   constexpr int64_t largestCopiedElements = 4096;
@@ -80,8 +71,8 @@ bool mayChangeLayout(Operation *op) {
            shapeOf(value).elementCount().sizeOrDynamic() <= largestCopiedElements;
   };
   return infoOf(op) && op->getNumOperands() > 0 && op->getNumResults() > 0 &&
-         llvm::all_of(op->getOperands(), isRankedWithOneScale) &&
-         llvm::all_of(op->getResults(), isRankedWithOneScale) &&
+         llvm::all_of(op->getOperands(), isTransposable) &&
+         llvm::all_of(op->getResults(), isTransposable) &&
          llvm::all_of(dataUses(op), isCheap);
 }
 
@@ -92,6 +83,17 @@ std::optional<Relayout> forReshape(Operation *op, std::optional<Ints> input,
   return Relayout{*input, *output};
 }
 
+int64_t newAxisOf(PackOp op) { return normalizeAxis(op.getAxis(), rankOf(op.getOutput())); }
+
+/// The new axis stays first or last, or else behind the axis that it follows.
+Relayout forPack(PackOp op, ArrayRef<int64_t> input) {
+  int64_t added = newAxisOf(op);
+  Ints output = llvm::map_to_vector<6>(input, [&](int64_t axis) { return axis + (axis >= added); });
+  bool isAtEnd = added == 0 || added == std::ssize(input);
+  output.insert(isAtEnd ? output.begin() + added : llvm::find(output, added - 1) + 1, added);
+  return {Ints(input), output};
+}
+
 int64_t permutedMask(int64_t mask, ArrayRef<int64_t> permutation) {
   int64_t result = 0;
   for (auto [position, axis] : llvm::enumerate(permutation))
@@ -99,11 +101,13 @@ int64_t permutedMask(int64_t mask, ArrayRef<int64_t> permutation) {
   return result;
 }
 
-Values rebuild(Builder &b, Operation *op, Values operands, const Relayout &relayout) {
+Values rebuildInLayout(Builder &b, Operation *op, Values operands, const Relayout &relayout) {
   if (isReshape(op)) {
     Ints sizes = *reshapeSizes(shapeOf(op->getResult(0)));
     return {b.reshape(operands.front(), permuted(sizes, relayout.output))};
   }
+  if (auto pack = dyn_cast<PackOp>(op))
+    return {b.pack(operands, inverse(relayout.output)[newAxisOf(pack)])};
   Ints axes = permuted(inverse(relayout.input), *namedAxes(op, std::ssize(relayout.input)));
   SmallVector<Option> options;
   if (hasAxisOption(op))
@@ -123,11 +127,11 @@ Values rebuild(Builder &b, Operation *op, Values operands, const Relayout &relay
 } // namespace
 
 SmallVector<mlir::OpOperand *> dataUses(Operation *op) {
-  if (!isElementwise(op) && !isa<ConcatenationOp>(op))
+  if (!isElementwise(op) && !isa<ConcatenationOp, PackOp>(op))
     return {&op->getOpOperand(infoOf(op)->typedOperand)};
   SmallVector<mlir::OpOperand *> uses;
   for (mlir::OpOperand &use : op->getOpOperands())
-    if (isa<ConcatenationOp>(op) || shapeOf(use.get()).elementCount() != 1)
+    if (isa<ConcatenationOp, PackOp>(op) || shapeOf(use.get()).elementCount() != 1)
       uses.push_back(&use);
   return uses;
 }
@@ -142,6 +146,8 @@ std::optional<Relayout> relayoutForInput(Operation *op, ArrayRef<int64_t> input)
   if (isReshape(op))
     return forReshape(op, Ints(input),
                       acrossReshape(shapeOf(op->getOperand(0)), shapeOf(result), input));
+  if (auto pack = dyn_cast<PackOp>(op))
+    return forPack(pack, input);
   if (isa<SoftmaxOp, LogSoftmaxOp, L2NormalizationOp>(op) && input.back() == rank - 1)
     return Relayout{Ints(input), Ints(input)};
   std::optional<Ints> axes = isSupportedForm(op, rank) ? namedAxes(op, rank) : std::nullopt;
@@ -151,10 +157,12 @@ std::optional<Relayout> relayoutForInput(Operation *op, ArrayRef<int64_t> input)
 }
 
 std::optional<Relayout> relayoutForOutput(Operation *op, ArrayRef<int64_t> output) {
-  if (!isReshape(op))
+  if (!isReshape(op) && !isa<PackOp>(op))
     return relayoutForInput(op, output);
   if (!mayChangeLayout(op))
     return std::nullopt;
+  if (auto pack = dyn_cast<PackOp>(op))
+    return Relayout{withoutAxes(output, newAxisOf(pack)), Ints(output)};
   return forReshape(op,
                     acrossReshape(shapeOf(op->getResult(0)), shapeOf(op->getOperand(0)), output),
                     Ints(output));
@@ -170,7 +178,7 @@ void applyRelayout(Operation *op, const Relayout &relayout) {
       data = b.expandDims(data, 0);
     operands[use->getOperandNumber()] = b.transpose(data, relayout.input);
   }
-  Values results = rebuild(b, op, operands, relayout);
+  Values results = rebuildInLayout(b, op, operands, relayout);
   for (Value &result : results)
     result = b.transpose(result, inverse(relayout.output));
   op->replaceAllUsesWith(results);

@@ -61,10 +61,10 @@ LogicalResult shapeOfTranspose(ShapeOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.gather(sizes, rewriter.ints(*permutation)));
 }
 
-const Rewrite merged(group::simplify, "merge-transposes", mergeTransposes, 3);
-const Rewrite acrossReshapes(group::simplify, "merge-transposes", mergeAcrossReshape, 2);
-const Rewrite asReshape(group::simplifyLate, "transpose-as-reshape", transposeAsReshape);
-const Rewrite shape(group::simplify, "shape-of-transpose", shapeOfTranspose);
+const Rewrite mergeTransposesRule(group::simplify, "merge-transposes", mergeTransposes, 3);
+const Rewrite mergeAcrossReshapeRule(group::simplify, "merge-transposes", mergeAcrossReshape, 2);
+const Rewrite transposeAsReshapeRule(group::simplifyLate, "transpose-as-reshape", transposeAsReshape);
+const Rewrite shapeOfTransposeRule(group::simplify, "shape-of-transpose", shapeOfTranspose);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -46,13 +46,13 @@ bool keepsElements(Operation *op) {
     return op->getNumOperands() == 1 && activationOf(op) == Activation::None;
   if (isa<SplitOp, SplitVOp, UnpackOp>(op))
     return true;
-  Shape from = shapeOf(dataOperand(op));
-  Shape to = shapeOf(op->getResult(0));
   if (isa<ResizeBilinearOp, ResizeNearestNeighborOp>(op))
-    return from == to;
+    return shapeOf(dataOperand(op)) == shapeOf(op->getResult(0));
+  if (!isa<BroadcastToOp>(op) && infoOf(op)->role != Role::Reduction)
+    return false;
   // An empty tensor has as many elements as its reduction, but other sizes.
-  return (isa<BroadcastToOp>(op) || infoOf(op)->role == Role::Reduction) &&
-         from.elementCount() == to.elementCount() && from.elementCount() != 0;
+  Dim count = shapeOf(dataOperand(op)).elementCount();
+  return count == shapeOf(op->getResult(0)).elementCount() && count != 0;
 }
 
 // A slice of everything, a padding by nothing, a reduction over unit axes, a pack of one,
@@ -72,7 +72,7 @@ LogicalResult dropIdleOp(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.reshape(input, *sizes));
 }
 
-const Rewrite rewrite(group::simplify, "drop-idle-ops", dropIdleOp, 4);
+const Rewrite dropIdleOpRule(group::simplify, "drop-idle-ops", dropIdleOp, 4);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -64,6 +64,8 @@ LogicalResult packOfUnpack(PackOp op, Rewriter &rewriter) {
   if (!axisOf(op) || !llvm::isa_and_present<UnpackOp>(unpack) ||
       unpack->getNumResults() != op->getNumOperands())
     return rewriter.decline("not all the parts of one tensor, in order");
+  if (axisOf(unpack) != axisOf(op) && !isTransposable(dataOperand(unpack)))
+    return rewriter.decline("TRANSPOSE does not take the tensor");
   return rewriter.replaceWith(rewriter.moveAxis(dataOperand(unpack), *axisOf(unpack), *axisOf(op)));
 }
 
@@ -130,13 +132,12 @@ LogicalResult concatOfUnpack(ConcatenationOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.reshape(dataOperand(unpack), *sizes));
 }
 
-constexpr const char *name = "simplify-joins";
-const Rewrite flattened(group::simplify, name, flattenConcat, 2);
-const Rewrite repacked(group::simplify, name, packOfUnpack);
-const Rewrite undone(group::simplify, name, splitOfJoin);
-const Rewrite asConcat(group::simplify, name, packAsConcat);
-const Rewrite expanded(group::simplifyLate, name, concatOfExpanded);
-const Rewrite rejoined(group::simplify, name, concatOfUnpack);
+const Rewrite flattenConcatRule(group::simplify, "simplify-joins", flattenConcat, 2);
+const Rewrite packOfUnpackRule(group::simplify, "simplify-joins", packOfUnpack);
+const Rewrite splitOfJoinRule(group::simplify, "simplify-joins", splitOfJoin);
+const Rewrite packAsConcatRule(group::simplify, "simplify-joins", packAsConcat);
+const Rewrite concatOfExpandedRule(group::simplifyLate, "simplify-joins", concatOfExpanded);
+const Rewrite concatOfUnpackRule(group::simplify, "simplify-joins", concatOfUnpack);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -44,8 +44,8 @@ LogicalResult padImageInstead(ReshapeOp op, Rewriter &rewriter) {
   return rewriter.decline("the reshape does more than add a height or width");
 }
 
-const Rewrite merged(group::simplify, "simplify-pads", mergePads);
-const Rewrite image(group::simplify, "simplify-pads", padImageInstead);
+const Rewrite mergePadsRule(group::simplify, "simplify-pads", mergePads);
+const Rewrite padImageInsteadRule(group::simplify, "simplify-pads", padImageInstead);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -41,9 +41,9 @@ LogicalResult useConstantShape(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.reshape(op->getOperand(0), *sizes));
 }
 
-const Rewrite idle(group::simplify, "simplify-reshapes", dropIdleReshape, 3);
-const Rewrite merged(group::simplify, "simplify-reshapes", mergeReshapes, 2);
-const Rewrite constantShape(group::simplify, "simplify-reshapes", useConstantShape);
+const Rewrite dropIdleReshapeRule(group::simplify, "simplify-reshapes", dropIdleReshape, 3);
+const Rewrite mergeReshapesRule(group::simplify, "simplify-reshapes", mergeReshapes, 2);
+const Rewrite useConstantShapeRule(group::simplify, "simplify-reshapes", useConstantShape);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -65,8 +65,8 @@ LogicalResult sliceOfJoin(Operation *op, Rewriter &rewriter) {
   return rewriter.decline("the slice is not one whole part");
 }
 
-const Rewrite merged(group::simplify, "simplify-slices", mergeSlices);
-const Rewrite ofJoin(group::simplify, "simplify-slices", sliceOfJoin);
+const Rewrite mergeSlicesRule(group::simplify, "simplify-slices", mergeSlices);
+const Rewrite sliceOfJoinRule(group::simplify, "simplify-slices", sliceOfJoin);
 
 } // namespace
 } // namespace graphkiln::optimizer

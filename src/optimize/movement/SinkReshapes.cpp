@@ -79,9 +79,9 @@ LogicalResult absorbIntoReduction(ReshapeOp op, Rewriter &rewriter) {
       rewriter.recreate(reduction, Values(reduction->getOperands()), {{"keep_dims", keepDims}}));
 }
 
-const Rewrite elementwise(group::simplify, "sink-reshapes", sinkThroughElementwise);
-const Rewrite binary(group::simplify, "sink-reshapes", sinkThroughBinary);
-const Rewrite reduction(group::fuseLate, "sink-reshapes", absorbIntoReduction);
+const Rewrite sinkThroughElementwiseRule(group::simplify, "sink-reshapes", sinkThroughElementwise);
+const Rewrite sinkThroughBinaryRule(group::simplify, "sink-reshapes", sinkThroughBinary);
+const Rewrite absorbIntoReductionRule(group::fuseLate, "sink-reshapes", absorbIntoReduction);
 
 } // namespace
 } // namespace graphkiln::optimizer

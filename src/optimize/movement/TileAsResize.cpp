@@ -81,8 +81,8 @@ LogicalResult mergeResizes(ResizeNearestNeighborOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.recreate(op, operandsWith(op, 0, inner.getInput())));
 }
 
-const Rewrite tile(group::simplify, "tile-as-resize", tileAsResize);
-const Rewrite merged(group::simplify, "tile-as-resize", mergeResizes);
+const Rewrite tileAsResizeRule(group::simplify, "tile-as-resize", tileAsResize);
+const Rewrite mergeResizesRule(group::simplify, "tile-as-resize", mergeResizes);
 
 } // namespace
 } // namespace graphkiln::optimizer

@@ -65,7 +65,7 @@ LogicalResult moveStoredWeights(Operation *op, Rewriter &rewriter) {
 
 // reshape(dequantize(x))  ->  dequantize(reshape(x))
 // Holds for one scale, when nothing else reads the floats and the kernel takes x's type.
-LogicalResult sinkDequantize(Operation *op, Rewriter &rewriter) {
+LogicalResult delayDequantize(Operation *op, Rewriter &rewriter) {
   auto dequantize = onlyPicks(op) ? soleProducer<DequantizeOp>(op->getOperand(0)) : nullptr;
   if (!dequantize)
     return rewriter.decline("no movement of floats of its own");
@@ -80,8 +80,8 @@ LogicalResult sinkDequantize(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.op<DequantizeOp>(moved));
 }
 
-const Rewrite weights(group::simplify, "sink-dequantize", moveStoredWeights, 2);
-const Rewrite activations(group::simplifyLate, "sink-dequantize", sinkDequantize);
+const Rewrite moveStoredWeightsRule(group::simplify, "delay-dequantize", moveStoredWeights, 2);
+const Rewrite delayDequantizeRule(group::simplifyLate, "delay-dequantize", delayDequantize);
 
 } // namespace
 } // namespace graphkiln::optimizer
