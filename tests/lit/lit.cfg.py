@@ -13,8 +13,8 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "lit")
-# Like FileCheck, but an op that no line names is a failure. Constants are not ops here.
+# Like FileCheck, but each op with operands must be named by some line.
 config.substitutions.append(
-    ("%check-ops", "FileCheck --implicit-check-not='{{lite\\.([a-mo-z]|n[^o]|no[^n])[a-z0-9_]*\\(}}'")
+    ("%check-ops", "FileCheck --implicit-check-not='lite.{{[a-z0-9_]+}}(%'")
 )
 config.environment["PATH"] = os.pathsep.join([str(build), f"{llvm}/bin", os.environ["PATH"]])

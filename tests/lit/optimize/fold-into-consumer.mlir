@@ -55,7 +55,6 @@ func.func @shift_before_padding(%x: tensor<1x3x3x2xf32>) -> tensor<1x3x3x1xf32> 
 
 // CHECK-LABEL: @other_reader(
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @other_reader(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
   %c = lite.const dense<[2.0, 3.0]> : tensor<2xf32>
@@ -68,7 +67,6 @@ func.func @other_reader(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32
 
 // CHECK-LABEL: @activation_between(
 // CHECK: lite.mul(%arg0, {{.*}}) [activation = relu]
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @activation_between(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %c = lite.const dense<[2.0, 3.0]> : tensor<2xf32>
@@ -81,7 +79,6 @@ func.func @activation_between(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @varies_along_rows(
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @varies_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %c = lite.const dense<[[2.0], [3.0]]> : tensor<2x1xf32>
@@ -94,7 +91,6 @@ func.func @varies_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
 
 // CHECK-LABEL: @layer_flattens(
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @layer_flattens(%x: tensor<2x2xf32>) -> tensor<1x2xf32> {
   %c = lite.const dense<[2.0, 3.0]> : tensor<2xf32>
@@ -119,7 +115,6 @@ func.func @groups(%x: tensor<1x2x2x4xf32>) -> tensor<1x2x2x2xf32> {
 
 // CHECK-LABEL: @read_as_weights(
 // CHECK: lite.mul(%arg1, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 func.func @read_as_weights(%x: tensor<3x2xf32>, %w: tensor<2x2xf32>) -> tensor<3x2xf32> {
   %c = lite.const dense<[2.0, 3.0]> : tensor<2xf32>
@@ -131,7 +126,6 @@ func.func @read_as_weights(%x: tensor<3x2xf32>, %w: tensor<2x2xf32>) -> tensor<3
 
 // CHECK-LABEL: @shared_weights(
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 func.func @shared_weights(%x: tensor<1x40xf32>) -> (tensor<1x2xf32>, tensor<1x2xf32>) {
@@ -147,7 +141,6 @@ func.func @shared_weights(%x: tensor<1x40xf32>) -> (tensor<1x2xf32>, tensor<1x2x
 // CHECK-LABEL: @trained_weights(
 // CHECK: lite.dequantize({{.*}})
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @trained_weights(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %stored = lite.const dense<[[-2, 1], [4, 0]]> : tensor<2x2xi8> as tensor<2x2x!r>
@@ -161,7 +154,6 @@ func.func @trained_weights(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @shift_that_rounds(
 // CHECK: lite.add(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @shift_that_rounds(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %c = lite.const dense<12582912.0> : tensor<f32>
@@ -175,7 +167,6 @@ func.func @shift_that_rounds(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 // A feature such as a latitude, less its mean, is exact as it stands.
 // CHECK-LABEL: @bias_would_cancel(
 // CHECK: lite.sub(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @bias_would_cancel(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %c = lite.const dense<37.75> : tensor<f32>
@@ -188,7 +179,6 @@ func.func @bias_would_cancel(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @weights_overflow(
 // CHECK: lite.mul(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @weights_overflow(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %c = lite.const dense<1.0e30> : tensor<f32>

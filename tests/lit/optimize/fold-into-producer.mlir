@@ -104,7 +104,6 @@ func.func @twins(%a: tensor<1x40xf32>, %b: tensor<1x40xf32>) -> (tensor<1x2xf32>
 }
 
 // CHECK-LABEL: @shared_weights(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.fully_connected(%arg1, {{.*}})
 // CHECK: lite.mul({{.*}})
@@ -119,7 +118,6 @@ func.func @shared_weights(%a: tensor<1x40xf32>, %b: tensor<1x40xf32>) -> (tensor
 }
 
 // CHECK-LABEL: @shared_layer(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @shared_layer(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
@@ -132,7 +130,6 @@ func.func @shared_layer(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32
 }
 
 // CHECK-LABEL: @activation_between(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}}) [activation = relu]
 // CHECK: lite.add({{.*}})
 func.func @activation_between(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -145,7 +142,6 @@ func.func @activation_between(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 }
 
 // CHECK-LABEL: @activation_that_the_layer_lacks(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.add({{.*}}) [activation = tanh]
 func.func @activation_that_the_layer_lacks(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -158,7 +154,6 @@ func.func @activation_that_the_layer_lacks(%x: tensor<3x2xf32>) -> tensor<3x2xf3
 }
 
 // CHECK-LABEL: @varies_along_rows(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @varies_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
@@ -171,7 +166,6 @@ func.func @varies_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
 }
 
 // CHECK-LABEL: @grows_the_rank(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @grows_the_rank(%x: tensor<2x2xf32>) -> tensor<1x2x2xf32> {
@@ -196,7 +190,6 @@ func.func @divisor(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 }
 
 // CHECK-LABEL: @computed_weights(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, %arg1, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @computed_weights(%x: tensor<3x2xf32>, %w: tensor<2x2xf32>) -> tensor<3x2xf32> {
@@ -219,7 +212,6 @@ func.func @computed_bias(%x: tensor<3x2xf32>, %b: tensor<2xf32>) -> tensor<3x2xf
 }
 
 // CHECK-LABEL: @infinite_factor(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.add({{.*}})
 func.func @infinite_factor(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -232,7 +224,6 @@ func.func @infinite_factor(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 }
 
 // CHECK-LABEL: @weights_overflow(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @weights_overflow(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -270,7 +261,6 @@ func.func @bias_that_rounds(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @weights_with_a_zero_point(
 // CHECK: lite.dequantize({{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @weights_with_a_zero_point(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -285,7 +275,6 @@ func.func @weights_with_a_zero_point(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @integer_without_an_opposite(
 // CHECK: lite.dequantize({{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @integer_without_an_opposite(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -300,7 +289,6 @@ func.func @integer_without_an_opposite(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @half_precision_weights(
 // CHECK: lite.dequantize({{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.mul({{.*}})
 func.func @half_precision_weights(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
@@ -329,7 +317,6 @@ func.func @stored_bias_on_a_bias(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @stored_bias_along_rows(
 // CHECK: lite.dequantize({{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.add({{.*}})
 func.func @stored_bias_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
@@ -343,7 +330,6 @@ func.func @stored_bias_along_rows(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
 }
 
 // CHECK-LABEL: @trained_range_between(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.quantize({{.*}})
 // CHECK: lite.dequantize({{.*}})

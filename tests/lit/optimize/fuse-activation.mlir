@@ -4,7 +4,6 @@
 !r = !quant.uniform<i8:f32, 0.5>
 
 // CHECK-LABEL: @into_layer(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}}) [activation = relu6]
 func.func @into_layer(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>

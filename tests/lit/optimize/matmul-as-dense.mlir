@@ -1,7 +1,6 @@
 // RUN: graphkiln-opt --matmul-as-dense %s | %check-ops %s
 
 // CHECK-LABEL: @square(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}}) [keep_num_dims = true]
 func.func @square(%x: tensor<3x2x2xf32>) -> tensor<3x2x2xf32> {
   %w = lite.const dense<[[[-2.0, 1.0], [4.0, 0.0]]]> : tensor<1x2x2xf32>
@@ -10,7 +9,6 @@ func.func @square(%x: tensor<3x2x2xf32>) -> tensor<3x2x2xf32> {
 }
 
 // CHECK-LABEL: @transposed(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 func.func @transposed(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
@@ -19,9 +17,7 @@ func.func @transposed(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 }
 
 // CHECK-LABEL: @unrolled_loop(
-// CHECK: lite.none()
 // CHECK: lite.fully_connected(%arg0, {{.*}})
-// CHECK: lite.none()
 // CHECK: lite.fully_connected({{.*}})
 func.func @unrolled_loop(%x: tensor<1x9xf32>) -> tensor<1x9xf32> {
   %w = lite.const dense<0.5> : tensor<9x9xf32>

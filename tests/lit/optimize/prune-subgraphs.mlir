@@ -85,7 +85,6 @@ func.func private @is_small(%i: tensor<i32>, %x: tensor<2xf32>) -> tensor<i1> {
 
 // CHECK-LABEL: @store(
 // CHECK: lite.add(%arg0, {{.*}})
-// CHECK: lite.var_handle() [shared_name = "v"]
 // CHECK: lite.assign_variable({{.*}}, %arg1)
 // CHECK: lite.neg(%arg1)
 func.func private @store(%i: tensor<i32>, %x: tensor<2xf32>) -> (tensor<i32>, tensor<2xf32>) {

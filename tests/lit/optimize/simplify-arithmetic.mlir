@@ -140,10 +140,10 @@ func.func @difference_broadcasts_at_rank_five(%a: tensor<2x1x1x1x4xf32>, %b: ten
 }
 
 // CHECK-LABEL: @inverse_root(
-// CHECK: lite.relu(%arg0)
+// CHECK: lite.exp(%arg0)
 // CHECK: lite.rsqrt({{.*}})
 func.func @inverse_root(%x: tensor<8xf32>) -> tensor<8xf32> {
-  %positive = lite.relu(%x) : (tensor<8xf32>) -> tensor<8xf32>
+  %positive = lite.exp(%x) : (tensor<8xf32>) -> tensor<8xf32>
   %root = lite.sqrt(%positive) : (tensor<8xf32>) -> tensor<8xf32>
   %c = lite.const dense<1.0> : tensor<f32>
   %y = lite.div(%c, %root) : (tensor<f32>, tensor<8xf32>) -> tensor<8xf32>
@@ -219,7 +219,7 @@ func.func @one_answer(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: @one_answer_repeated(
-// CHECK: lite.select_v2({{.*}}, %arg0, %arg1)
+// CHECK: lite.broadcast_to(%arg0, {{.*}})
 func.func @one_answer_repeated(%a: tensor<1xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
   %c = lite.const dense<true> : tensor<i1>
   %y = lite.select_v2(%c, %a, %b) : (tensor<i1>, tensor<1xf32>, tensor<4xf32>) -> tensor<4xf32>

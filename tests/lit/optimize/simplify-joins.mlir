@@ -1,7 +1,7 @@
 // RUN: graphkiln-opt --simplify-joins %s | %check-ops %s
 
-!q = !quant.uniform<i8:f32, 0.25:3>
-!r = !quant.uniform<i8:f32, 0.5>
+!fine = !quant.uniform<u8:f32, 0.25>
+!coarse = !quant.uniform<u8:f32, 0.5>
 
 // CHECK-LABEL: @nested(
 // CHECK: lite.concatenation(%arg0, %arg1, %arg2)
@@ -204,9 +204,9 @@ func.func @reshape_unstack_concat(%x: tensor<8xf32>) -> tensor<4x2xf32> {
 // CHECK-LABEL: @rescales(
 // CHECK: lite.split({{.*}}, %arg0) [num_splits = 2]
 // CHECK: lite.concatenation({{.*}})
-func.func @rescales(%x: tensor<4x!q>) -> tensor<4x!r> {
+func.func @rescales(%x: tensor<4x!fine>) -> tensor<4x!coarse> {
   %axis = lite.const dense<0> : tensor<i32>
-  %a, %b = lite.split(%axis, %x) [num_splits = 2] : (tensor<i32>, tensor<4x!q>) -> (tensor<2x!q>, tensor<2x!q>)
-  %y = lite.concatenation(%a, %b) : (tensor<2x!q>, tensor<2x!q>) -> tensor<4x!r>
-  return %y : tensor<4x!r>
+  %a, %b = lite.split(%axis, %x) [num_splits = 2] : (tensor<i32>, tensor<4x!fine>) -> (tensor<2x!fine>, tensor<2x!fine>)
+  %y = lite.concatenation(%a, %b) : (tensor<2x!fine>, tensor<2x!fine>) -> tensor<4x!coarse>
+  return %y : tensor<4x!coarse>
 }
