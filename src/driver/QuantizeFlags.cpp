@@ -1,5 +1,7 @@
 #include "driver/QuantizeFlags.h"
 
+#include "driver/TargetFlags.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
@@ -64,13 +66,12 @@ void checkData(const Settings &settings, const Options &options) {
   if (quantize::hasIntegerActivations(options.precision) && !isCalibrated)
     usageError("--quantize ", nameOf(options.precision), " needs --calibration\n",
                "give about 100 typical inputs, or use --quantize dynamic, which needs none");
-  if (settings.has("save-statistics") && !isCalibrated)
-    usageError("--save-statistics needs --calibration or --statistics");
+
   if (options.maxDrop && !settings.has("evaluation"))
     usageError("--max-drop needs --evaluation");
   if (options.minSqnr && !settings.has("calibration") && !settings.has("evaluation"))
     usageError("--min-sqnr needs --calibration or --evaluation");
-  if (options.maxDrop < 0 && options.maxDrop)
+  if (options.maxDrop.value_or(0) < 0)
     usageError("--max-drop cannot be negative");
   for (const quantize::Override &override : options.overrides)
     if (quantize::hasIntegerActivations(override.precision) && !isCalibrated)
@@ -78,20 +79,46 @@ void checkData(const Settings &settings, const Options &options) {
 }
 
 void checkPrecisions(const Settings &settings, const Options &options) {
+  if (!quantize::hasIntegerActivations(options.precision) && options.integerOnly)
+    usageError("--integer-only needs --quantize int8 or int16");
   if (!quantize::hasIntegerActivations(options.precision) &&
-      (options.integerOnly || options.ioType != DType::Float32))
-    usageError(options.integerOnly ? "--integer-only" : "--io-type",
-               " needs --quantize int8 or int16");
+      (options.inputType() != DType::Float32 || options.outputType() != DType::Float32))
+    usageError("integer inputs and outputs need --quantize int8 or int16, not ",
+               nameOf(options.precision));
   SmallVector<Precision> used{options.precision};
   for (const quantize::Override &override : options.overrides)
     used.push_back(override.precision);
   for (Precision precision : used)
-    if (options.forMicro && !hasIntegerActivations(precision) && precision != Precision::Float32)
+    if (options.forMicro() && !hasIntegerActivations(precision) && precision != Precision::Float32)
       usageError("--target micro cannot run ", nameOf(precision), " weights; use int8 or int16");
   if (settings.has("block-size") && !llvm::is_contained(used, Precision::Int4))
     usageError("--block-size needs --quantize int4");
   if (options.blockSize % 32 != 0)
     usageError("--block-size must be 0 or a multiple of 32");
+  lite::Release needed =
+      options.blockSize != 0 ? quantize::int4BlocksRelease : quantize::int4Release;
+  if (llvm::is_contained(used, Precision::Int4) && !options.runtimeHas(needed))
+    usageError("4-bit weights ", options.blockSize != 0 ? "in blocks " : "", "need runtime ",
+               needed.str(), ", not ", options.target.runtime->str());
+}
+
+/// Without `--quantize`, a model's own ranges can make it integer, and statistics can be collected.
+void refuseIdleFlags(const Settings &settings) {
+  for (const Flag &flag : quantizeFlags().flags) {
+    StringRef name = flag.name;
+    bool isGiven = flag.kind == FlagKind::Switch ? settings.isOn(name) : settings.has(name);
+    bool collects =
+        name == "calibration" || name.ends_with("statistics") || name.starts_with("image-");
+    if (isGiven && !name.ends_with("-type") && name != "integer-only" &&
+        !(collects && settings.has("save-statistics")))
+      usageError("--", name, " needs --quantize");
+  }
+}
+
+std::optional<DType> portType(const Settings &settings, StringRef flag) {
+  if (!settings.choice(flag, {"float32", "int8", "uint8", "int16"}))
+    return std::nullopt;
+  return dtypeNamed(*settings.string(flag));
 }
 
 } // namespace
@@ -105,6 +132,8 @@ FlagGroup quantizeFlags() {
        {"calibration", InputPath, "DATA",
         "Typical inputs: .npz, .npy, or a folder of those or of images; repeatable", true},
        {"io-type", Text, "float32|int8|uint8|int16", "Of inputs and outputs. Default: float32"},
+       {"input-type", Text, "TYPE", "As --io-type, for the inputs alone"},
+       {"output-type", Text, "TYPE", "As --io-type, for the outputs alone"},
        {"integer-only", Switch, "", "Fail rather than leave an op in float"},
        {"min-sqnr", Number, "DB", "Raise layers until every output reaches this, or fail"},
        {"evaluation", InputPath, "DATA",
@@ -113,11 +142,12 @@ FlagGroup quantizeFlags() {
        {"max-drop", Number, "POINTS", "Raise layers until top-1 drops by no more, or fail"},
        {"layer-precision", Text, "PATTERN=PRECISION",
         "A mode of --quantize, or float32, for the layers that match; repeatable", true},
-       {"effort", Text, "normal|high", "High also compensates the rounding of 8-bit weights"},
+       {"effort", Text, "normal|high", "High compensates the rounding of all 8-bit weights"},
        {"block-size", Number, "N", "4-bit weights that share a scale; 0 is a channel. Default: 32"},
        {"disable-method", Text, "NAME",
         "Do without ranges, bias-correction, equalization or gptq; repeatable", true},
-       {"save-statistics", OutputPath, "FILE", "Also write what calibration found"},
+       {"save-statistics", OutputPath, "FILE",
+        "Write what calibration found; also without --quantize"},
        {"statistics", InputPath, "FILE", "Take ranges from saved statistics; several are merged",
         true},
        {"image-resize", Text, "stretch|crop|letterbox", "How images are fitted. Default: stretch"},
@@ -127,27 +157,32 @@ FlagGroup quantizeFlags() {
        {"image-channels", Text, "rgb|bgr", "Default: rgb"}}};
 }
 
+quantize::PortTypes portTypes(const Settings &settings) {
+  std::optional<DType> both = portType(settings, "io-type");
+  std::optional<DType> input = portType(settings, "input-type");
+  std::optional<DType> output = portType(settings, "output-type");
+  return {input ? input : both, output ? output : both};
+}
+
 std::optional<Options> quantizeOptions(const Settings &settings) {
+  if (settings.has("save-statistics") && !settings.has("calibration") &&
+      !settings.has("statistics"))
+    usageError("--save-statistics needs --calibration or --statistics");
   std::optional<size_t> mode =
       settings.choice("quantize", ArrayRef(quantize::precisionNames).drop_back());
   if (!mode) {
-    for (const Flag &flag : quantizeFlags().flags) {
-      bool isGiven =
-          flag.kind == FlagKind::Switch ? settings.isOn(flag.name) : settings.has(flag.name);
-      if (isGiven &&
-          !(StringRef(flag.name) == "io-type" && settings.string("io-type") == "float32"))
-        usageError("--", flag.name, " needs --quantize");
-    }
+    refuseIdleFlags(settings);
     return std::nullopt;
   }
   Options options;
   options.precision = static_cast<Precision>(*mode);
-  if (settings.choice("io-type", {"float32", "int8", "uint8", "int16"}))
-    options.ioType = *dtypeNamed(*settings.string("io-type"));
-  options.forMicro = settings.string("target") == "micro";
+  options.ports = portTypes(settings);
+  options.target = targetOf(settings);
   options.integerOnly = settings.isOn("integer-only");
   options.highEffort = settings.choice("effort", {"normal", "high"}) == 1;
-  options.blockSize = settings.integer("block-size", 0, 65536).value_or(options.blockSize);
+  options.blockSize =
+      settings.integer("block-size", 0, 65536)
+          .value_or(options.runtimeHas(quantize::int4BlocksRelease) ? options.blockSize : 0);
   for (const std::string &given : settings.all("layer-precision"))
     options.overrides.push_back(parseOverride(given));
   options.methods = parseMethods(settings);

@@ -1,6 +1,7 @@
 #include "driver/Conversion.h"
 #include "driver/Describe.h"
 #include "driver/QuantizeFlags.h"
+#include "quantize/Ports.h"
 #include "quantize/Quantizer.h"
 #include "quantize/TrainedRanges.h"
 #include "quantize/guard/Warnings.h"
@@ -77,27 +78,63 @@ std::string summarizeError(const Measurement &measurement, StringRef kindOfSampl
   return text(line, " on ", counted(measurement.samples, kindOfSample));
 }
 
+std::string listFloatOps(ArrayRef<LayerReport> layers) {
+  return listLayers(layers, [](const LayerReport &layer) {
+    return layer.reason.empty() ? "" : StringRef(quote(layer.op)).trim('\'').str();
+  });
+}
+
+void describeTrained(Conversion &conversion, bool integerOnly) {
+  std::vector<LayerReport> layers = quantize::describeFloatOps(*conversion.module, integerOnly);
+  conversion.report["quantization"] = json::Object{
+      {"mode", "trained"}, {"layers", json::Array(llvm::map_range(layers, describeLayer))}};
+  conversion.summary.emplace_back("quantized", "with the model's own ranges");
+  if (!layers.empty())
+    conversion.summary.emplace_back("in float", listFloatOps(layers));
+}
+
 class QuantizeStage : public Stage {
 public:
   explicit QuantizeStage(const Settings &settings)
-      : options(quantizeOptions(settings)), images(imageOptions(settings)) {}
+      : options(quantizeOptions(settings)), ports(portTypes(settings)),
+        images(imageOptions(settings)) {}
 
   void quantize(Conversion &conversion) override {
+    const Settings &settings = conversion.settings;
+    bool integerOnly = settings.isOn("integer-only");
+    bool isCalibrated = options || settings.has("save-statistics");
+    bool wantsIntegers = integerOnly || ports.output.value_or(DType::Float32) != DType::Float32;
     // A .tflite file already says which of its ops are integer, and must compute the same bits.
-    if (options || conversion.source.format != SourceFormat::Tflite)
-      quantize::fuseTrainedRanges(*conversion.module);
-    if (!options)
-      return;
+    bool keepsOps =
+        conversion.source.format == SourceFormat::Tflite && !isCalibrated && !wantsIntegers;
+    bool isTrained = !keepsOps && quantize::fuseTrainedRanges(*conversion.module,
+                                                              wantsIntegers && !isCalibrated);
+    if (isCalibrated)
+      calibrateAndQuantize(conversion);
+    if (!options && (isTrained || integerOnly))
+      describeTrained(conversion, integerOnly);
+    quantize::setPortTypes(*conversion.module, ports);
+  }
+
+private:
+  void calibrateAndQuantize(Conversion &conversion) const {
     using quantize::Labels;
     const Settings &settings = conversion.settings;
     quantize::SampleFiles calibration(*conversion.module, settings.all("calibration"), images,
                                       Labels::Ignored);
     quantize::SampleFiles evaluation(*conversion.module, settings.all("evaluation"), images,
-                                     options->maxDrop ? Labels::Required : Labels::IfIntegers);
+                                     settings.has("max-drop") ? Labels::Required
+                                                              : Labels::IfIntegers);
     quantize::Data data{calibration.examples(), evaluation.examples()};
     for (const std::string &path : settings.all("statistics"))
       data.statistics.emplace_back(path, Bytes::mapFile(path));
     data.wantsStatistics = settings.has("save-statistics");
+
+    if (!options) {
+      conversion.sideFiles.emplace_back(*settings.string("save-statistics"),
+                                        quantize::collectStatistics(*conversion.module, data));
+      return;
+    }
 
     quantize::Result result = quantize::quantizeModule(*conversion.module, *options, data);
     conversion.module = std::move(result.module);
@@ -108,7 +145,6 @@ public:
     summarize(result, data, conversion.summary);
   }
 
-private:
   json::Object describe(const quantize::Result &result, const quantize::Data &data) const {
     json::Object report{{"mode", nameOf(options->precision)},
                         {"calibration_samples", result.calibrationSamples},
@@ -131,20 +167,19 @@ private:
              result.calibrationSamples == 0
                  ? ""
                  : text(", calibrated on ", counted(result.calibrationSamples, "sample"))));
-    add("in float", listLayers(result.layers, [](const LayerReport &layer) {
-          return layer.reason.empty() ? "" : StringRef(quote(layer.op)).trim('\'').str();
-        }));
+    add("in float", listFloatOps(result.layers));
     add("raised", listLayers(result.layers, [](const LayerReport &layer) {
           return layer.wasRaised ? nameOf(layer.precision).str() : "";
         }));
     if (result.measurement)
       add("error",
-          summarizeError(*result.measurement, !data.evaluation.empty()       ? "evaluation sample"
-                                              : data.calibration.size() == 1 ? "calibration sample"
-                                                                             : "held-out sample"));
+          summarizeError(*result.measurement, !data.evaluation.empty() ? "evaluation sample"
+                                              : !result.isHeldOut      ? "calibration sample"
+                                                                       : "held-out sample"));
   }
 
   std::optional<quantize::Options> options;
+  quantize::PortTypes ports;
   quantize::ImageOptions images;
 };
 

@@ -101,6 +101,10 @@ int64_t Layer::groups() const {
   return isa<lite::Conv2DOp>(op) ? depth / filterShape.back() : depth;
 }
 
+int64_t Layer::inputDepth() const {
+  return isa<lite::DepthwiseConv2DOp>(op) ? groups() : groups() * filterShape.back();
+}
+
 Tensor Layer::patches(const Tensor &input, Type inputType, int64_t most, int64_t seed) const {
   WindowAxis down;
   WindowAxis across;

@@ -28,6 +28,8 @@ public:
   int64_t rowLength() const { return product(filterShape) / channels(); }
   /// Channels fall into this many runs, each of which reads its own part of the input.
   int64_t groups() const;
+  /// The channels of an image, or the whole row that a dense layer reads.
+  int64_t inputDepth() const;
   /// A patch holds what each group reads, one group after another.
   int64_t patchLength() const { return groups() * rowLength(); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/DType.h"
+#include "target/Target.h"
 
 #include "llvm/Support/GlobPattern.h"
 
@@ -37,6 +37,10 @@ inline DType activationType(Precision precision) {
   return precision == Precision::Int8 ? DType::Int8 : DType::Int16;
 }
 
+/// The first runtimes that read 4-bit weights with a scale for each row, and for each block.
+constexpr lite::Release int4Release{2, 18};
+constexpr lite::Release int4BlocksRelease{2, 20};
+
 /// The precision that the user asks for in the ops that came from matching source nodes.
 struct Override {
   /// Keeps alive the text that `pattern` points into.
@@ -54,11 +58,15 @@ struct Methods {
   bool compensation = true;
 };
 
+/// Of the inputs and outputs that hold real numbers. Without one, they stay as the model has them.
+struct PortTypes {
+  std::optional<DType> input, output;
+};
+
 struct Options {
   Precision precision = Precision::Int8;
-  DType ioType = DType::Float32;
-  /// For LiteRT for Microcontrollers, which has no kernels that mix floats with integer weights.
-  bool forMicro = false;
+  PortTypes ports;
+  target::Target target;
   bool integerOnly = false;
   bool highEffort = false;
   /// Consecutive 4-bit weights that share a scale; 0 gives each channel one.
@@ -71,6 +79,13 @@ struct Options {
   /// In points of top-1 accuracy.
   std::optional<double> maxDrop;
 
+  DType inputType() const { return ports.input.value_or(DType::Float32); }
+  DType outputType() const { return ports.output.value_or(DType::Float32); }
+  bool runtimeHas(lite::Release release) const {
+    return !target.runtime || release <= *target.runtime;
+  }
+  /// LiteRT for Microcontrollers has no kernels that mix floats with integer weights.
+  bool forMicro() const { return target.device == target::Device::Micro; }
   bool hasBound() const { return minSqnr || maxDrop; }
 };
 

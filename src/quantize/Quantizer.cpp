@@ -6,6 +6,7 @@
 #include "quantize/guard/Search.h"
 #include "quantize/guard/Warnings.h"
 #include "quantize/weights/BiasCorrection.h"
+#include "quantize/weights/Equalization.h"
 #include "support/Job.h"
 
 #include <map>
@@ -13,38 +14,48 @@
 namespace graphkiln::quantize {
 namespace {
 
+/// Held-out examples that are measured on, unless a bound needs them all.
+constexpr size_t measuredExamples = 50;
 /// Examples for the error of each layer, for weighing layers in a search, and for a second opinion
 /// on its candidates.
 constexpr size_t layerExamples = 2;
 constexpr size_t weighingExamples = 24;
 constexpr size_t secondOpinionExamples = 64;
 
+/// The calibration examples in two parts. The second is a fifth of each data set, evenly spread.
+/// It depends on nothing but that set's size, so that saved statistics suit every later use.
 struct Split {
-  Examples calibration;
-  Examples measured;
+  explicit Split(ArrayRef<Example> examples) {
+    constexpr int64_t share = 5;
+    constexpr int64_t mostHeldOut = 200;
+    for (const Example &example : examples) {
+      int64_t total = example.samples->size();
+      int64_t count = total == 1 ? 0 : std::clamp<int64_t>(total / share, 1, mostHeldOut);
+      ((example.index + 1) * count % total < count ? heldOut : used).push_back(example);
+    }
+  }
+
+  Examples used;
+  Examples heldOut;
 };
 
-/// Holds out an evenly spread fifth of each entry function's examples, or for a bound a third.
-Split splitExamples(const Data &data, const Options &options) {
+/// An entry function with nothing held out is measured on what it was calibrated on.
+Examples examplesToMeasure(const Data &data, const Split &split, const Options &options) {
   if (!data.evaluation.empty())
-    return {data.calibration, data.evaluation};
-  size_t share = options.hasBound() ? 3 : 5;
-  size_t most = options.hasBound() ? 200 : 50;
-  std::map<unsigned, size_t> totals;
-  for (const Example &example : data.calibration)
-    ++totals[example.entry];
-  std::map<unsigned, size_t> seen;
-  Split split;
+    return data.evaluation;
+  Examples heldOut = spreadSubset(split.heldOut, options.hasBound() ? SIZE_MAX : measuredExamples);
+  llvm::DenseSet<unsigned> covered;
+  for (const Example &example : heldOut)
+    covered.insert(example.entry);
+  Examples measured;
+  ArrayRef<Example> rest = heldOut;
   for (const Example &example : data.calibration) {
-    size_t total = totals[example.entry];
-    size_t heldOut = std::clamp<size_t>(total / share, 1, most);
-    bool isHeldOut = ++seen[example.entry] * heldOut % total < heldOut;
-    if (isHeldOut)
-      split.measured.push_back(example);
-    if (!isHeldOut || total == 1)
-      split.calibration.push_back(example);
+    bool isHeldOut = !rest.empty() && rest.front() == example;
+    rest = rest.drop_front(isHeldOut ? 1 : 0);
+    if (isHeldOut || !covered.contains(example.entry))
+      measured.push_back(example);
   }
-  return split;
+  return measured;
 }
 
 Statistics gatherStatistics(ModuleOp module, const Data &data, ArrayRef<Example> examples) {
@@ -76,14 +87,15 @@ void requireIntegerOnly(const Plan &plan) {
 
 class Quantizer {
 public:
-  Quantizer(ModuleOp module, const Options &options, const Data &data)
-      : module(module), options(options), split(splitExamples(data, options)),
-        statistics(gatherStatistics(module, data, split.calibration)),
-        ranges(statistics, options.methods.errorRanges), planner(module, options, ranges),
-        weights(module, options, split.calibration), corrector(statistics, split.calibration),
-        meter(module, split.measured) {}
+  /// `reference` computes what the model did; the module of `statistics` is the one to quantise.
+  Quantizer(ModuleOp reference, const Statistics &statistics, const Ranges &ranges,
+            const Options &options, Examples calibration, Examples measured)
+      : reference(reference), module(statistics.module), statistics(statistics), ranges(ranges),
+        options(options), calibration(std::move(calibration)), measured(std::move(measured)),
+        planner(module, options, ranges), weights(module, options, this->calibration),
+        corrector(statistics, this->calibration), meter(reference, this->measured) {}
 
-  Result run(bool wantsStatistics) {
+  Result run() {
     warnOfWeakCalibration(statistics);
     warnOfMixedScales(planner.mixedScales(), options);
     Wishes wishes = options.hasBound() ? wishesThatMeetBound() : Wishes();
@@ -92,12 +104,11 @@ public:
 
     Result result;
     result.calibrationSamples = statistics.exampleCount;
-    result.measured = split.measured;
-    if (!split.measured.empty())
+    result.measured = measured;
+    if (!measured.empty())
       result.measurement = meter.measure(*lowered.module);
     result.layers = describeLayers(plan, wishes, lowered);
-    if (wantsStatistics)
-      result.statistics = serialize(statistics);
+
     result.module = std::move(lowered.module);
     warnOfPoorResult(result, options);
     return result;
@@ -129,7 +140,7 @@ private:
 
   Wishes wishesThatMeetBound() {
     // Choosing among candidates on a few held-out examples favours one that is lucky on them.
-    Meter secondOpinion(module, spreadSubset(split.calibration, secondOpinionExamples));
+    Meter secondOpinion(reference, spreadSubset(calibration, secondOpinionExamples));
     Measurement latest;
     auto meetsBound = [&](const Wishes &wishes) {
       Lowered lowered = build(planner.plan(wishes));
@@ -144,8 +155,7 @@ private:
     Measurement plain = latest;
 
     Meter scales(module,
-                 spreadSubset(split.calibration.empty() ? split.measured : split.calibration,
-                              weighingExamples));
+                 spreadSubset(calibration.empty() ? measured : calibration, weighingExamples));
     auto noise = [&](const Wishes &wishes) {
       Lowered lowered = lower(module, planner.plan(wishes), ranges, weights, options);
       if (options.methods.biasCorrection)
@@ -163,8 +173,7 @@ private:
 
   std::vector<LayerReport> describeLayers(const Plan &plan, const Wishes &wishes,
                                           const Lowered &lowered) const {
-    auto errors =
-        measureLayers(module, lowered, ranges, spreadSubset(split.measured, layerExamples));
+    auto errors = measureLayers(module, lowered, ranges, spreadSubset(measured, layerExamples));
     auto sqnrOf = [](const Noise &noise) {
       return noise.samples() > 0 ? std::optional(noise.sqnr()) : std::nullopt;
     };
@@ -177,28 +186,66 @@ private:
     return layers;
   }
 
+  ModuleOp reference;
   ModuleOp module;
+  const Statistics &statistics;
+  const Ranges &ranges;
   const Options &options;
-  Split split;
-  Statistics statistics;
-  Ranges ranges;
+  Examples calibration;
+  Examples measured;
   Planner planner;
   WeightStore weights;
   BiasCorrector corrector;
   Meter meter;
 };
 
+void requireKernels(ModuleOp module) {
+  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
+    unsupported("the model cannot be run on samples, as graphkiln cannot evaluate ",
+                quoteList(missing), "\n--quantize fp16, dynamic and int4 work without samples");
+}
+
 } // namespace
 
 Result quantizeModule(ModuleOp module, const Options &options, const Data &data) {
   Phase phase("quantize");
-  prepare(module, options);
-  if (!data.calibration.empty() || !data.evaluation.empty()) {
-    if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
-      unsupported("the model cannot be run on samples, as graphkiln cannot evaluate ",
-                  quoteList(missing), "\n--quantize fp16, dynamic and int4 work without samples");
-  }
-  return Quantizer(module, options, data).run(data.wantsStatistics);
+  prepare(module, hasIntegerActivations(options.precision));
+  if (!data.calibration.empty() || !data.evaluation.empty())
+    requireKernels(module);
+  Split split(data.calibration);
+  Statistics statistics = gatherStatistics(module, data, split.used);
+  std::string serialized = data.wantsStatistics ? serialize(statistics) : "";
+  if (!data.evaluation.empty())
+    calibrate(statistics, split.heldOut);
+
+  Ranges ranges(statistics, options.methods.errorRanges);
+  OwnedModule reference(module.clone());
+  if (options.methods.equalization && options.precision == Precision::Int8)
+    equalizeChannels(statistics, ranges);
+  Result result = Quantizer(*reference, statistics, ranges, options,
+                            data.evaluation.empty() ? split.used : data.calibration,
+                            examplesToMeasure(data, split, options))
+                      .run();
+  result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
+  result.statistics = std::move(serialized);
+  return result;
+}
+
+std::vector<LayerReport> describeFloatOps(ModuleOp module, bool integerOnly) {
+  Plan plan = planOfFloatOps(module);
+  if (integerOnly)
+    requireIntegerOnly(plan);
+  std::vector<LayerReport> layers;
+  for (const auto &[op, choice] : plan)
+    layers.push_back({layerName(op), lite::displayName(op), choice.precision, choice.reason});
+  return layers;
+}
+
+std::string collectStatistics(ModuleOp module, const Data &data) {
+  OwnedModule prepared(module.clone());
+  prepare(*prepared, /*forIntegerActivations=*/true);
+  requireKernels(*prepared);
+  return serialize(gatherStatistics(*prepared, data, Split(data.calibration).used));
 }
 
 } // namespace graphkiln::quantize

@@ -33,6 +33,8 @@ struct Result {
   int64_t calibrationSamples = 0;
   /// The examples that `measurement` is of.
   Examples measured;
+  /// False if there were too few to keep any from calibration.
+  bool isHeldOut = true;
   std::optional<Measurement> measurement;
   /// Serialised, if they were wanted.
   std::string statistics;
@@ -41,5 +43,11 @@ struct Result {
 /// Makes a quantised copy of `module`, which is itself rewritten into an equivalent float form.
 /// Warns of a poor result, and throws a `Check` error if a bound cannot be met.
 Result quantizeModule(ModuleOp module, const Options &options, const Data &data);
+
+/// The ops that a model's own ranges leave in float. Refuses any if `integerOnly`.
+std::vector<LayerReport> describeFloatOps(ModuleOp module, bool integerOnly);
+
+/// The serialised statistics that `quantizeModule` would find for integer activations.
+std::string collectStatistics(ModuleOp module, const Data &data);
 
 } // namespace graphkiln::quantize

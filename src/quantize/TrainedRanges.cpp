@@ -41,9 +41,8 @@ Grid signedForm(const Grid &grid) {
 
 /// Whether the op only picks elements, so that rounding before it equals rounding after.
 bool picksElements(Operation *op, DType storage) {
-  return infoOf(op) && infoOf(op)->quantRule == QuantRule::Shared &&
-         !isa<AveragePool2DOp, ResizeBilinearOp>(op) && !realOperands(op).empty() &&
-         whyNoIntegerKernel(op, storage).empty();
+  return keepsScale(op) && !isa<AveragePool2DOp, ResizeBilinearOp>(op) &&
+         !realOperands(op).empty() && whyNoIntegerKernel(op, storage).empty();
 }
 
 /// `op` again, on other operands in place of its float ones and with results on `grid`.
@@ -106,8 +105,8 @@ LogicalResult dropRoundTrip(QuantizeOp op, Rewriter &r) {
 
 // pick(dequantize(q))  ->  dequantize(pick(q))
 // Holds when all operands are on one grid.
-LogicalResult sinkDequantize(Operation *op, Rewriter &r) {
-  if (!infoOf(op) || infoOf(op)->quantRule != QuantRule::Shared || realOperands(op).empty())
+LogicalResult pickBeforeDequantize(Operation *op, Rewriter &r) {
+  if (!keepsScale(op) || realOperands(op).empty())
     return r.decline("not an op that shares its grid");
   std::optional<Grid> grid = activationGrid(quantizedSource(realOperands(op).front()));
   if (!grid || !picksElements(op, grid->storage) || activationOf(op) != Activation::None)
@@ -122,7 +121,7 @@ LogicalResult sinkDequantize(Operation *op, Rewriter &r) {
 }
 
 // quantize(pick(x))  ->  pick(quantize(x))
-LogicalResult hoistQuantize(QuantizeOp quantize, Rewriter &r) {
+LogicalResult pickAfterQuantize(QuantizeOp quantize, Rewriter &r) {
   Operation *op = soleProducer(quantize);
   if (!op || !picksElements(op, dtypeOf(quantize)))
     return r.decline("no op of its own that picks elements");
@@ -242,21 +241,40 @@ LogicalResult fuseLayer(QuantizeOp quantize, Rewriter &r) {
   return r.replaceWith(onGrid(r, result, *Grid::of(quantize)));
 }
 
+// op(dequantize(q))  ->  dequantize(op(q)), on the grid that the kernel dictates
+LogicalResult roundFixedResult(Operation *op, Rewriter &r) {
+  bool keepsGrid = isa<AveragePool2DOp, ResizeBilinearOp>(op);
+  if (!keepsGrid && (!infoOf(op) || infoOf(op)->quantRule != QuantRule::Fixed))
+    return r.decline("the kernel dictates no grid");
+  Value source = quantizedSource(op->getOperand(0));
+  std::optional<Grid> grid = activationGrid(source);
+  if (!grid || !whyNoIntegerKernel(op, grid->storage).empty())
+    return r.decline("there is no integer kernel for the input");
+  Values results =
+      recreateOn(r, op, keepsGrid ? *grid : fixedResultGrid(op, grid->storage), quantizedSource);
+  return r.replaceWith(r.op<DequantizeOp>(results.front()));
+}
+
+const Rewrite fixedResults("fixed-results", "round-fixed-result", roundFixedResult);
 const Rewrite signedPairs("trained-ranges", "prefer-signed-grids", preferSigned, 3);
 const Rewrite roundTrips("trained-ranges", "drop-quantized-round-trip", dropRoundTrip, 2);
-const Rewrite sinking("trained-ranges", "sink-dequantize", sinkDequantize);
-const Rewrite hoisting("trained-ranges", "hoist-quantize", hoistQuantize);
+const Rewrite sinking("trained-ranges", "pick-before-dequantize", pickBeforeDequantize);
+const Rewrite hoisting("trained-ranges", "pick-after-quantize", pickAfterQuantize);
 const Rewrite arithmetic("trained-ranges", "fuse-trained-arithmetic", fuseArithmetic);
 const Rewrite layers("trained-ranges", "fuse-trained-layer", fuseLayer);
 
 } // namespace
 
-void fuseTrainedRanges(ModuleOp module) {
+bool fuseTrainedRanges(ModuleOp module, bool roundsFixedResults) {
   if (!module.walk([](QuantizeOp) { return mlir::WalkResult::interrupt(); }).wasInterrupted())
-    return;
+    return false;
   applyRewrites(module, {"prefer-signed-grids"});
   applyRewrites(module, {"trained-ranges"});
+  applyRewrites(module, {"trained-ranges", "global-pool-as-mean"});
+  if (roundsFixedResults)
+    applyRewrites(module, {"trained-ranges", "fixed-results"});
   removeDeadCode(module);
+  return true;
 }
 
 } // namespace graphkiln::quantize

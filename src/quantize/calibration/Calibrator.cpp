@@ -1,6 +1,8 @@
-#include "quantize/Layer.h"
+#include "lite/Functions.h"
 #include "quantize/Network.h"
+#include "quantize/calibration/ChannelGroups.h"
 #include "quantize/calibration/Statistics.h"
+#include "quantize/graph/Kernels.h"
 #include "support/Job.h"
 
 #include <mutex>
@@ -62,6 +64,22 @@ void PatchMean::merge(const PatchMean &other) {
   count = checkedAdd(count, other.count);
 }
 
+ChannelExtremes::ChannelExtremes(size_t channels)
+    : lows(channels, static_cast<float>(infinity)), highs(channels, static_cast<float>(-infinity)) {
+}
+
+void ChannelExtremes::add(ArrayRef<float> values) {
+  size_t channels = lows.size();
+  float *__restrict least = lows.data();
+  float *__restrict greatest = highs.data();
+  for (; channels > 0 && values.size() >= channels; values = values.drop_front(channels)) {
+    for (size_t i = 0; i < channels; ++i) {
+      least[i] = std::min(least[i], values[i]);
+      greatest[i] = std::max(greatest[i], values[i]);
+    }
+  }
+}
+
 Statistics::Statistics(ModuleOp module) : module(module) {
   SmallVector<Value> values;
   for (FuncOp function : module.getOps<FuncOp>()) {
@@ -74,6 +92,13 @@ Statistics::Statistics(ModuleOp module) : module(module) {
   tensors.reserve(values.size());
   for (Value value : values)
     tensors.try_emplace(value);
+  for (const ChannelGroup &group : findChannelGroups(module))
+    for (Value value : group.rounded)
+      tensors[value].channels = ChannelExtremes(group.channels);
+  for (FuncOp entry : lite::entryFunctions(module))
+    for (Operation *op : opsThatScaleOutputs(entry))
+      if (std::optional<Layer> layer = Layer::of(op); layer && isFloat32(op->getResult(0)))
+        tensors[op->getResult(0)].channels = ChannelExtremes(layer->channels());
 }
 
 void calibrate(Statistics &statistics, ArrayRef<Example> examples) {
@@ -85,6 +110,7 @@ void calibrate(Statistics &statistics, ArrayRef<Example> examples) {
       return;
     std::scoped_lock lock(locks[entry - statistics.tensors.begin()]);
     entry->second.histogram.add(tensor.values<float>(), example.index);
+    entry->second.channels.add(tensor.values<float>());
     if (llvm::any_of(value.getUsers(), llvm::IsaPred<lite::SoftmaxOp>))
       entry->second.lowestPeak = std::min(entry->second.lowestPeak, lowestPeakOf(tensor));
   };

@@ -22,8 +22,8 @@ struct Mass {
   double count;
 };
 
-double squaredError(ArrayRef<Mass> masses, Range range, DType storage) {
-  double step = Grid::covering(range, storage).scale();
+double squaredError(ArrayRef<Mass> masses, Range range) {
+  double step = range.span() / 255;
   double error = 0;
   for (auto [value, count] : masses) {
     double excess = value - std::clamp(value, range.low, range.high);
@@ -95,7 +95,17 @@ bool Histogram::isBinary() const {
          });
 }
 
-Range Histogram::leastErrorRange(Range whole, DType storage) const {
+double Histogram::shareBelow(double limit) const {
+  double below = 0;
+  double all = 0;
+  for (auto [bin, amount] : bins()) {
+    all += static_cast<double>(amount);
+    below += std::abs(middleOf(bin)) < limit ? static_cast<double>(amount) : 0;
+  }
+  return all == 0 ? 0 : below / all;
+}
+
+Range Histogram::leastErrorRange(Range whole) const {
   // Outliers that were cut off have pushed the values that matter out of the window.
   if (range.magnitude() > 16 * whole.magnitude())
     return whole;
@@ -110,14 +120,14 @@ Range Histogram::leastErrorRange(Range whole, DType storage) const {
 
   constexpr int candidates = 48;
   constexpr double shrinkage = 0.95;
-  double unclipped = squaredError(masses, whole, storage);
+  double unclipped = squaredError(masses, whole);
   double leastError = unclipped;
   Range best = whole;
   for (double Range::*end : {&Range::high, &Range::low, &Range::high}) {
     Range candidate = best;
     candidate.*end = whole.*end;
     for (int i = 0; i < candidates && !candidate.isEmpty(); ++i, candidate.*end *= shrinkage) {
-      if (double error = squaredError(masses, candidate, storage); error < leastError) {
+      if (double error = squaredError(masses, candidate); error < leastError) {
         leastError = error;
         best = candidate;
       }

@@ -25,9 +25,11 @@ public:
   Range extremes() const { return range; }
   /// Whether every value counted was 0 or 1.
   bool isBinary() const;
-  /// The part of `whole` whose grid of `storage` has the least squared error, from clipping and
+  /// The share of the values whose magnitude is below `limit`.
+  double shareBelow(double limit) const;
+  /// The part of `whole` whose 8-bit grid has the least squared error, from clipping and
   /// rounding together. Values outside `whole` are taken to be at its ends.
-  Range leastErrorRange(Range whole, DType storage) const;
+  Range leastErrorRange(Range whole) const;
 
 private:
   static constexpr int binsPerOctave = 32;

@@ -11,6 +11,16 @@ constexpr double tanhReach = 5.9;
 constexpr double geluReach = 4.6;
 constexpr double hardSwishReach = 3;
 
+/// One bit of 16 is a small price for not clipping data that is louder than the samples were.
+constexpr double wideHeadroom = 2;
+
+Range possibleValues(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (lite::activationOf(op) == lite::Activation::Relu6 || isa<lite::Relu6Op>(op))
+    return {0, 6};
+  return Range::everything();
+}
+
 bool movesElements(Operation *op) {
   const lite::OpInfo *info = lite::infoOf(op);
   return (info && info->role == lite::Role::Movement) || isa<lite::SelectOp, lite::SelectV2Op>(op);
@@ -62,13 +72,34 @@ Ranges::Ranges(const Statistics &statistics, bool byError)
   }
 }
 
+void Ranges::addConstant(Value constant) {
+  entries[constant].observed = rangeOf(lite::constantOf(constant)->values<float>());
+  choose(constant);
+}
+
 Range Ranges::observed(Value value) const { return entries.lookup(value).observed; }
+
+std::vector<double> Ranges::channelSpans(Value value) const {
+  std::vector<double> spans;
+  if (const auto *seen = statistics.tensors.find(value); seen != statistics.tensors.end())
+    for (auto [low, high] : llvm::zip(seen->second.channels.lows, seen->second.channels.highs))
+      spans.push_back(low < high ? Range{low, high}.span() : 0);
+  return spans;
+}
 
 bool Ranges::isKnown(Value value) const { return entries.lookup(value).wide.isFinite(); }
 
 Range Ranges::chosen(Value value, DType storage) const {
   Entry entry = entries.lookup(value);
   return storage == DType::Int16 ? entry.wide : entry.narrow;
+}
+
+bool Ranges::crowdsZero(Value value) const {
+  constexpr double fewSteps = 8.0 / 255;
+  constexpr double goodPart = 0.02;
+  const auto *seen = statistics.tensors.find(value);
+  return seen != statistics.tensors.end() && isKnown(value) &&
+         seen->second.histogram.shareBelow(fewSteps * observed(value).span()) > goodPart;
 }
 
 void Ranges::choose(Value value) {
@@ -85,8 +116,12 @@ void Ranges::choose(Value value) {
   const auto *seen = statistics.tensors.find(value);
   if (seen == statistics.tensors.end() || !entry.wide.isFinite())
     return;
+  if (!isa<mlir::BlockArgument>(value) && byError)
+    entry.wide = Range{entry.wide.low * wideHeadroom, entry.wide.high * wideHeadroom}
+                     .clampedTo(entry.needed)
+                     .clampedTo(possibleValues(value));
   if (byError && !hasDecisivePeaks(value))
-    entry.narrow = seen->second.histogram.leastErrorRange(entry.wide, DType::Int8);
+    entry.narrow = seen->second.histogram.leastErrorRange(entry.narrow);
 }
 
 /// A tensor that is only joined to others is computed on their common grid, to be rounded once.
@@ -100,7 +135,7 @@ bool Ranges::adoptFromUser(Value value, Entry &entry) const {
     return false;
   Entry joined = entries.lookup(user->getResult(0));
   // Keeping a much finer grid lets the join itself be raised to a higher precision.
-  if (joined.wide.span() > mixedScaleRatio * entry.observed.span())
+  if (joined.narrow.span() > mixedScaleRatio * entry.observed.span())
     return false;
   entry.wide = joined.wide;
   entry.narrow = joined.narrow;

@@ -10,14 +10,22 @@ public:
   /// Without `byError`, ranges run between the extremes that matter to the tensor's users.
   Ranges(const Statistics &statistics, bool byError);
 
+  /// For a constant that is made later.
+  void addConstant(Value constant);
+
   /// Everything that the tensor held; empty if it never held anything.
   Range observed(Value value) const;
+  /// The span of each channel, where that was recorded.
+  std::vector<double> channelSpans(Value value) const;
   /// Values beyond this have the same effect on the tensor's users as its ends.
   Range needed(Value value) const { return entries.lookup(value).needed; }
   /// Whether the tensor was seen, and what matters of it is finite.
   bool isKnown(Value value) const;
   /// For a known tensor in int8, uint8 or int16.
   Range chosen(Value value, DType storage) const;
+
+  /// Whether 8 bits would round a good part of the tensor's values to a few steps from zero.
+  bool crowdsZero(Value value) const;
 
 private:
   struct Entry {

@@ -19,10 +19,22 @@ struct PatchMean {
 
 using PatchMeans = llvm::DenseMap<Operation *, PatchMean>;
 
+/// The least and the greatest value of each channel.
+struct ChannelExtremes {
+  std::vector<float> lows, highs;
+
+  /// Of no values.
+  explicit ChannelExtremes(size_t channels = 0);
+  /// Takes whole rows of channels.
+  void add(ArrayRef<float> values);
+};
+
 struct TensorStatistics {
   Histogram histogram;
   /// For the input of a softmax: the lowest that the peak of any row was.
   double lowestPeak = infinity;
+  /// Only for a tensor of a `ChannelGroup`, and for the result of a last layer.
+  ChannelExtremes channels;
 };
 
 /// What the float tensors of one module held over some examples. Its size does not depend on how

@@ -62,6 +62,10 @@ json::Value toJson(Value value, const TensorStatistics &statistics) {
   result["min"] = finiteOrNull(extremes.low);
   result["max"] = finiteOrNull(extremes.high);
   result["bins"] = std::move(bins);
+  if (!statistics.channels.lows.empty() && extremes.isFinite()) {
+    result["channel_min"] = json::Array(statistics.channels.lows);
+    result["channel_max"] = json::Array(statistics.channels.highs);
+  }
   if (statistics.lowestPeak < infinity)
     result["lowest_peak"] = finiteOrNull(statistics.lowestPeak);
   return result;
@@ -76,6 +80,16 @@ const json::Array &arrayIn(const json::Value &object, StringRef key) {
   const json::Array *array = object.getAsObject() ? object.getAsObject()->getArray(key) : nullptr;
   require(array != nullptr, quote(key), " is missing or malformed");
   return *array;
+}
+
+/// Where a file has no extremes for the channels, each may have had those of the whole tensor.
+void mergeChannels(ChannelExtremes &channels, const json::Object &fields, StringRef key,
+                   double ofTensor) {
+  std::vector<float> row(channels.lows.size(), static_cast<float>(ofTensor));
+  if (const json::Array *stored = fields.getArray(key); stored && stored->size() == row.size())
+    for (auto [value, number] : llvm::zip(row, *stored))
+      value = static_cast<float>(present(number.getAsNumber(), key));
+  channels.add(row);
 }
 
 void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
@@ -95,6 +109,8 @@ void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
                  fields->getNumber("max").value_or(infinity)};
   require(!extremes.isEmpty(), "a minimum is above its maximum");
   statistics.histogram.merge(Histogram::fromBins(extremes, bins));
+  mergeChannels(statistics.channels, *fields, "channel_min", extremes.low);
+  mergeChannels(statistics.channels, *fields, "channel_max", extremes.high);
   if (fields->get("lowest_peak"))
     statistics.lowestPeak =
         std::min(statistics.lowestPeak, fields->getNumber("lowest_peak").value_or(-infinity));

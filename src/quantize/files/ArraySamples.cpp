@@ -86,7 +86,12 @@ std::optional<size_t> findInput(ArrayRef<NamedArray> arrays, FuncOp function, un
     found = findArray(arrays, function, StringRef(name).drop_back(2));
   if (found || function.getNumArguments() != 1)
     return found;
-  if (arrays.size() == 1)
+  auto isForAnother = [&](FuncOp entry) {
+    return entry != function &&
+           arrays.front().name.starts_with(text(lite::signatureOf(entry), "/"));
+  };
+  if (arrays.size() == 1 &&
+      llvm::none_of(lite::entryFunctions(function->getParentOfType<ModuleOp>()), isForAnother))
     return 0;
   return findArray(arrays, function, "x");
 }

@@ -68,6 +68,10 @@ Value Activations::requantize(Value value, const Grid &grid) {
   // No kernel goes straight from int16 to uint8.
   if (dtypeOf(input) == DType::Int16 && grid.storage == DType::UInt8)
     input = convert(value, grid.storedAs(DType::Int8));
+  // Only Micro and the latest runtimes widen 8 bits to 16 in one step.
+  if (isQuantized(input) && bitWidth(dtypeOf(input)) == 8 && grid.storage == DType::Int16 &&
+      !options.forMicro() && !options.integerOnly)
+    input = convert(value, std::nullopt);
   Range seen = ranges.observed(value);
   if (!isQuantized(input) && seen.low < -mostSteps * grid.scale())
     input = b.maximum(input, grid.reach().low);

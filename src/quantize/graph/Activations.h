@@ -1,6 +1,7 @@
 #pragma once
 
 #include "builder/Builder.h"
+#include "quantize/Options.h"
 #include "quantize/calibration/Ranges.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -12,8 +13,8 @@ namespace graphkiln::quantize {
 /// the copy. A conversion is made once, where the builder stands when it is first asked for.
 class Activations {
 public:
-  Activations(Builder &b, mlir::IRMapping &mapping, const Ranges &ranges)
-      : b(b), mapping(mapping), ranges(ranges) {}
+  Activations(Builder &b, mlir::IRMapping &mapping, const Ranges &ranges, const Options &options)
+      : b(b), mapping(mapping), ranges(ranges), options(options) {}
 
   /// The grid that the tensor is computed on, if it is quantised.
   std::optional<Grid> gridOf(Value value) const;
@@ -34,6 +35,7 @@ private:
   Builder &b;
   mlir::IRMapping &mapping;
   const Ranges &ranges;
+  const Options &options;
   llvm::DenseMap<std::pair<Value, Type>, Value> conversions;
 };
 

@@ -10,11 +10,6 @@ namespace {
 
 using namespace lite;
 
-bool keepsScale(Operation *op) {
-  const OpInfo *info = infoOf(op);
-  return info && info->quantRule == QuantRule::Shared;
-}
-
 /// Whether the assigned value is the variable's own plus something.
 bool addsToItself(AssignVariableOp assignment) {
   // Each value is paired with whether an addition lies between it and the assignment.
@@ -37,15 +32,12 @@ bool addsToItself(AssignVariableOp assignment) {
 
 bool saturates(Operation *op) { return isa<LogisticOp, TanhOp, Relu6Op, ReluN1To1Op>(op); }
 
-/// Whether the spans differ too much to share a grid. Those of constant zeros do not count.
-bool areMixed(ArrayRef<double> spans) {
-  double least = infinity;
-  double most = 0;
-  for (double span : spans) {
-    least = span > 0 ? std::min(least, span) : least;
-    most = std::max(most, span);
-  }
-  return most > mixedScaleRatio * least;
+/// Whether more than `share` of the spans are `ratio` times below the largest. Those of constant
+/// zeros do not count.
+bool areMixed(ArrayRef<double> spans, double ratio, double share) {
+  double limit = spans.empty() ? 0 : *llvm::max_element(spans) / ratio;
+  auto small = llvm::count_if(spans, [&](double span) { return span > 0 && span < limit; });
+  return static_cast<double>(small) > share * static_cast<double>(spans.size());
 }
 
 bool mixesScales(Operation *op, const Ranges &ranges) {
@@ -53,13 +45,18 @@ bool mixesScales(Operation *op, const Ranges &ranges) {
   if (isa<ConcatenationOp, PackOp>(op)) {
     for (Value operand : realOperands(op))
       spans.push_back(ranges.observed(operand).span());
-  } else if (isa<MulOp>(op)) {
+    return areMixed(spans, mixedScaleRatio, 0);
+  }
+  if (isa<MulOp>(op)) {
     for (Value operand : realOperands(op))
       if (const Tensor *factors = constantOf(operand))
         for (float factor : factors->values<float>())
           spans.push_back(std::abs(factor));
+  } else if (op->getNumResults() == 1) {
+    spans = ranges.channelSpans(op->getResult(0));
   }
-  return areMixed(spans);
+  // Any wide layer has a few quiet channels.
+  return areMixed(spans, 4 * mixedScaleRatio, 0.1);
 }
 
 } // namespace
@@ -92,13 +89,7 @@ Hazards findAccumulators(ModuleOp module) {
 Hazards findMixedScales(ModuleOp module, const Ranges &ranges) {
   Hazards hazards;
   for (FuncOp function : entryFunctions(module)) {
-    // The ops that hand their operands' scale on to an output.
-    llvm::DenseSet<Operation *> tail{&function.front().back()};
-    for (Operation &op : llvm::reverse(function.front()))
-      if ((keepsScale(&op) || isa<AddOp, MulOp>(op)) &&
-          llvm::any_of(op.getUsers(),
-                       [&](Operation *user) { return tail.contains(user) && !isa<MulOp>(user); }))
-        tail.insert(&op);
+    llvm::DenseSet<Operation *> tail = opsThatScaleOutputs(function);
     for (Operation &op : function.front()) {
       bool followsHazard = llvm::any_of(op.getOperands(), [&](Value operand) {
         return hazards.contains(operand.getDefiningOp());
@@ -107,6 +98,31 @@ Hazards findMixedScales(ModuleOp module, const Ranges &ranges) {
         hazards[&op] = "an output joins values of very different sizes";
     }
   }
+  return hazards;
+}
+
+Hazards findSteepFunctions(ModuleOp module, const Ranges &ranges) {
+  llvm::SetVector<Operation *> affected;
+  SmallVector<Value> magnified;
+  module.walk([&](Operation *op) {
+    if (isa<LogOp, RsqrtOp, SqrtOp, DivOp>(op) && ranges.crowdsZero(op->getOperands().back())) {
+      affected.insert(op);
+      magnified.push_back(op->getOperands().back());
+    }
+  });
+  while (!magnified.empty()) {
+    Value value = magnified.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!op || ranges.observed(value).low < 0 || !ranges.crowdsZero(value) || !affected.insert(op))
+      continue;
+    // A square or a rectifier is where the small values arise.
+    bool isSquare = isa<MulOp>(op) && op->getOperand(0) == op->getOperand(1);
+    if (!isSquare && !isa<SquaredDifferenceOp>(op) && activationOf(op) == Activation::None)
+      llvm::append_range(magnified, realOperands(op));
+  }
+  Hazards hazards;
+  for (Operation *op : affected)
+    hazards[op] = "a logarithm, root or division would magnify the rounding of small values";
   return hazards;
 }
 

@@ -16,4 +16,8 @@ Hazards findAccumulators(ModuleOp module);
 /// than a step, while the error of the output as a whole looks fine.
 Hazards findMixedScales(ModuleOp module, const Ranges &ranges);
 
+/// A logarithm or a reciprocal root magnifies the rounding of its small inputs. Where most inputs
+/// are small, as variances and spectra are, this gives the op and those that compute the input.
+Hazards findSteepFunctions(ModuleOp module, const Ranges &ranges);
+
 } // namespace graphkiln::quantize

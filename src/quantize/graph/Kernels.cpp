@@ -43,6 +43,25 @@ Values realResults(Operation *op) {
   return Values(llvm::make_filter_range(op->getResults(), isFloat32));
 }
 
+bool keepsScale(Operation *op) {
+  const OpInfo *info = infoOf(op);
+  return info && info->quantRule == QuantRule::Shared;
+}
+
+llvm::DenseSet<Operation *> opsThatScaleOutputs(FuncOp function) {
+  llvm::DenseSet<Operation *> tail{&function.front().back()};
+  auto handsScaleOn = [&](Operation *user) {
+    return tail.contains(user) && (keepsScale(user) || isa<AddOp, mlir::func::ReturnOp>(user));
+  };
+  for (Operation &op : llvm::reverse(function.front())) {
+    bool isLinearLayer = Layer::of(&op) && activationOf(&op) == Activation::None;
+    if ((keepsScale(&op) || isLinearLayer || isa<AddOp, MulOp>(op)) &&
+        llvm::any_of(op.getUsers(), handsScaleOn))
+      tail.insert(&op);
+  }
+  return tail;
+}
+
 std::string whyNoIntegerKernel(Operation *op, DType storage) {
   const OpInfo *info = infoOf(op);
   if (info && info->quantRule == QuantRule::Special)

@@ -13,6 +13,11 @@ constexpr double mixedScaleRatio = 16;
 Values realOperands(Operation *op);
 Values realResults(Operation *op);
 
+/// Whether the op's results are on the grid of its operands.
+bool keepsScale(Operation *op);
+/// The ops whose results reach an output at about their own scale, and the return itself.
+llvm::DenseSet<Operation *> opsThatScaleOutputs(FuncOp function);
+
 /// Why no kernel runs the op on activations of `storage`, whatever their ranges; else empty.
 std::string whyNoIntegerKernel(Operation *op, DType storage);
 

@@ -22,13 +22,16 @@ constexpr double largestMultiplier = 127;
 constexpr double cellScale = 0x1p-10;
 constexpr double gateScale = 0x1p-12;
 
+/// Earlier runtimes take the first scale of a dense layer for all its channels.
+constexpr Release denseScalesRelease{2, 11};
+
 class Lowering {
 public:
   Lowering(ModuleOp module, const Plan &plan, const Ranges &ranges, WeightStore &weights,
            const Options &options)
       : module(module), plan(plan), ranges(ranges), weights(weights), options(options),
         inserter(module.getContext()), b(inserter, module.getLoc()),
-        activations(b, mapping, ranges), packer(b, weights, options) {}
+        activations(b, mapping, ranges, options), packer(b, weights, options) {}
 
   Lowered run() {
     lowered.module = cast<ModuleOp>(module->clone(mapping));
@@ -60,18 +63,20 @@ private:
     }
   }
 
-  std::optional<Grid> portGrid(Value value, const std::string &name) const {
-    if (options.ioType == DType::Float32 || !isFloat32(value))
+  std::optional<Grid> portGrid(Value value, DType storage, const std::string &name) const {
+    if (storage == DType::Float32 || !isFloat32(value))
       return std::nullopt;
     if (!ranges.isKnown(value))
-      unsupported(quote(name), " cannot be ", options.ioType, ", as it has no finite range");
-    return activations.naturalGrid(value, options.ioType);
+      unsupported(quote(name), " cannot be ", storage, ", as it has no finite range");
+    return isa<mlir::BlockArgument>(value) && !activations.gridOf(value)
+               ? activations.resultGrid(value, storage)
+               : activations.naturalGrid(value, storage);
   }
 
   Grids inputGrids(FuncOp entry) const {
     Grids grids;
     for (mlir::BlockArgument input : entry.getArguments())
-      grids.push_back(portGrid(input, inputName(entry, input.getArgNumber())));
+      grids.push_back(portGrid(input, options.inputType(), inputName(entry, input.getArgNumber())));
     return grids;
   }
 
@@ -85,7 +90,8 @@ private:
     Operation *end = moveTo(&call.function.front().back());
     for (auto [i, output] : llvm::enumerate(outputsOf(call.function))) {
       std::optional<Grid> grid =
-          call.results ? (*call.results)[i] : portGrid(output, outputName(call.function, i));
+          call.results ? (*call.results)[i]
+                       : portGrid(output, options.outputType(), outputName(call.function, i));
       end->setOperand(i, activations.convert(output, grid));
     }
     refreshFunctionType(cast<FuncOp>(end->getParentOp()));
@@ -195,6 +201,11 @@ private:
 
   Value constant(const QuantizedWeights &tensor) { return b.constant(tensor.stored, tensor.type); }
 
+  int64_t scaleAxisOf(const Layer &layer) const {
+    bool isDense = isa<FullyConnectedOp>(layer.operation());
+    return isDense && !options.runtimeHas(denseScalesRelease) ? -1 : layer.channelAxis();
+  }
+
   void lowerLayer(const Layer &layer, Operation *copy, DType storage) {
     Value result = layer.operation()->getResult(0);
     Grid input = activations.naturalGrid(layer.input(), storage);
@@ -205,7 +216,7 @@ private:
     for (float value : bias)
       leastScales.push_back(std::max(finest, std::abs(value) / largestBias(input)) / input.scale());
     QuantizedWeights filter =
-        weights.rounded(layer, {DType::Int8, layer.channelAxis()}, std::move(leastScales));
+        weights.rounded(layer, {DType::Int8, scaleAxisOf(layer)}, std::move(leastScales));
     Grid filterGrid = *Grid::of(filter.type);
 
     copy->setOperand(layer.inputIndex(), activations.convert(layer.input(), input));

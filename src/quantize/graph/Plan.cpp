@@ -12,6 +12,9 @@ using namespace lite;
 /// The softmax kernels abort when their input's scale is vanishingly small.
 constexpr double leastSoftmaxSpan = 1e-4;
 
+/// Unless asked to, one op does not make a file need a later runtime than this.
+constexpr Release widespreadRelease{2, 17};
+
 bool computesWithReals(Operation *op) {
   return isOperator(op) && !isa<QuantizeOp, DequantizeOp, ShapeOp, RankOp>(op) &&
          !(realOperands(op).empty() && realResults(op).empty());
@@ -54,9 +57,21 @@ std::string layerName(Operation *op) {
   return name.empty() ? displayName(op) : name;
 }
 
+Plan planOfFloatOps(ModuleOp module) {
+  Plan plan;
+  module.walk([&](Operation *op) {
+    if (!computesWithReals(op))
+      return;
+    std::string reason = whyNoIntegerKernel(op, DType::Int8);
+    plan[op] = {Precision::Float32,
+                reason.empty() ? "it has no trained ranges that a kernel takes" : reason};
+  });
+  return plan;
+}
+
 Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
     : options(options), ranges(ranges), accumulators(findAccumulators(module)),
-      mixed(findMixedScales(module, ranges)) {
+      mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)) {
   module.walk([&](Operation *op) {
     if (computesWithReals(op))
       ops.push_back(op);
@@ -102,18 +117,28 @@ Choice Planner::settle(Operation *op, Precision wished) const {
   if (!hasIntegerActivations(wished))
     return {wished == Precision::Float16 || !weightOperands(op).empty() ? wished
                                                                         : Precision::Float32};
+  // A table is weights, which have 8 bits, and no kernel looks up 16 bits in it.
+  if (wished == Precision::Int16 && isa<GatherOp, EmbeddingLookupOp>(op) &&
+      !weightOperands(op).empty() && !options.integerOnly && !options.forMicro())
+    return {Precision::Dynamic};
   std::string reason = whyNotInteger(op, wished);
   if (reason.empty())
     return {wished};
   Precision other = wished == Precision::Int8 ? Precision::Int16 : Precision::Int8;
   if (options.integerOnly && whyNotInteger(op, other).empty())
     return {other};
-  bool keepsSmallWeights = !options.forMicro && !weightOperands(op).empty();
+  bool keepsSmallWeights = !options.forMicro() && !weightOperands(op).empty();
   return {keepsSmallWeights ? Precision::Dynamic : Precision::Float32, reason};
 }
 
 std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
   if (std::string reason = whyNoIntegerKernel(op, activationType(precision)); !reason.empty())
+    return reason;
+  target::Target target = options.target;
+  if (!target.runtime && !options.integerOnly && !options.forMicro())
+    target.runtime = widespreadRelease;
+  if (std::string reason = target.whyNoIntegerKernel(op, activationType(precision));
+      !reason.empty())
     return reason;
   // A loop or a branch passes in float whichever of its values have no range.
   if (!isa<WhileOp, IfOp>(op)) {
@@ -140,8 +165,12 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
     return "";
   if (accumulators.contains(op))
     return accumulators.lookup(op);
-  if (mixed.contains(op) && precision == Precision::Int8 && bitWidth(options.ioType) > 8)
+  if (mixed.contains(op) && precision == Precision::Int8 && bitWidth(options.outputType()) > 8)
     return mixed.lookup(op);
+  // Where only integers will do, 16 bits serve if there is a kernel, and else 8 have to.
+  if (steep.contains(op) && (!options.integerOnly || (precision == Precision::Int8 &&
+                                                      whyNotInteger(op, Precision::Int16).empty())))
+    return steep.lookup(op);
   if (isComparison(op) && !options.integerOnly)
     return "rounding would change what it decides";
   return "";
@@ -153,14 +182,14 @@ void Planner::raiseFollowers(Plan &plan) const {
   for (const auto &[op, choice] : plan)
     for (FuncOp callee : calleesOf(op))
       callerLevels[callee] = activationLevel(choice.precision);
-  auto boundaryLevel = [&](Operation *function) {
-    return callerLevels.lookup_or(function, levelOf(options.ioType));
+  auto boundaryLevel = [&](Operation *function, DType portType) {
+    return callerLevels.lookup_or(function, levelOf(portType));
   };
 
   llvm::DenseMap<Operation *, Precision> wantedLevels;
   auto levelWantedBy = [&](Operation *user) {
     if (isa<mlir::func::ReturnOp>(user))
-      return boundaryLevel(user->getParentOp());
+      return boundaryLevel(user->getParentOp(), options.outputType());
     const auto *planned = plan.find(user);
     return planned == plan.end()
                ? Precision::Int8
@@ -179,7 +208,7 @@ void Planner::raiseFollowers(Plan &plan) const {
   auto levelGivenBy = [&](Value value) {
     Operation *producer = value.getDefiningOp();
     if (!producer)
-      return boundaryLevel(value.getParentBlock()->getParentOp());
+      return boundaryLevel(value.getParentBlock()->getParentOp(), options.inputType());
     const auto *planned = plan.find(producer);
     return planned == plan.end() ? Precision::Int8 : activationLevel(planned->second.precision);
   };

@@ -20,6 +20,9 @@ using Wishes = llvm::DenseMap<Operation *, Precision>;
 /// What the report calls an op: its source node, or failing that its kind.
 std::string layerName(Operation *op);
 
+/// The plan that leaves the float ops of a quantisation-aware model as they are.
+Plan planOfFloatOps(ModuleOp module);
+
 /// Decides what each op runs in, given what is wished for and what is possible.
 class Planner {
 public:
@@ -44,6 +47,7 @@ private:
   Wishes overridden;
   Hazards accumulators;
   Hazards mixed;
+  Hazards steep;
   bool passesHandles = false;
 };
 

@@ -125,9 +125,9 @@ void separateCallees(ModuleOp module) {
 
 } // namespace
 
-void prepare(ModuleOp module, const Options &options) {
+void prepare(ModuleOp module, bool forIntegerActivations) {
   applyRewrites(module, {"widen-weights"});
-  if (hasIntegerActivations(options.precision))
+  if (forIntegerActivations)
     applyRewrites(module, {"integer-forms"});
   removeDeadCode(module);
   separateCallees(module);

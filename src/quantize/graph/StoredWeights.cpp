@@ -121,7 +121,10 @@ void WeightPacker::packAsFloat16(Operation *original, Operation *copy) {
 }
 
 /// The 4-bit kernels want rows of whole bytes, and blocks that divide them.
-WeightFormat WeightPacker::rowFormat(int64_t rowLength, Precision precision) const {
+WeightFormat WeightPacker::rowFormat(int64_t rowLength, Precision precision,
+                                     Operation *reader) const {
+  if (!options.target.takesHybridChannelScales(reader))
+    return {DType::Int8, -1};
   if (precision != Precision::Int4 || rowLength % 2 != 0)
     return {DType::Int8};
   bool hasBlocks = options.blockSize != 0 && rowLength % options.blockSize == 0;
@@ -131,7 +134,7 @@ WeightFormat WeightPacker::rowFormat(int64_t rowLength, Precision precision) con
 void WeightPacker::packLayer(const Layer &layer, Operation *copy, Precision precision) {
   WeightFormat format{DType::Int8, layer.channelAxis()};
   if (isa<FullyConnectedOp>(copy)) {
-    format = rowFormat(layer.rowLength(), precision);
+    format = rowFormat(layer.rowLength(), precision, copy);
     copy->setAttr("asymmetric_quantize_inputs", b.opBuilder().getBoolAttr(true));
   }
   // The other hybrid kernels are slower than the float ones, or missing.
@@ -149,10 +152,15 @@ Value WeightPacker::packTable(Operation *original, Operation *copy, Precision pr
   int tableIndex = infoOf(original)->typedOperand;
   Value table = original->getOperand(tableIndex);
   int64_t rowLength = constantOf(table)->dim(1);
-  Value stored = constant(store.rounded(table, rowFormat(rowLength, precision)));
   Value ids = copy->getOperand(1 - tableIndex);
-  Value rows = b.typedOp<EmbeddingLookupOp>(b.type(DType::Float32),
-                                            {b.reshape(b.cast(ids, DType::Int32), {-1}), stored});
+  Value rows = b.typedOp<EmbeddingLookupOp>(
+      b.type(DType::Float32),
+      {b.reshape(b.cast(ids, DType::Int32), {-1}), copy->getOperand(tableIndex)});
+  if (Operation *lookup = rows.getDefiningOp<EmbeddingLookupOp>()) {
+    mlir::OpBuilder::InsertionGuard guard(b.opBuilder());
+    b.opBuilder().setInsertionPoint(lookup);
+    lookup->setOperand(1, constant(store.rounded(table, rowFormat(rowLength, precision, lookup))));
+  }
   return b.reshapeTo(rows, b.vector({b.shape(ids), rowLength}));
 }
 

@@ -24,7 +24,7 @@ private:
   void packAsFloat16(Operation *original, Operation *copy);
   void packLayer(const Layer &layer, Operation *copy, Precision precision);
   Value packTable(Operation *original, Operation *copy, Precision precision);
-  WeightFormat rowFormat(int64_t rowLength, Precision precision) const;
+  WeightFormat rowFormat(int64_t rowLength, Precision precision, Operation *reader) const;
   Value constant(const QuantizedWeights &weights) {
     return b.constant(weights.stored, weights.type);
   }

@@ -25,7 +25,7 @@ SmallVector<Precision> ladderFor(const Options &options) {
   if (options.precision == Int8)
     ladder.push_back(Int16);
   if (!options.integerOnly)
-    ladder.push_back(options.forMicro || options.precision == Float16 ? Float32 : Float16);
+    ladder.push_back(options.forMicro() || options.precision == Float16 ? Float32 : Float16);
   return ladder;
 }
 

@@ -65,11 +65,18 @@ void warnOfMixedScales(const Hazards &hazards, const Options &options) {
   std::string cause = text(quote(layerName(hazards.front().first)),
                            " puts values of very different sizes, such as boxes and scores, into "
                            "one output");
-  if (bitWidth(options.ioType) == 8)
-    warn(text(cause, "; as ", options.ioType, " they share one scale, and the small ones are lost",
-              "\nuse --io-type float32 or int16, or make them separate outputs"));
-  else if (options.precision == Precision::Int8)
-    warn(text(cause, ", so it is kept in ", options.integerOnly ? "int16" : "float"));
+  if (bitWidth(options.outputType()) > 8) {
+    if (options.precision == Precision::Int8)
+      warn(text(cause, ", so it is kept in ", options.integerOnly ? "int16" : "float"));
+    return;
+  }
+  std::string loss = text(cause, "; as ", options.outputType(),
+                          " they share one scale, and the small ones are lost",
+                          "\nuse --output-type float32 or int16, or make them separate outputs");
+  // The SQNR would be that of the large values alone.
+  if (options.minSqnr)
+    throwError(ErrorKind::Check, loss);
+  warn(loss);
 }
 
 void warnOfPoorResult(const Result &result, const Options &options) {

@@ -9,6 +9,7 @@ namespace graphkiln::quantize {
 
 /// Of very few samples, and of an input that never varied.
 void warnOfWeakCalibration(const Statistics &statistics);
+/// Under `--min-sqnr`, an output that loses its small values is an error.
 void warnOfMixedScales(const Hazards &hazards, const Options &options);
 /// Of a large error, naming the worst layers, or of one that could not be measured.
 void warnOfPoorResult(const Result &result, const Options &options);

@@ -102,7 +102,7 @@ public:
   }
 
   void step(Operation *op) {
-    bool canRun = lite::infoOf(op) && mlir::isMemoryEffectFree(op) &&
+    bool canRun = lite::infoOf(op) && op->getNumOperands() > 0 && mlir::isMemoryEffectFree(op) &&
                   llvm::all_of(op->getOperands(), [&](Value operand) {
                     return isFixed(operand) || live.contains(operand);
                   });

@@ -25,13 +25,14 @@ private:
   using Key = std::tuple<const char *, std::vector<int64_t>, WeightFormat>;
 
   static Key keyOf(const Tensor &weights, WeightFormat format);
-  bool canCompensate(const Layer &layer) const;
-  Tensor takePatches(const Layer &layer);
-  void collectPatchesFrom(const Layer &first);
+  bool isThorough(DType storage) const { return storage == DType::Int4 || options.highEffort; }
+  bool compensates(const Layer &layer, DType storage) const;
+  Tensor takePatches(const Layer &layer, DType storage);
+  void collectPatchesFrom(const Layer &first, DType storage);
 
   ModuleOp module;
   const Options &options;
-  Examples examples;
+  Examples calibration;
   std::map<Key, QuantizedWeights> made;
   /// How many operands read the bytes of each constant.
   llvm::DenseMap<const char *, int64_t> readers;
