@@ -25,6 +25,8 @@ struct SourceOptions {
   /// Shared libraries that define custom ops.
   std::vector<std::string> plugins;
   bool channelsLast = false;
+  /// Tensors of the interface have their names in the graph, instead of their keys.
+  bool graphTensorNames = false;
   bool unroll = false;
   bool allowCustomOps = false;
   bool allowFlex = false;

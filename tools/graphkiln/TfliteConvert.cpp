@@ -74,6 +74,7 @@ void translateFiles(const Settings &given, Settings &result) {
 }
 
 void translateSource(const Settings &given, Settings &result) {
+  result.add("graph-tensor-names", "true");
   if (std::optional<std::string> tags = given.string("saved_model_tag_set"))
     result.add("tags", *tags);
   for (const std::string &key : itemsOf(given, "saved_model_signature_key"))

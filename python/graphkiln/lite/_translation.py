@@ -47,6 +47,7 @@ def source_options(converter: TFLiteConverter) -> dict[str, Any]:
     if OpsSet.EXPERIMENTAL_STABLEHLO_OPS in ops:
         raise UnsupportedError("graphkiln writes builtin ops, not StableHLO")
     return {
+        "graph_tensor_names": True,
         "allow_custom_ops": bool(converter.allow_custom_ops),
         "allow_flex": OpsSet.SELECT_TF_OPS in ops,
     }
@@ -57,7 +58,8 @@ def _supported_ops(converter: TFLiteConverter) -> set[OpsSet]:
 
 
 def target_options(converter: TFLiteConverter) -> dict[str, Any]:
-    backends = {str(name).upper() for name in converter.target_spec.experimental_supported_backends}
+    given = converter.target_spec.experimental_supported_backends
+    backends = {str(name).upper() for name in given or ()}
     if backends - {"CPU", "GPU"}:
         raise UnsupportedError(f"the backends are CPU and GPU, not {sorted(backends)}")
     return {"target": "gpu"} if "GPU" in backends else {}
@@ -87,9 +89,7 @@ def quantization_options(
         _check_bias_type(converter, options["quantize"])
         return options
     if has_data:
-        warn(
-            "representative_dataset is not used: these settings do not ask for integer activations"
-        )
+        warn("representative_dataset is not used: the settings ask for no integer activations")
     needs_integers = _INT8 in ops or _INT16 in ops or bool(options)
     if needs_integers and not has_trained_ranges():
         raise UsageError(

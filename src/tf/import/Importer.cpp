@@ -20,6 +20,7 @@ bool isNextIteration(const RawNode &node) {
 mlir::DictionaryAttr attributesFor(MLIRContext *context, const Port &port, bool isImplied = false) {
   mlir::NamedAttrList attrs;
   attrs.set(lite::nameAttr, mlir::StringAttr::get(context, port.key));
+  attrs.set(lite::tensorNameAttr, mlir::StringAttr::get(context, port.tensor));
   attrs.set(typeAttrName, DataTypeAttr::get(context, port.type));
   attrs.set(shapeAttrName, shapeAttrFor(context, port.shape));
   if (isImplied)

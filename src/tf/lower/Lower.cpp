@@ -43,6 +43,15 @@ Value lowerOutput(Interpreter &interpreter, Builder &b, FuncOp source, unsigned 
   }
 }
 
+void copyTensorNames(FuncOp source, FuncOp target) {
+  for (unsigned index = 0; index < source.getNumArguments(); ++index)
+    if (mlir::Attribute name = source.getArgAttr(index, lite::tensorNameAttr))
+      target.setArgAttr(index, lite::tensorNameAttr, name);
+  for (unsigned index = 0; index < source.getNumResults(); ++index)
+    if (mlir::Attribute name = source.getResultAttr(index, lite::tensorNameAttr))
+      target.setResultAttr(index, lite::tensorNameAttr, name);
+}
+
 void lowerEntry(Interpreter &interpreter, FuncOp source, FuncOp target) {
   auto inserter = mlir::OpBuilder::atBlockEnd(&target.front());
   Builder b(inserter, target.getLoc());
@@ -99,8 +108,11 @@ OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOpt
   auto targets = llvm::map_to_vector(sources, [&](FuncOp source) {
     return lite::addEntryFunction(*module, lite::signatureOf(source));
   });
-  for (auto [source, target] : llvm::zip(sources, targets))
+  for (auto [source, target] : llvm::zip(sources, targets)) {
     lowerEntry(interpreter, source, target);
+    if (options.graphTensorNames)
+      copyTensorNames(source, target);
+  }
   interpreter.throwIfFailed();
   if (!interpreter.runtimeResources().empty())
     addRuntimeInitializer(interpreter, *module);
