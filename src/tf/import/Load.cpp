@@ -35,9 +35,17 @@ SavedState savedStateOf(MLIRContext &context, GraphFile &graph, const MetaGraph 
     return {};
   OwnedModule scratch = lite::makeModule(&context);
   Importer importer(*scratch, graph, OpOutputs(meta.opList), {.variablesByNode = meta.hasObjects});
-  FuncOp restore = importer.importSlice({.targets = {meta.restoreNode}}, "restore");
+  Slice slice{.targets = {meta.restoreNode}};
+  if (meta.hasObjects)
+    for (const RawNode &node : graph.nodes().all())
+      if (node.op == "AssignVariableOp")
+        slice.targets.push_back(node.name.str());
+  FuncOp restore = importer.importSlice(slice, "restore");
   inlineCalls(*scratch);
-  return traceRestore(restore);
+  SavedState saved = traceRestore(restore);
+  if (meta.hasObjects)
+    addOriginalsOfCopies(restore, saved);
+  return saved;
 }
 
 } // namespace

@@ -2,8 +2,30 @@
 #include "tf/lower/Interpreter.h"
 #include "tf/lower/Variables.h"
 
+#include <unordered_set>
+
 namespace graphkiln::tf {
 namespace {
+
+/// Every unrolled step prepares the same weights again. This keeps one copy of each in memory.
+class WeightSharing {
+public:
+  /// Goes through the ops that were added after `mark` since the last call.
+  void shareAfter(Operation *mark) {
+    for (Operation *op = (seen ? seen : mark)->getNextNode(); op; op = op->getNextNode()) {
+      seen = op;
+      if (auto constant = dyn_cast<lite::ConstOp>(op))
+        constant.setValue(*weights.insert(constant.getValue()).first);
+    }
+  }
+
+private:
+  struct Hash {
+    size_t operator()(const Tensor &tensor) const { return hash_value(tensor); }
+  };
+  std::unordered_set<Tensor, Hash> weights;
+  Operation *seen = nullptr;
+};
 
 class Loop {
 public:
@@ -49,11 +71,13 @@ private:
     bool isWanted = interpreter.options.unroll || interpreter.isInitializing();
     Operation *mark = step.b.none().getDefiningOp();
     Items items = start;
+    WeightSharing sharing;
     std::optional<bool> again = goesOn(items);
     for (; isWanted && again == true; again = goesOn(items)) {
       Items next = interpreter.run(step.b, body, items);
       for (size_t position : changing)
         items[position] = next[position];
+      sharing.shareAfter(mark);
     }
     if (again == false)
       return items;

@@ -14,6 +14,9 @@ void inlineCalls(ModuleOp module);
 using SavedState = std::map<std::string, SmallVector<CheckpointKey, 1>>;
 /// Follows the nodes that would load the checkpoint, in a function without calls.
 SavedState traceRestore(FuncOp restore);
+/// Keras 3 inside a `tf.Module` saves a copy of each variable, while its signatures read the
+/// original.
+void addOriginalsOfCopies(FuncOp restore, SavedState &saved);
 
 /// Turns each variable that is only read into a constant. The initialiser loads the others.
 void freezeVariables(ModuleOp module, const SavedState &saved,

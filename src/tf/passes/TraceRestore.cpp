@@ -35,4 +35,17 @@ SavedState traceRestore(FuncOp restore) {
   return saved;
 }
 
+void addOriginalsOfCopies(FuncOp restore, SavedState &saved) {
+  for (NodeOp node : restore.getOps<NodeOp>()) {
+    if (!isKind(node, {"AssignVariableOp"}))
+      continue;
+    Operation *copy = dataInput(node, 0).getDefiningOp();
+    Operation *read = skipIdentities(dataInput(node, 1)).getDefiningOp();
+    Operation *original =
+        isKind(read, {"ReadVariableOp"}) ? dataInput(read, 0).getDefiningOp() : nullptr;
+    if (isVariable(copy) && isVariable(original) && saved.contains(resourceName(copy)))
+      saved.try_emplace(resourceName(original), saved.at(resourceName(copy)));
+  }
+}
+
 } // namespace graphkiln::tf
