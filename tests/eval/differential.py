@@ -6,7 +6,7 @@ import zlib
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 import numpy as np
-from harness import assert_close, graphkiln, run
+from harness import assert_close, graphkiln, load
 from op_cases import GENERATORS, Case
 from op_records import RECORDS
 from tflite_builder import Model
@@ -37,17 +37,31 @@ def _worker():
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def run_apart(path, feeds, kernels):
+def apart(function, *arguments):
     """LiteRT aborts on some operands, which must not end the test run."""
     try:
-        return _worker().submit(run, path, feeds, kernels=kernels).result()
+        return _worker().submit(function, *arguments).result()
     except BrokenExecutor:
         _worker.cache_clear()
         raise
 
 
-def evaluate(path, feeds, *flags):
-    data, result = path.with_suffix(".in.npz"), path.with_suffix(".out.npz")
+def run_by_position(path, inputs):
+    """Returns each output, and whether it is quantised."""
+    interpreter = load(path, "reference")
+    indices = [detail["index"] for detail in interpreter.get_input_details()]
+    for index, array in zip(indices, inputs, strict=True):
+        interpreter.resize_tensor_input(index, array.shape)
+    interpreter.allocate_tensors()
+    for index, array in zip(indices, inputs, strict=True):
+        interpreter.set_tensor(index, array)
+    interpreter.invoke()
+    details = interpreter.get_output_details()
+    return [(interpreter.get_tensor(d["index"]), d["quantization"][0] != 0) for d in details]
+
+
+def evaluate(path, feeds, folder, *flags):
+    data, result = folder / "in.npz", folder / "out.npz"
     np.savez(data, **feeds)
     graphkiln("run", path, "--data", data, "-o", result, *flags)
     return dict(np.load(result))

@@ -133,8 +133,7 @@ def FloorModOp : Binary<"floor_mod", 95, 72, "1.13", "float32 int8 int16 int32 i
     [On<["Int8", "Int16"], 2, "2.13">]>;
 def PowOp : Binary<"pow", 78, 56, "1.10", "float32 int32", 4>;
 // The kernel broadcasts only the slopes, not the input.
-def PreluOp : Binary<"prelu", 54, 0, "1.8", FloatOrQuantized, 4, "Free",
-    [Since<"f.is(Int16)", "2.21">]>;
+def PreluOp : Binary<"prelu", 54, 0, "1.8", "float32 qint8 quint8", 4, "Free">;
 def SquaredDifferenceOp : Binary<"squared_difference", 99, 76, "1.13.1", "float32 int32 qint8", 4, "Free",
     [OnInt8<2, "2.5">]>;
 def LogicalAndOp : Binary<"logical_and", 86, 62, "1.11", "bool", 4>;

@@ -1,0 +1,48 @@
+"""Whole models of the corpus against LiteRT's reference kernels."""
+
+import numpy as np
+import pytest
+from differential import apart, assert_within_steps, evaluate, run_by_position
+from harness import CORPUS, assert_close, load, needs_corpus, op_counts, read_model, schema
+
+FILES = sorted(
+    path
+    for group in ("tflite", "mlperf-tiny", "imagenet")
+    for path in CORPUS.glob(f"{group}/*/*.tflite")
+)
+# Of an output's largest magnitude.
+TOLERANCE = 1e-4
+
+
+def inputs_for(path):
+    """The recorded inputs or else seeded ones, by name and in order."""
+    recorded = path.with_name("io.npz")
+    if path.name == "model.tflite" and recorded.exists():
+        return {key[3:]: array for key, array in np.load(recorded).items() if key[:3] == "in:"}
+    interpreter, rng, inputs = load(path, "builtin"), np.random.default_rng(0), {}
+    signatures = read_model(path).signatureDefs
+    keys = {port.tensorIndex: port.name.decode() for port in signatures[0].inputs} if signatures else {}
+    for detail in interpreter.get_input_details():
+        values = rng.random(detail["shape"])
+        if detail["quantization"][0]:
+            limits = np.iinfo(detail["dtype"])
+            values = limits.min + values * (limits.max - limits.min)
+        inputs[keys.get(detail["index"], detail["name"])] = values.astype(detail["dtype"])
+    return inputs
+
+
+@needs_corpus
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_model_matches_the_reference_kernels(path, tmp_path):
+    if not all(hasattr(schema.BuiltinOperator, name) for name in op_counts(path)):
+        pytest.skip("it has custom ops")
+    inputs = inputs_for(path)
+    expected = apart(run_by_position, path, list(inputs.values()))
+    actual = evaluate(path, inputs, tmp_path)
+    for (name, ours), (theirs, is_quantized) in zip(actual.items(), expected, strict=True):
+        if is_quantized and theirs.dtype.kind in "iu":
+            assert_within_steps(ours, theirs, 1, name)
+        else:
+            is_float = theirs.dtype.kind == "f"
+            peak = np.abs(theirs[np.isfinite(theirs)]).max(initial=0) if is_float else 0
+            assert_close(ours, theirs, rtol=0, atol=TOLERANCE * peak, label=name)
