@@ -1,14 +1,21 @@
 #include "eval/BufferPool.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <bit>
 #include <mutex>
 
 namespace graphkiln::eval {
 namespace {
 /// Below this, the system's allocator reuses memory well enough.
 constexpr size_t smallestPooled = size_t{16} << 10U;
-constexpr size_t mostIdleBuffers = 16;
+constexpr size_t mostIdleBuffers = 48;
 /// A tensor may be kept for long, so it must not hold on to a buffer many times its size.
 constexpr size_t mostSlack = 2;
+
+/// Lets a tensor that grows from step to step of a loop find buffers that still fit.
+size_t withHeadroom(size_t size) { return llvm::alignTo(size, std::bit_floor(size) / 4); }
 } // namespace
 
 struct BufferPool::Shelf {
@@ -19,7 +26,7 @@ struct BufferPool::Shelf {
     };
     auto *found = llvm::find_if(idle, fits);
     if (found == idle.end())
-      return Bytes::allocate(size);
+      return Bytes::allocate(withHeadroom(size));
     Bytes buffer = std::move(*found);
     idle.erase(found);
     return buffer;

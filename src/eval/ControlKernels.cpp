@@ -3,6 +3,7 @@
 #include "eval/Runtime.h"
 #include "eval/kernels/RealValues.h"
 #include "eval/kernels/View.h"
+#include "lite/Functions.h"
 
 namespace graphkiln::eval {
 namespace {
@@ -43,9 +44,13 @@ void loop(const KernelCall &call) {
   FuncOp condition = runtime.function(op.getCond());
   FuncOp body = runtime.function(op.getBody());
   std::vector<Tensor> carried = call.inputs;
+  uint64_t steps = 0;
   while (isTrue(runtime.call(condition, carried))) {
-    runtime.countLoopStep();
-    carried = runtime.call(body, carried);
+    std::vector<Tensor> next = runtime.call(body, carried);
+    // Comparing at every step would double the cost of a loop that carries much.
+    if (std::has_single_bit(++steps) && next == carried)
+      require(!lite::isPure(call.op), "a loop changes nothing, so it would never end");
+    carried = std::move(next);
   }
   setOutputs(call, carried);
 }
@@ -166,7 +171,7 @@ void multinomial(const KernelCall &call) {
   setNumbers(call, samples);
 }
 
-const Kernels kernels = {
+const Kernels controlKernels = {
     kernelFor<IfOp>(branch),
     kernelFor<WhileOp>(loop),
     kernelFor<CompositeOp>(composite),

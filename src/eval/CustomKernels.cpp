@@ -9,7 +9,7 @@ void runCustom(const KernelCall &call) {
   customKernelFor(cast<lite::CustomOp>(call.op).getCode())(call);
 }
 
-const Kernels kernels = {kernelFor<lite::CustomOp>(runCustom)};
+const Kernels customKernels = {kernelFor<lite::CustomOp>(runCustom)};
 
 } // namespace
 

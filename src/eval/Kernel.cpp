@@ -32,6 +32,14 @@ Tensor withOwnStrings(const Tensor &tensor) {
   return Tensor::fromStrings(tensor.shape(), tensor.values<StringRef>());
 }
 
+bool givesNothing(const KernelCall &call) {
+  auto isEmpty = [](const lite::Shape &shape) {
+    return shape.isStatic() && llvm::is_contained(shape.dims(), lite::Dim(0));
+  };
+  return !call.shapes.empty() && llvm::all_of(call.shapes, isEmpty) &&
+         mlir::isMemoryEffectFree(call.op);
+}
+
 } // namespace
 
 Tensor &KernelCall::allocate(unsigned result) const {
@@ -87,6 +95,11 @@ Kernel kernelOf(Operation *op) {
 }
 
 void invoke(Kernel kernel, const KernelCall &call) {
+  if (givesNothing(call)) {
+    for (unsigned result = 0; result < call.outputs.size(); ++result)
+      call.allocate(result);
+    return;
+  }
   kernel(call);
   for (auto [output, result] : llvm::zip(call.outputs, call.op->getResults())) {
     require(output && output.dtype() == lite::dtypeOf(result), "a result is declared as ",

@@ -188,8 +188,11 @@ Runtime::~Runtime() = default;
 
 std::vector<Tensor> Runtime::call(FuncOp function, ArrayRef<Tensor> arguments) {
   require(depth < limits::nesting, "subgraphs are nested more than ", limits::nesting, " deep");
-  if (depth == 0)
-    loopSteps = 0;
+  // A step of a loop is two calls. Branches count too, as nested ones can multiply without a loop.
+  calls = depth == 0 ? 0 : calls + 1;
+  require(calls <= 2 * limits::loopSteps + 1, "the model has not finished after ",
+          limits::loopSteps, " steps of its loops and branches");
+  throwIfCancelled();
   llvm::SaveAndRestore nested(depth, depth + 1);
   std::unique_ptr<Program> &program = programs[function];
   if (!program)
@@ -202,12 +205,6 @@ FuncOp Runtime::function(StringRef name) const {
   if (!found)
     refuse("there is no subgraph ", quote(name));
   return found;
-}
-
-void Runtime::countLoopStep() {
-  require(++loopSteps <= limits::loopSteps, "a loop has not ended after ", limits::loopSteps,
-          " steps");
-  throwIfCancelled();
 }
 
 void Runtime::update(Value state, const Tensor &contents) {

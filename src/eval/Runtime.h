@@ -39,8 +39,6 @@ public:
 
   std::vector<Tensor> call(FuncOp function, ArrayRef<Tensor> arguments);
   FuncOp function(StringRef name) const;
-  /// Refuses to go on once the loops of one run have taken too many steps.
-  void countLoopStep();
 
   /// Gives a `lite.variable` new contents. Any other value stays as it is.
   void update(Value state, const Tensor &contents);
@@ -58,7 +56,8 @@ private:
   /// Programs point into this.
   std::map<Operation *, Tensor> recurrentState;
   int64_t depth = 0;
-  int64_t loopSteps = 0;
+  /// Of subgraphs, in the current run.
+  int64_t calls = 0;
 };
 
 } // namespace graphkiln::eval

@@ -74,6 +74,8 @@ Shapes inferShapes(const ShapeQuery &query) {
   require(info->operandCount < 0 || std::cmp_equal(op->getNumOperands(), info->operandCount),
           info->builtinName, " takes ", info->operandCount, " operands, not ",
           op->getNumOperands());
+  require(info->resultCount < 0 || std::cmp_equal(op->getNumResults(), info->resultCount),
+          info->builtinName, " gives ", info->resultCount, " results, not ", op->getNumResults());
   for (unsigned i = 0; i < op->getNumOperands(); ++i)
     require(query.has(i) || info->mayLack(i), "operand ", i, " is missing");
   Shapes shapes = info->shapeRule(query);

@@ -6,27 +6,31 @@ import zlib
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 import numpy as np
-from harness import assert_close, graphkiln, load
+from harness import assert_close, call, graphkiln, load
 from op_cases import GENERATORS, Case
 from op_records import RECORDS
 from tflite_builder import Model
 
 BEYOND_NUMPY = {"bfloat16", "quint4", "qint2"}
+# Tables take no other types, though the record leaves the check to the kernel.
+TABLE_TYPES = ["int64", "string"]
 
 
 def types_of(name):
     words = RECORDS[name]["types"].split()
-    words = ["float32", "int32", "qint8"] if words == ["any"] else words
+    if words == ["any"]:
+        is_table = name.startswith("HASHTABLE") and name != "HASHTABLE_LOOKUP"
+        return TABLE_TYPES if is_table else ["float32", "int32", "qint8"]
     return [word for word in words if word not in BEYOND_NUMPY]
 
 
-def build(name, word, count, rank=None):
+def build(name, word, count, seed=0, **how):
     """Returns a model with `count` independent uses of the op, and its inputs."""
     model, feeds = Model(), {}
     graph = model.graph("serving_default")
-    rng = np.random.default_rng(zlib.crc32(f"{name} {word}".encode()))
+    rng = np.random.default_rng([zlib.crc32(f"{name} {word}".encode()), seed])
     for _ in range(count):
-        GENERATORS[name](Case(graph, feeds, rng, name, word, rank))
+        GENERATORS[name](Case(graph, feeds, rng, name, word, **how))
     if not feeds:
         graph.output("unused", Case(graph, feeds, rng, name, "float32").input([1]))
     return model, feeds
@@ -46,9 +50,14 @@ def apart(function, *arguments):
         raise
 
 
-def run_by_position(path, inputs):
+def call_twice(path, feeds, kernels):
+    interpreter = load(path, kernels)
+    return [call(interpreter, feeds) for _ in range(2)]
+
+
+def run_by_position(path, inputs, kernels):
     """Returns each output, and whether it is quantised."""
-    interpreter = load(path, "reference")
+    interpreter = load(path, kernels)
     indices = [detail["index"] for detail in interpreter.get_input_details()]
     for index, array in zip(indices, inputs, strict=True):
         interpreter.resize_tensor_input(index, array.shape)
@@ -73,17 +82,21 @@ def assert_within_steps(actual, expected, steps, label):
     assert distance <= steps, f"{label} is {distance} steps off"
 
 
-def assert_same_outputs(model, actual, expected, steps):
-    """Quantised outputs may differ by `steps`."""
+def assert_agrees_with_runtime(model, feeds, folder, kernels, steps):
+    """Compares two calls, of which the second shows the state that the first has left. Quantised
+    outputs may differ by `steps`."""
+    path = model.save(folder / "model.tflite")
+    expected = apart(call_twice, path, feeds, kernels)
     tensors = model.table.subgraphs[0].tensors
-    for port in model.table.signatureDefs[0].outputs:
-        if tensors[port.tensorIndex].quantization:
-            assert_within_steps(actual[port.name], expected[port.name], steps, port.name)
-        else:
-            assert_close(actual[port.name], expected[port.name], label=port.name)
-
-
-def declare_shapes(model, outputs):
-    for port in model.table.signatureDefs[0].outputs:
-        tensor = model.table.subgraphs[0].tensors[port.tensorIndex]
-        tensor.shape, tensor.hasRank = list(outputs[port.name].shape), True
+    outputs = {
+        port.name: tensors[port.tensorIndex] for port in model.table.signatureDefs[0].outputs
+    }
+    calls = {f"in{turn}:{key}": array for turn in ("", "1") for key, array in feeds.items()}
+    actual = evaluate(path, calls, folder)
+    for turn, theirs in zip(("", "1"), expected, strict=True):
+        for key, tensor in outputs.items():
+            label = f"out{turn}:{key}"
+            if tensor.quantization:
+                assert_within_steps(actual[label], theirs[key], steps, label)
+            else:
+                assert_close(actual[label], theirs[key], label=label)

@@ -1,21 +1,64 @@
 """Each op, in each type that its record allows, against LiteRT's reference kernel."""
 
+import os
+
+import numpy as np
 import pytest
-from differential import assert_same_outputs, build, declare_shapes, evaluate, run_apart, types_of
+from differential import assert_agrees_with_runtime, build, evaluate, types_of
+from harness import graphkiln
 from op_cases import GENERATORS
+from op_records import RECORDS
+from tflite_builder import Model, options
 
 USES = 8
-# Quantised results of these ops may be a step off. All others must be exact.
-APPROXIMATE = set()
+SEED = int(os.environ.get("GRAPHKILN_SEED", "0"))
+# Quantised results of these may be a step off. All others must be exact.
+APPROXIMATE = {
+    "HARD_SWISH quint8",
+    *(f"{name} qint16" for name in ("EXP", "GELU", "LOG", "LOGISTIC", "RSQRT", "TANH")),
+}
+# The reference kernel leaves out the last channel of each window, unlike the one that users get.
+DEFAULT_KERNELS = {"LOCAL_RESPONSE_NORMALIZATION"}
+RANDOM = {"RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL"}
+# No lowering makes these. They pass through a conversion, but cannot be run.
+CARRIED_ONLY = {"EMBEDDING_LOOKUP_SPARSE", "LSH_PROJECTION", "SKIP_GRAM"}
+
+
+def test_every_op_has_a_case():
+    assert set(RECORDS) == set(GENERATORS) | RANDOM | CARRIED_ONLY
 
 
 @pytest.mark.parametrize(
     ("name", "word"), [(name, word) for name in sorted(GENERATORS) for word in types_of(name)]
 )
 def test_op_matches_the_reference_kernel(name, word, tmp_path):
-    model, feeds = build(name, word, USES)
-    path = model.save(tmp_path / "model.tflite")
-    expected = run_apart(path, feeds, "reference")
-    declare_shapes(model, expected)
-    actual = evaluate(model.save(path), feeds)
-    assert_same_outputs(model, actual, expected, steps=int(name in APPROXIMATE))
+    kernels = "builtin" if name in DEFAULT_KERNELS else "reference"
+    steps = int(f"{name} {word}" in APPROXIMATE)
+    assert_agrees_with_runtime(*build(name, word, USES, SEED), tmp_path, kernels, steps)
+
+
+def test_random_ops_draw_from_their_distributions(tmp_path):
+    count, shares = 20_000, np.float32([[0.1, 0.6, 0.3]])
+    model = Model()
+    graph = model.graph("serving_default")
+    table = options("Random", seed=3, seed2=4)
+    for name in ("RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL"):
+        graph.output(name, graph.op(name, [[count]], graph.tensor([count]), table))
+    inputs = [graph.input("logits", [1, 3]), np.int32(count)]
+    graph.output("class", graph.op("MULTINOMIAL", inputs, graph.tensor([1, count], "int64"), table))
+    drawn = evaluate(model.save(tmp_path / "model.tflite"), {"logits": np.log(shares)}, tmp_path)
+    for actual, expected in [
+        (np.quantile(drawn["RANDOM_UNIFORM"], [0, 0.2, 0.7, 1]), [0, 0.2, 0.7, 1]),
+        (np.mean(drawn["RANDOM_STANDARD_NORMAL"][:, None] < [-1, 0, 2], 0), [0.159, 0.5, 0.977]),
+        (np.bincount(drawn["class"][0]) / count, shares[0]),
+    ]:
+        np.testing.assert_allclose(actual, expected, atol=0.015)
+
+
+def test_an_op_without_a_kernel_is_refused_by_name(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    words = graph.tensor([-1], "string")
+    graph.op("SKIP_GRAM", [graph.input("x", [1], "string")], words, options("SkipGram"))
+    graph.output("y", words)
+    assert "SKIP_GRAM" in graphkiln("run", model.save(tmp_path / "model.tflite"), expect=1).stderr

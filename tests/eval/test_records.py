@@ -5,7 +5,7 @@ import re
 
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from differential import assert_same_outputs, build, declare_shapes, evaluate, run_apart, types_of
+from differential import assert_agrees_with_runtime, build, types_of
 from op_cases import GENERATORS
 from op_records import RECORDS
 
@@ -57,8 +57,5 @@ def test_default_kernels_take_each_type_at_the_highest_rank(name, tmp_path):
     record = RECORDS[name]
     rank = record["maxBroadcastRank"] or record["maxRank"] or HIGH_RANK
     for word in types_of(name):
-        model, feeds = build(name, word, 2, rank)
-        path = model.save(tmp_path / f"{word}.tflite")
-        expected = run_apart(path, feeds, "builtin")
-        declare_shapes(model, expected)
-        assert_same_outputs(model, evaluate(model.save(path), feeds), expected, steps=2)
+        model, feeds = build(name, word, 2, rank=rank)
+        assert_agrees_with_runtime(model, feeds, tmp_path, "builtin", steps=2)

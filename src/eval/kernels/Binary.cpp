@@ -1,13 +1,13 @@
 // Elementwise kernels of two operands.
 
 #include "eval/kernels/Broadcast.h"
+#include "eval/kernels/FixedPoint.h"
 #include "eval/kernels/RealValues.h"
 
 namespace graphkiln::eval {
 namespace {
 
 using namespace lite;
-using Complex = std::complex<float>;
 
 void applyActivation(const KernelCall &call, const Tensor &numbers) {
   Activation activation = activationOf(call.op);
@@ -38,7 +38,7 @@ template <auto Combine, bool TakesComplex = false> void arithmetic(const KernelC
   if (!TakesComplex || lhs.dtype() != DType::Complex64)
     visitNumeric(call, lhs.dtype(), run);
   else if constexpr (TakesComplex)
-    run(Complex());
+    run(std::complex<float>());
   applyActivation(call, numbers);
   setNumbers(call, numbers);
 }
@@ -106,19 +106,31 @@ template <typename Compare> void logical(const KernelCall &call) {
   combineElements<uint8_t, bool>(call.inputs[0], call.inputs[1], call.allocate(), Compare());
 }
 
+/// The runtime rounds quantised bytes to multiples of 1/256 before it compares them.
+Tensor comparedInput(const KernelCall &call, unsigned operand) {
+  Value value = call.op->getOperand(operand);
+  if (!isQuantized(value) || elementSize(dtypeOf(value)) != 1)
+    return numericInput(call, operand);
+  Tensor steps = centeredInput(call, operand);
+  Multiplier scale(Affine(value).scale);
+  for (int32_t &step : steps.mutableValues<int32_t>())
+    step = scale(step * 256);
+  return steps.convertedTo(DType::Int64);
+}
+
 template <typename Compare> void comparison(const KernelCall &call) {
   requireSameType(call.inputs[0], call.inputs[1]);
   if (call.inputs[0].dtype() == DType::String)
     return combineElements<StringRef, bool>(call.inputs[0], call.inputs[1], call.allocate(),
                                             Compare());
-  Tensor lhs = numericInput(call, 0), rhs = numericInput(call, 1);
+  Tensor lhs = comparedInput(call, 0), rhs = comparedInput(call, 1);
   requireSameType(lhs, rhs);
   visitNumeric(call, lhs.dtype(), [&]<typename T>(T) {
     combineElements<T, bool>(lhs, rhs, call.allocate(), Compare());
   });
 }
 
-const Kernels kernels = {
+const Kernels binaryKernels = {
     kernelFor<AddOp>(arithmetic<plus, true>),
     kernelFor<SubOp>(arithmetic<minus, true>),
     kernelFor<MulOp>(arithmetic<times, true>),

@@ -1,21 +1,9 @@
 #pragma once
 
+#include "eval/kernels/Vectorize.h"
 #include "eval/kernels/View.h"
 
 namespace graphkiln::eval {
-
-#ifdef __x86_64__
-template <typename Loop> [[gnu::target("avx2"), gnu::flatten]] void runWithAvx2(Loop loop) { loop(); }
-#endif
-
-/// Compiles a loop once more for wider vectors, and runs that if the processor has them.
-template <typename Loop> void withWideVectors(Loop loop) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2"))
-    return runWithAvx2(loop);
-#endif
-  loop();
-}
 
 /// `output = combine(lhs, rhs)`, with broadcasting. Only float32 gets loops that vectorise, as each
 /// adds to the build time.
@@ -57,7 +45,10 @@ void mapElements(const Tensor &input, const Tensor &output, Map map) {
   const In *in = input.values<In>().data();
   Out *out = output.mutableValues<Out>().data();
   forEachRange(input.size(), 1, [&](int64_t begin, int64_t end) {
-    auto loop = [=] { std::transform(in + begin, in + end, out + begin, map); };
+    auto loop = [=] {
+      for (int64_t i = begin; i < end; ++i) [[clang::always_inline]]
+        out[i] = static_cast<Out>(map(in[i]));
+    };
     if constexpr (IsHot)
       withWideVectors(loop);
     else

@@ -65,7 +65,7 @@ void stored(const KernelCall &call) { call.outputs[0] = densified(cast<StoredOp>
 /// A sparse constant is dense already once it is read.
 void densify(const KernelCall &call) { call.outputs[0] = call.inputs[0]; }
 
-const Kernels kernels = {
+const Kernels conversionKernels = {
     kernelFor<CastOp>(convert),          kernelFor<RealOp>(complexPart<0>),
     kernelFor<ImagOp>(complexPart<1>),   kernelFor<ComplexAbsOp>(complexAbs),
     kernelFor<BitcastOp>(bitcast),       kernelFor<DequantizeOp>(throughFloat),

@@ -4,6 +4,23 @@
 #include "eval/kernels/RealValues.h"
 
 namespace graphkiln::eval {
+namespace {
+
+/// Calls `body(T{})` with the type that holds the elements of a quantised tensor.
+template <typename Body> void visitStorage(DType type, Body body) {
+  switch (type) {
+  case DType::Int2:
+  case DType::Int4:
+  case DType::Int8: return body(int8_t{});
+  case DType::UInt4:
+  case DType::UInt8: return body(uint8_t{});
+  case DType::Int16: return body(int16_t{});
+  case DType::Int32: return body(int32_t{});
+  default: unsupported("the evaluator has no arithmetic for quantised ", type);
+  }
+}
+
+} // namespace
 
 Multiplier::Multiplier(double factor) {
   require(std::isfinite(factor), "the scales of an op are out of range");
@@ -18,12 +35,6 @@ Multiplier::Multiplier(double factor) {
     mantissa = exponent = 0;
 }
 
-int64_t Multiplier::timesWide(int64_t x) const {
-  int64_t reduced = std::min<int64_t>((int64_t{mantissa} + (1 << 15)) >> 16, 0x7FFF);
-  int shift = std::max(15 - exponent, 1);
-  return plus(times(x, reduced), int64_t{1} << (shift - 1)) >> shift;
-}
-
 Affine::Affine(Type tensorType, lite::Activation activation) {
   auto type = dyn_cast<mlir::quant::UniformQuantizedType>(lite::elementTypeOf(tensorType));
   if (!type || type.getStorageTypeIntegralWidth() > 32)
@@ -32,8 +43,8 @@ Affine::Affine(Type tensorType, lite::Activation activation) {
   unsigned bits = type.getStorageTypeIntegralWidth();
   lowest = static_cast<int32_t>(type.isSigned() ? llvm::minIntN(bits) : 0);
   highest = static_cast<int32_t>(llvm::maxIntN(type.isSigned() || bits == 32 ? bits : bits + 1));
-  require(scale > 0 && type.getZeroPoint() >= lowest && type.getZeroPoint() <= highest &&
-              (bits < 32 || type.getZeroPoint() == 0),
+  require(scale > 0 && std::isfinite(scale) && type.getZeroPoint() >= lowest &&
+              type.getZeroPoint() <= highest && (bits < 32 || type.getZeroPoint() == 0),
           "a scale or a zero point is out of range");
   zeroPoint = static_cast<int32_t>(type.getZeroPoint());
   auto [low, high] = clampRange(activation);
@@ -45,26 +56,49 @@ void Affine::clampTo(float low, float high) {
   std::tie(lowest, highest) = std::pair(stored(low), stored(high));
 }
 
+StepReader::StepReader(const KernelCall &call, unsigned operand)
+    : stored(call.inputs[operand]), zeroPoint(Affine(call.op->getOperand(operand)).zeroPoint) {}
+
+void StepReader::operator()(int64_t start, int64_t stride, MutableArrayRef<int32_t> steps) const {
+  visitStorage(stored.dtype(), [&]<typename T>(T) {
+    withWideVectors([stride, steps, in = reinterpret_cast<const T *>(stored.bytes().data()) + start,
+                     zero = zeroPoint] {
+      int32_t *__restrict out = steps.data();
+      if (stride == 0)
+        std::fill_n(out, steps.size(), *in - zero);
+      else
+        for (size_t i = 0; i < steps.size(); ++i)
+          out[i] = in[i] - zero;
+    });
+  });
+}
+
+StepWriter::StepWriter(const KernelCall &call, const Affine &affine)
+    : stored(call.allocate()), affine(affine) {}
+
+void StepWriter::operator()(int64_t start, ArrayRef<int32_t> steps) const {
+  visitStorage(stored.dtype(), [&]<typename T>(T) {
+    using Bits = std::make_unsigned_t<T>;
+    withWideVectors([steps, first = reinterpret_cast<Bits *>(stored.bytes().mutableData()) + start,
+                     limits = affine] {
+      Bits *__restrict out = first;
+      for (size_t i = 0; i < steps.size(); ++i)
+        out[i] = static_cast<Bits>(limits.store(steps[i]));
+    });
+  });
+}
+
 Tensor centeredInput(const KernelCall &call, unsigned operand, DType type) {
   const Tensor &input = call.inputs[operand];
-  int32_t zero = Affine(call.op->getOperand(operand)).zeroPoint;
   Tensor steps = call.temporary(type, input.shape());
-  auto center = [&]<typename T>(T) {
-    if (type == DType::Float32)
-      mapElements<T, float, true>(input, steps, [=](T x) { return static_cast<float>(x - zero); });
-    else
-      mapElements<T, int32_t>(input, steps, [=](T x) { return x - zero; });
-  };
-  switch (input.dtype()) {
-  case DType::Int2:
-  case DType::Int4:
-  case DType::Int8: center(int8_t{}); break;
-  case DType::UInt4:
-  case DType::UInt8: center(uint8_t{}); break;
-  case DType::Int16: center(int16_t{}); break;
-  case DType::Int32: return input.convertedTo(type);
-  default: unsupportedType(call, operand);
+  if (type == DType::Int32) {
+    StepReader(call, operand)(0, 1, steps.mutableValues<int32_t>());
+    return steps;
   }
+  int32_t zero = Affine(call.op->getOperand(operand)).zeroPoint;
+  visitStorage(input.dtype(), [&]<typename T>(T) {
+    mapElements<T, float, true>(input, steps, [=](T x) { return x - zero; });
+  });
   return steps;
 }
 

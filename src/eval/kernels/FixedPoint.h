@@ -27,7 +27,12 @@ struct Multiplier {
     return roundingShift(highProduct(scaled, mantissa), std::max(-exponent, 0));
   }
   /// For the 64-bit sums of 16-bit ops, which use only 15 bits of the mantissa.
-  int64_t timesWide(int64_t x) const;
+  int64_t timesWide(int64_t x) const {
+    int64_t reduced = std::min<int64_t>((int64_t{mantissa} + (1 << 15)) >> 16, 0x7FFF);
+    int shift = std::max(15 - exponent, 1);
+    uint64_t rounded = static_cast<uint64_t>(x) * reduced + (uint64_t{1} << (shift - 1));
+    return static_cast<int64_t>(rounded) >> shift;
+  }
 
   int32_t mantissa = 0;
   int32_t exponent = 0;
@@ -42,8 +47,9 @@ struct Affine {
 
   /// The stored integer for `steps` from the zero point.
   template <typename T> int32_t store(T steps) const {
-    return static_cast<int32_t>(std::clamp<T>(steps, lowest - zeroPoint, highest - zeroPoint)) +
-           zeroPoint;
+    T low = lowest - zeroPoint, high = highest - zeroPoint;
+    steps = steps > low ? steps : low;
+    return static_cast<int32_t>(steps < high ? steps : high) + zeroPoint;
   }
   /// Narrows the limits to the real interval `[low, high]`.
   void clampTo(float low, float high);
@@ -52,7 +58,34 @@ struct Affine {
   int32_t zeroPoint, lowest, highest;
 };
 
-/// The steps of a quantised operand from its zero point, as int32 or float32.
+/// Integer kernels work on this many int32 at a time, which stay in the fastest cache.
+constexpr int64_t blockLength = 1024;
+using Block = std::array<int32_t, blockLength>;
+
+/// Reads the steps of a quantised operand from its zero point.
+class StepReader {
+public:
+  StepReader(const KernelCall &call, unsigned operand);
+  /// From the element `start` on. A `stride` of 0 repeats that element; any other must be 1.
+  void operator()(int64_t start, int64_t stride, MutableArrayRef<int32_t> steps) const;
+
+private:
+  const Tensor &stored;
+  int32_t zeroPoint;
+};
+
+/// Allocates the first result, and fills it from steps, saturating them.
+class StepWriter {
+public:
+  StepWriter(const KernelCall &call, const Affine &affine);
+  void operator()(int64_t start, ArrayRef<int32_t> steps) const;
+
+private:
+  const Tensor &stored;
+  Affine affine;
+};
+
+/// All steps of a quantised operand from its zero point, as int32 or float32.
 Tensor centeredInput(const KernelCall &call, unsigned operand, DType type = DType::Int32);
 /// Narrows int32 `stored` to the first result.
 void setStored(const KernelCall &call, const Tensor &stored);

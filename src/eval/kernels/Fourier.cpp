@@ -53,7 +53,7 @@ void rfft2d(const KernelCall &call) {
                   [](Complex value) { return std::complex<float>(value); });
 }
 
-const Kernels kernels = {kernelFor<lite::Rfft2dOp>(rfft2d)};
+const Kernels fourierKernels = {kernelFor<lite::Rfft2dOp>(rfft2d)};
 
 } // namespace
 } // namespace graphkiln::eval

@@ -60,7 +60,7 @@ void range(const KernelCall &call) {
   });
 }
 
-const Kernels kernels = {
+const Kernels generatorsKernels = {
     kernelFor<ShapeOp>(shape),
     kernelFor<RankOp>(rank),
     kernelFor<BroadcastArgsOp>(broadcastArgs),

@@ -1,5 +1,6 @@
 // Kernels that read or write at positions given by another tensor.
 
+#include "eval/kernels/ProductArithmetic.h"
 #include "eval/kernels/RealValues.h"
 #include "eval/kernels/View.h"
 
@@ -188,7 +189,7 @@ void embeddingLookup(const KernelCall &call) {
   const Tensor &table = call.inputs[1];
   if (output.dtype() == table.dtype())
     return gatherInto(output, table, call.inputs[0], 0, 0);
-  auto prepared = call.prepared({1}, {}, [&] { return floatInput(call, 1); });
+  auto prepared = call.prepared({1}, {}, [&] { return hybridWeights(call, 1); });
   gatherInto(output, *prepared, call.inputs[0], 0, 0);
 }
 
@@ -238,7 +239,7 @@ void select(const KernelCall &call) {
   });
 }
 
-const Kernels kernels = {
+const Kernels indexingKernels = {
     kernelFor<GatherOp>(gather),
     kernelFor<GatherNdOp>(gatherNd),
     kernelFor<ScatterNdOp>(scatterNd),

@@ -9,7 +9,7 @@ namespace {
 using enum LstmWeights::Gate;
 using Words = std::vector<int32_t>;
 
-constexpr FixedPointMath math(16);
+constexpr FixedPointMath math16(16);
 /// Of the sums that go into a gate's activation.
 constexpr int gateIntegerBits = 3;
 
@@ -107,6 +107,8 @@ public:
     toHidden = Multiplier(static_cast<float>(std::ldexp(1.0, -30) / hidden.scale));
     if (!weights.projection)
       return;
+    // The runtime saturates what it projects as if the zero point had the other sign.
+    hidden.zeroPoint = -hidden.zeroPoint;
     toState = Multiplier(Affine(call.op->getOperand(weights.projectionOperand)).scale *
                          hidden.scale / state.scale);
     float limit = std::min(weights.projectionClip / Affine(call.op->getResult(0)).scale, 127.0F);
@@ -122,8 +124,8 @@ public:
     updateCells(input, output, cells);
     Words gate = logistic(gates[Output].sums(input, output, cells));
     for (auto [value, content] : llvm::zip(gate, cells))
-      value =
-          hidden.store(toHidden(value * static_cast<int32_t>(math.tanh(content, cellIntegerBits))));
+      value = hidden.store(
+          toHidden(value * static_cast<int32_t>(math16.tanh(content, cellIntegerBits))));
     MutableArrayRef<int32_t> out = output.mutableValues<int32_t>();
     if (!weights->projection) {
       llvm::transform(gate, out.begin(), [&](int32_t stored) { return stored - state.zeroPoint; });
@@ -139,7 +141,7 @@ public:
 private:
   static Words logistic(Words sums) {
     for (int32_t &sum : sums)
-      sum = static_cast<int32_t>(math.logistic(sum, gateIntegerBits));
+      sum = static_cast<int32_t>(math16.logistic(sum, gateIntegerBits));
     return sums;
   }
 
@@ -151,8 +153,9 @@ private:
         weights->hasInputGate() ? logistic(gates[Input].sums(input, output, cells)) : Words();
     for (auto [i, content] : llvm::enumerate(cells)) {
       int32_t share = admit.empty() ? 32767 - forget[i] : admit[i];
-      int32_t added = roundingShift(
-          share * static_cast<int32_t>(math.tanh(fresh[i], gateIntegerBits)), 15 + cellIntegerBits);
+      int32_t added =
+          roundingShift(share * static_cast<int32_t>(math16.tanh(fresh[i], gateIntegerBits)),
+                        15 + cellIntegerBits);
       content = toWord(roundingShift(times(forget[i], content), 15) + added);
       if (cellLimit > 0)
         content = std::clamp(content, -cellLimit, cellLimit);

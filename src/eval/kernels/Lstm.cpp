@@ -1,5 +1,6 @@
 #include "eval/kernels/Lstm.h"
 
+#include "eval/kernels/Exponential.h"
 #include "eval/kernels/RealValues.h"
 #include "eval/kernels/View.h"
 
@@ -55,7 +56,7 @@ LstmStep floatLstmStep(const KernelCall &call, const LstmWeights &weights) {
       update(sum, gate.bias, plus);
       return sum;
     };
-    auto gated = [](float value, float sum) { return value / (1 + std::exp(-sum)); };
+    auto gated = [](float value, float sum) { return value * approx::logistic(sum); };
     Tensor forget = sumFor(weights.gates[Forget]);
     Tensor fresh = activated(sumFor(weights.gates[Cell]), activation);
     if (weights.hasInputGate())
@@ -124,7 +125,7 @@ void bidirectionalLstm(const KernelCall &call) {
                     });
 }
 
-const Kernels kernels = {
+const Kernels lstmKernels = {
     kernelFor<LstmOp>(lstm),
     kernelFor<UnidirectionalSequenceLstmOp>(lstm),
     kernelFor<BidirectionalSequenceLstmOp>(bidirectionalLstm),

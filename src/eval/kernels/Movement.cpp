@@ -121,9 +121,16 @@ View interior(const Tensor &output, ArrayRef<int64_t> inputShape, ArrayRef<int64
 
 void pad(const KernelCall &call) {
   const Tensor &input = call.inputs[0];
-  Tensor &output = call.allocate();
-  fill(output, call.has(2) ? call.inputs[2] : zeroOf(call.op->getResult(0).getType()));
-  copy(input, interior(output, input.shape(), call.inputs[1].toInts()));
+  Ints paddings = call.inputs[1].toInts();
+  Tensor value = call.has(2) ? call.inputs[2] : zeroOf(call.op->getResult(0).getType());
+  View window(call.allocate());
+  for (int64_t axis = 0; axis < input.rank(); ++axis) {
+    int64_t before = paddings[2 * axis], size = input.dim(axis);
+    fill(View(window).take(axis, 0, before), value);
+    fill(View(window).take(axis, before + size, paddings[2 * axis + 1]), value);
+    window.take(axis, before, size);
+  }
+  copy(input, window);
 }
 
 void mirrorPad(const KernelCall &call) {
@@ -256,7 +263,7 @@ void dynamicUpdateSlice(const KernelCall &call) {
   copy(update, window);
 }
 
-const Kernels kernels = {
+const Kernels movementKernels = {
     kernelFor<ReshapeOp>(reshape),
     kernelFor<ExpandDimsOp>(reshape),
     kernelFor<SqueezeOp>(reshape),

@@ -1,6 +1,8 @@
 // Kernels that normalise along the last axis.
 
+#include "eval/kernels/Exponential.h"
 #include "eval/kernels/RealValues.h"
+#include "eval/kernels/Vectorize.h"
 #include "eval/kernels/View.h"
 
 namespace graphkiln::eval {
@@ -14,25 +16,29 @@ void forEachLine(const KernelCall &call, function_ref<void(Line in, OutputLine o
   Tensor input = floatInput(call, 0);
   Tensor output = allocateNumbers(call, DType::Float32);
   int64_t length = input.dim(-1);
-  forEachRange(input.size() / std::max<int64_t>(length, 1), length,
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t i = begin; i < end; ++i)
-                   body(input.values<float>().slice(i * length, length),
-                        output.mutableValues<float>().slice(i * length, length));
-               });
+  forEachRange(input.size() / length, length, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      body(input.values<float>().slice(i * length, length),
+           output.mutableValues<float>().slice(i * length, length));
+  });
   setNumbers(call, output);
 }
 
 /// Sets `out` to `exp(beta * (in - peak))`, and returns the sum.
 float exponentials(Line in, OutputLine out, float peak, float beta) {
-  llvm::transform(in, out.begin(), [=](float x) { return std::exp((x - peak) * beta); });
-  return static_cast<float>(std::accumulate(out.begin(), out.end(), 0.0));
+  withWideVectors([=] {
+    for (size_t i = 0; i < in.size(); ++i)
+      out[i] = approx::exp((in[i] - peak) * beta);
+  });
+  return static_cast<float>(foldInLanes<double, float>(out, 0, plus));
 }
+
+float peakOf(Line values) { return foldInLanes(values, values.front(), larger); }
 
 void softmax(const KernelCall &call) {
   float beta = cast<SoftmaxOp>(call.op).getBeta();
   forEachLine(call, [&](Line in, OutputLine out) {
-    float sum = exponentials(in, out, *llvm::max_element(in), beta);
+    float sum = exponentials(in, out, peakOf(in), beta);
     for (float &value : out)
       value /= sum;
   });
@@ -40,7 +46,7 @@ void softmax(const KernelCall &call) {
 
 void logSoftmax(const KernelCall &call) {
   forEachLine(call, [](Line in, OutputLine out) {
-    float peak = *llvm::max_element(in);
+    float peak = peakOf(in);
     float logSum = std::log(exponentials(in, out, peak, 1));
     llvm::transform(in, out.begin(), [=](float x) { return x - peak - logSum; });
   });
@@ -73,7 +79,7 @@ void localResponseNormalization(const KernelCall &call) {
   });
 }
 
-const Kernels kernels = {
+const Kernels normalizationKernels = {
     kernelFor<SoftmaxOp>(softmax),
     kernelFor<LogSoftmaxOp>(logSoftmax),
     kernelFor<L2NormalizationOp>(l2Normalization),

@@ -18,8 +18,6 @@ std::pair<int64_t, int64_t> inside(const WindowAxis &window, int64_t position, i
 template <typename T, typename Combine, typename Finish>
 Tensor pool(const KernelCall &call, const Tensor &input, T start, Combine combine, Finish finish) {
   Tensor output = allocateNumbers(call, input.dtype());
-  if (output.size() == 0)
-    return output;
   int64_t height = input.dim(1), width = input.dim(2), channels = input.dim(3);
   int64_t rows = output.dim(1), columns = output.dim(2);
   WindowAxis down(call.op, "h", height, intOption(call.op, "filter_height"));
@@ -83,7 +81,7 @@ void quantizedMaxPool(const KernelCall &call) {
                        [&](int32_t best, int32_t) { return std::min(best, output.highest); }));
 }
 
-const Kernels kernels = {
+const Kernels poolingKernels = {
     kernelFor<AveragePool2DOp>(averagePool),
     kernelFor<MaxPool2DOp>(maxPool),
     kernelFor<L2Pool2DOp>(l2Pool),

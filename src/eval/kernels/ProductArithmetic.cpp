@@ -58,20 +58,17 @@ template <typename T> int32_t nearest(T value) {
   }
 }
 
-/// Replaces float sums, a pixel after another, with the int32 that they are stored as.
-[[gnu::always_inline]] inline void rescaleNarrowSums(MutableArrayRef<int32_t> sums,
-                                              ArrayRef<int64_t> biases,
-                                              ArrayRef<Multiplier> multipliers, Affine output) {
-  constexpr float reach = 1 << 30;
-  for (; !sums.empty(); sums = sums.drop_front(biases.size())) {
-    int32_t *__restrict pixel = sums.data();
-    for (size_t i = 0; i < biases.size(); ++i) {
-      auto sum =
-          static_cast<int32_t>(smaller(larger(std::bit_cast<float>(pixel[i]), -reach), reach));
-      auto biased = static_cast<uint32_t>(sum) + static_cast<uint32_t>(biases[i]);
-      pixel[i] = output.store(multipliers[i](static_cast<int32_t>(biased)));
-    }
-  }
+/// A whole number that a float kernel has left in the room of an int32.
+template <typename T> T wholeSum(int32_t bits) {
+  constexpr auto reach = static_cast<float>(std::numeric_limits<T>::max() / 2);
+  return static_cast<T>(smaller(larger(std::bit_cast<float>(bits), -reach), reach));
+}
+
+template <typename Vector> void repeatWithinBlock(Vector &values) {
+  size_t period = values.size();
+  values.resize(std::max(period, blockLength / period * period));
+  for (size_t i = period; i < values.size(); ++i)
+    values[i] = values[i - period];
 }
 
 } // namespace
@@ -79,8 +76,10 @@ template <typename T> int32_t nearest(T value) {
 Tensor roundedToBytes(const Tensor &input, int64_t length, bool isAsymmetric) {
   Tensor rounded = Tensor::allocate(DType::Float32, input.shape());
   for (int64_t start = 0; start < input.size(); start += length)
-    withWideVectors([&] { roundRun(input.values<float>().slice(start, length),
-             rounded.mutableValues<float>().data() + start, isAsymmetric); });
+    withWideVectors([&] {
+      roundRun(input.values<float>().slice(start, length),
+               rounded.mutableValues<float>().data() + start, isAsymmetric);
+    });
   return rounded;
 }
 
@@ -89,11 +88,7 @@ Tensor hybridWeights(const KernelCall &call, unsigned operand) {
   Value value = call.op->getOperand(operand);
   if (stored.dtype() != DType::UInt8 || !isQuantized(value))
     return floatInput(call, operand);
-  Tensor real = Tensor(DType::Int8, stored.shape(), stored.bytes()).convertedTo(DType::Float32);
-  float scale = Affine(value).scale;
-  for (float &weight : real.mutableValues<float>())
-    weight *= scale;
-  return real;
+  return dequantize({DType::Int8, stored.shape(), stored.bytes()}, value.getType());
 }
 
 ProductArithmetic::ProductArithmetic(const KernelCall &call, ProductOperands operands)
@@ -106,14 +101,18 @@ ProductArithmetic::ProductArithmetic(const KernelCall &call, ProductOperands ope
   float inputScale = Affine(input).scale;
   for (double scale :
        channelScales(call.op->getOperand(operands.weights), operands.channelAxis, channels)) {
-    // The uint8 kernels multiply the two scales in single precision.
+    // These kernels multiply the two scales in single precision.
     double sumScale = inputScale * scale;
-    if (dtypeOf(input) == DType::UInt8 || isa<BatchMatMulOp>(call.op))
+    if ((dtypeOf(input) == DType::UInt8 && !isa<FullyConnectedOp>(call.op)) ||
+        isa<BatchMatMulOp>(call.op))
       sumScale = static_cast<float>(sumScale);
     factors.push_back(sumScale / output->scale);
     multipliers.emplace_back(factors.back());
   }
   biases = call.has(operands.bias) ? call.inputs[operands.bias].toInts() : Ints(channels, 0);
+  repeatWithinBlock(factors);
+  repeatWithinBlock(multipliers);
+  repeatWithinBlock(biases);
 }
 
 Tensor ProductArithmetic::input(const KernelCall &call) const {
@@ -151,26 +150,45 @@ Activation ProductArithmetic::floatActivation(const KernelCall &call) const {
   return output ? Activation::None : activationOf(call.op);
 }
 
+/// Replaces float sums, from the first channel of a pixel on, with steps of the result.
+void ProductArithmetic::rescale(const KernelCall &call, MutableArrayRef<int32_t> sums) const {
+  bool hasNarrowBias =
+      call.has(operands.bias) && call.inputs[operands.bias].dtype() == DType::Int32;
+  bool isWide = call.inputs[operands.input].dtype() == DType::Int16 && !hasNarrowBias;
+  bool roundsOnce = isa<FullyConnectedOp>(call.op);
+  withWideVectors([=, bias = biases.data(), factor = factors.data(),
+                   multiplier = multipliers.data()] {
+    constexpr double reach = 1 << 30;
+    int32_t *__restrict sum = sums.data();
+    if (roundsOnce)
+      for (size_t i = 0; i < sums.size(); ++i) {
+        double total = std::bit_cast<float>(sum[i]) + static_cast<double>(bias[i]);
+        sum[i] =
+            static_cast<int32_t>(smaller(larger(std::round(total * factor[i]), -reach), reach));
+      }
+    else if (isWide)
+      for (size_t i = 0; i < sums.size(); ++i)
+        sum[i] =
+            static_cast<int32_t>(multiplier[i].timesWide(plus(wholeSum<int64_t>(sum[i]), bias[i])));
+    else
+      for (size_t i = 0; i < sums.size(); ++i)
+        sum[i] = multiplier[i](plus(wholeSum<int32_t>(sum[i]), static_cast<int32_t>(bias[i])));
+  });
+}
+
 void ProductArithmetic::finish(const KernelCall &call, const Tensor &sums) const {
   if (!output)
     return setNumbers(call, sums);
-  DType type = call.inputs[operands.input].dtype();
-  bool hasNarrowBias =
-      call.has(operands.bias) && call.inputs[operands.bias].dtype() == DType::Int32;
-  bool roundsOnce = isa<FullyConnectedOp>(call.op) && type != DType::UInt8;
-  bool isWide = type == DType::Int16 && !hasNarrowBias;
-  Tensor stored(DType::Int32, sums.shape(), sums.bytes());
-  MutableArrayRef<int32_t> values = stored.mutableValues<int32_t>();
-  if (!roundsOnce && !isWide)
-    withWideVectors([&] { rescaleNarrowSums(values, biases, multipliers, *output); });
-  else
-    for (int32_t *next = values.begin(); next != values.end();)
-      for (size_t i = 0; i < biases.size(); ++i, ++next) {
-        int64_t sum = plus(static_cast<int64_t>(std::bit_cast<float>(*next)), biases[i]);
-        *next = roundsOnce ? output->store(std::round(static_cast<double>(sum) * factors[i]))
-                           : output->store(multipliers[i].timesWide(sum));
-      }
-  setStored(call, stored);
+  StepWriter write(call, *output);
+  MutableArrayRef<int32_t> values = sums.mutableValues<int32_t>();
+  int64_t length = std::ssize(biases);
+  forEachRange(ceilDiv(sums.size(), length), length, [&](int64_t begin, int64_t end) {
+    for (int64_t start = begin * length; start < end * length; start += length) {
+      MutableArrayRef<int32_t> block = values.drop_front(start).take_front(length);
+      rescale(call, block);
+      write(start, block);
+    }
+  });
 }
 
 } // namespace graphkiln::eval

@@ -30,8 +30,11 @@ public:
   void finish(const KernelCall &call, const Tensor &sums) const;
 
 private:
+  void rescale(const KernelCall &call, MutableArrayRef<int32_t> sums) const;
+
   ProductOperands operands;
-  /// These are set for integer ops only. The vectors have an element for each channel.
+  /// These are set for integer ops only. The vectors have an element for each channel, repeated
+  /// for as many pixels as fill a block.
   std::optional<Affine> output;
   std::vector<double> factors;
   std::vector<Multiplier> multipliers;

@@ -73,10 +73,6 @@ Ints broadcastIndices(const Tensor &stack, const Tensor &result) {
 void batchMatMul(const KernelCall &call) {
   auto op = cast<BatchMatMulOp>(call.op);
   Tensor sums = allocateNumbers(call, DType::Float32);
-  if (sums.size() == 0) {
-    call.allocate();
-    return;
-  }
   ProductArithmetic arithmetic(call,
                                {.channelAxis = call.inputs[1].rank() - (op.getAdjY() ? 2 : 1)});
   auto convolvers = call.prepared({1}, {}, [&] {
@@ -182,7 +178,7 @@ void transposedConvolution(const KernelCall &call) {
   arithmetic.finish(call, sums);
 }
 
-const Kernels kernels = {
+const Kernels productsKernels = {
     kernelFor<Conv2DOp>(convolution),
     kernelFor<DepthwiseConv2DOp>(convolution),
     kernelFor<FullyConnectedOp>(fullyConnected),

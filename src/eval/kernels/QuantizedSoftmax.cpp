@@ -7,13 +7,13 @@ namespace graphkiln::eval {
 namespace {
 
 /// How far each element of a line lies below the largest, to be replaced by its stored result.
-using Line = MutableArrayRef<int32_t>;
+using StepLine = MutableArrayRef<int32_t>;
 
-void forEachLine(const KernelCall &call, function_ref<void(Line)> body) {
+void forEachStepLine(const KernelCall &call, function_ref<void(StepLine)> body) {
   Tensor steps = centeredInput(call, 0);
   int64_t length = steps.dim(-1);
   for (int64_t start = 0; start < steps.size(); start += length) {
-    Line line = steps.mutableValues<int32_t>().slice(start, length);
+    StepLine line = steps.mutableValues<int32_t>().slice(start, length);
     int32_t peak = *llvm::max_element(line);
     for (int32_t &value : line)
       value -= peak;
@@ -29,7 +29,7 @@ double inputStep(const KernelCall &call) {
   return static_cast<double>(beta) * Affine(call.op->getOperand(0)).scale;
 }
 
-constexpr FixedPointMath math(32);
+constexpr FixedPointMath math32(32);
 
 /// The exponentials of 0 to 255 steps below the peak.
 std::array<int32_t, 256> byteExponentials(double step) {
@@ -38,7 +38,7 @@ std::array<int32_t, 256> byteExponentials(double step) {
   int64_t reach = int64_t{31} << (31 - integerBits) >> std::max(scale.exponent, 0);
   std::array<int32_t, 256> table = {};
   for (int32_t below = 0; below < 256 && below <= reach; ++below)
-    table[below] = static_cast<int32_t>(math.exp(scale(-below), integerBits));
+    table[below] = static_cast<int32_t>(math32.exp(scale(-below), integerBits));
   return table;
 }
 
@@ -47,7 +47,7 @@ void byteSoftmax(const KernelCall &call) {
   auto exponentials = call.prepared({}, {}, [&] { return byteExponentials(inputStep(call)); });
   Affine output(call.op->getResult(0));
   int outputBits = bitWidth(lite::dtypeOf(call.op->getResult(0)));
-  forEachLine(call, [&](Line line) {
+  forEachStepLine(call, [&](StepLine line) {
     uint64_t sum = 0;
     for (int32_t &value : line) {
       value = (*exponentials)[-value];
@@ -55,7 +55,7 @@ void byteSoftmax(const KernelCall &call) {
     }
     int width = std::bit_width(sum);
     auto excess = static_cast<int64_t>(sum << (64 - width) << 1U >> 33U);
-    auto reciprocal = static_cast<int32_t>(math.reciprocalOfOnePlus(excess));
+    auto reciprocal = static_cast<int32_t>(math32.reciprocalOfOnePlus(excess));
     int shift = width + sumBits - 1 - outputBits;
     for (int32_t &value : line) {
       int32_t steps = shift > 31 ? 0 : roundingShift(highProduct(reciprocal, value), shift);
@@ -71,7 +71,7 @@ void wordSoftmax(const KernelCall &call) {
   static const PiecewiseTable reciprocal(unit, -32768, 2 * unit,
                                          [](double x) { return 1 / (1 + x); });
   Multiplier scale(inputStep(call) / (10 * unit));
-  forEachLine(call, [&](Line line) {
+  forEachStepLine(call, [&](StepLine line) {
     uint64_t sum = 0;
     for (int32_t &value : line) {
       value = exponential(int64_t{scale(value)} + 32767);
@@ -86,7 +86,7 @@ void wordSoftmax(const KernelCall &call) {
   });
 }
 
-void softmax(const KernelCall &call) {
+void quantizedSoftmax(const KernelCall &call) {
   DType type = call.inputs[0].dtype();
   if (elementSize(lite::dtypeOf(call.op->getResult(0))) > 2)
     unsupportedType(call);
@@ -98,7 +98,7 @@ void softmax(const KernelCall &call) {
     unsupportedType(call);
 }
 
-const Kernels kernels = {quantizedKernelFor<lite::SoftmaxOp>(softmax)};
+const Kernels quantizedSoftmaxKernels = {quantizedKernelFor<lite::SoftmaxOp>(quantizedSoftmax)};
 
 } // namespace
 } // namespace graphkiln::eval

@@ -1,6 +1,7 @@
 #include "eval/kernels/RealValues.h"
 
-#include "eval/kernels/View.h"
+#include "eval/kernels/Broadcast.h"
+#include "eval/kernels/Exponential.h"
 
 namespace graphkiln::eval {
 namespace {
@@ -60,9 +61,10 @@ void mapWithParameters(const Tensor &values, const Tensor &result, Type type, Ma
   auto mapRow = [&](const Row &row) {
     int64_t at = row.start[1];
     if (row.step[1] == 0) {
-      float scale = scales[at], zero = zeros[at];
-      for (int64_t i = row.start[0], end = i + row.count; i < end; ++i)
-        out[i] = map(in[i], scale, zero);
+      withWideVectors([=, scale = scales[at], zero = zeros[at]] {
+        for (int64_t i = row.start[0], end = i + row.count; i < end; ++i)
+          out[i] = map(in[i], scale, zero);
+      });
     } else {
       for (int64_t i = row.start[0], end = i + row.count; i < end; ++i, at += row.step[1])
         out[i] = map(in[i], scales[at], zeros[at]);
@@ -90,9 +92,14 @@ Tensor quantize(const Tensor &real, Type type) {
   Tensor steps = Tensor::allocate(DType::Float32, real.shape());
   mapWithParameters(real.convertedTo(DType::Float32), steps, type,
                     [=](float value, float scale, float zero) {
-                      return std::clamp(std::round(value / scale) + zero, lowest, highest);
+                      return approx::bounded(std::round(value / scale) + zero, lowest, highest);
                     });
-  return steps.convertedTo(storage);
+  if (elementSize(storage) > 1)
+    return steps.convertedTo(storage);
+  Tensor stored = Tensor::allocate(storage, real.shape());
+  mapElements<float, uint8_t, true>(
+      steps, stored, [](float step) { return static_cast<int32_t>(std::isnan(step) ? 0 : step); });
+  return stored;
 }
 
 Tensor zeroOf(Type type) {
@@ -167,7 +174,7 @@ std::pair<float, float> clampRange(lite::Activation activation) {
 void activate(MutableArrayRef<float> values, lite::Activation activation) {
   if (activation == lite::Activation::Tanh) {
     for (float &value : values)
-      value = std::tanh(value);
+      value = approx::tanh(value);
   } else if (activation == lite::Activation::SignBit) {
     for (float &value : values)
       value = std::signbit(value) ? 1 : 0;

@@ -1,6 +1,7 @@
 // Kernels that combine or rank the elements along some axes.
 
 #include "eval/kernels/RealValues.h"
+#include "eval/kernels/Vectorize.h"
 #include "eval/kernels/View.h"
 
 namespace graphkiln::eval {
@@ -24,6 +25,9 @@ struct Smallest {
   static constexpr auto combine = [](auto best, auto x) { return smaller(x, best); };
   template <typename T> static T identity() { return std::numeric_limits<T>::max(); }
 };
+
+template <typename Reducer>
+constexpr bool isExtreme = llvm::is_one_of<Reducer, Largest, Smallest>::value;
 
 /// Fills `numbers` with what the reduction gives for no elements of the first operand's type.
 template <typename Reducer> void fillWithIdentity(const KernelCall &call, const Tensor &numbers) {
@@ -49,10 +53,9 @@ template <typename Reducer, typename T> void reduceInto(const Tensor &totals, co
                  std::transform(total, total + row.count, values.begin(), total, Reducer::combine);
                  return;
                }
-               Wide running = *total;
-               for (Wide value : values)
-                 running = Reducer::combine(running, value);
-               *total = static_cast<T>(running);
+               Wide start = isExtreme<Reducer> ? *total : Reducer::template identity<Wide>();
+               Wide folded = foldInLanes(values, start, Reducer::combine);
+               *total = static_cast<T>(Reducer::combine(Wide{*total}, folded));
              });
 }
 
@@ -61,7 +64,7 @@ template <typename Reducer> Tensor reduced(const KernelCall &call, const Tensor 
   Tensor totals = allocateNumbers(call, input.dtype());
   visitNumeric(call, input.dtype(), [&]<typename T>(T) {
     // Starting from an element lets an extreme be infinite.
-    if (input.size() > 0 && llvm::is_one_of<Reducer, Largest, Smallest>::value) {
+    if (input.size() > 0 && isExtreme<Reducer>) {
       View firsts(input);
       for (int64_t axis = 0; axis < input.rank(); ++axis)
         firsts.take(axis, 0, kept[axis]);
@@ -80,7 +83,7 @@ template <typename Reducer> void reduce(const KernelCall &call) {
 
 void mean(const KernelCall &call) {
   Tensor totals = reduced<Sum>(call, numericInput(call, 0));
-  int64_t count = totals.size() == 0 ? 0 : call.inputs[0].size() / totals.size();
+  int64_t count = call.inputs[0].size() / totals.size();
   visitNumeric(call, totals.dtype(), [&]<typename T>(T) {
     if (count != 0 || std::floating_point<T>)
       for (T &total : totals.mutableValues<T>())
@@ -93,7 +96,7 @@ template <typename Compare> void argExtremum(const KernelCall &call) {
   Tensor input = foldedAround(numericInput(call, 0), call.integer(1));
   Tensor indices = allocateNumbers(call, DType::Int64);
   int64_t size = input.dim(1), inner = input.dim(2);
-  require(size > 0 || indices.size() == 0, "an empty axis has no extreme");
+  require(size > 0, "an empty axis has no extreme");
   visitNumeric(call, input.dtype(), [&]<typename T>(T) {
     for (auto [i, best] : llvm::enumerate(indices.mutableValues<int64_t>())) {
       const T *line = input.values<T>().data() + i / inner * size * inner + i % inner;
@@ -186,7 +189,7 @@ template <typename Reducer> void reduceSegments(const KernelCall &call) {
   setNumbers(call, totals);
 }
 
-const Kernels kernels = {
+const Kernels reductionKernels = {
     kernelFor<MeanOp>(mean),
     kernelFor<SumOp>(reduce<Sum>),
     kernelFor<ReduceProdOp>(reduce<Product>),

@@ -32,8 +32,6 @@ void resizeNearest(const KernelCall &call) {
   const Tensor &input = call.inputs[0];
   Tensor &output = call.allocate();
   requireSameType(input, output);
-  if (output.size() == 0)
-    return;
   auto nearest = [](const Stretch &axis, int64_t index) {
     float source = axis.source(index);
     return axis.clamped(std::lround(axis.alignsCorners ? source : std::floor(source)));
@@ -77,8 +75,6 @@ template <typename T, typename Finish>
 Tensor interpolate(const KernelCall &call, const Tensor &input,
                    Blend (*blendAt)(const Stretch &, int64_t), Finish finish) {
   Tensor output = allocateNumbers(call, input.dtype());
-  if (output.size() == 0)
-    return output;
   Stretch down(call, 1), across(call, 2);
   int64_t channels = input.dim(3);
   const T *in = input.values<T>().data();
@@ -115,7 +111,7 @@ void resizeBilinear(const KernelCall &call) {
   call.outputs[0] = stored.convertedTo(input.dtype());
 }
 
-const Kernels kernels = {
+const Kernels resizeKernels = {
     kernelFor<ResizeNearestNeighborOp>(resizeNearest),
     kernelFor<ResizeBilinearOp>(resizeBilinear),
 };

@@ -105,7 +105,7 @@ void svdf(const KernelCall &call) {
   setSequence(call, sums);
 }
 
-const Kernels kernels = {
+const Kernels rnnKernels = {
     kernelFor<RnnOp>(rnn),
     kernelFor<UnidirectionalSequenceRnnOp>(rnn),
     kernelFor<BidirectionalSequenceRnnOp>(bidirectionalRnn),

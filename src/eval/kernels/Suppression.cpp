@@ -87,7 +87,7 @@ void nonMaxSuppression(const KernelCall &call) {
   call.outputs.back() = Tensor::fromInts(DType::Int32, {}, std::ssize(chosen));
 }
 
-const Kernels kernels = {
+const Kernels suppressionKernels = {
     kernelFor<NonMaxSuppressionV4Op>(nonMaxSuppression),
     kernelFor<NonMaxSuppressionV5Op>(nonMaxSuppression),
 };

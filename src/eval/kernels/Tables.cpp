@@ -21,7 +21,7 @@ void applyToBytes(const KernelCall &call, function_ref<float(float)> function) {
     return entries;
   });
   mapElements<uint8_t, uint8_t>(call.inputs[0], call.allocate(),
-                                [&entries = *table](uint8_t x) { return entries[x]; });
+                                [entries = table->data()](uint8_t x) { return entries[x]; });
 }
 
 void applyPiecewise(const KernelCall &call, function_ref<float(float)> function) {

@@ -1,6 +1,7 @@
 // Elementwise functions of one operand.
 
 #include "eval/kernels/Broadcast.h"
+#include "eval/kernels/Exponential.h"
 #include "eval/kernels/RealValues.h"
 #include "eval/kernels/Tables.h"
 
@@ -17,7 +18,7 @@ template <typename Function> void apply(const KernelCall &call, Function functio
   Tensor numbers = allocateNumbers(call, input.dtype());
   visitNumeric(call, input.dtype(), [&]<typename T>(T) {
     if constexpr (std::invocable<Function, T>)
-      mapElements<T, T>(input, numbers, function);
+      mapElements<T, T, std::same_as<T, float>>(input, numbers, function);
     else
       unsupportedType(call);
   });
@@ -42,8 +43,6 @@ constexpr auto relu = []<typename T>(T x) { return larger(T{}, x); };
 template <int Low, int High>
 constexpr auto clampTo = []<typename T>(T x) { return smaller(T{High}, larger(T{Low}, x)); };
 constexpr auto hardSwish = [](Real auto x) { return x * clampTo<0, 6>(x + 3) / 6; };
-constexpr auto logistic = [](Real auto x) { return 1 / (1 + std::exp(-x)); };
-constexpr auto elu = [](Real auto x) { return x < 0 ? std::expm1(x) : x; };
 
 void leakyRelu(const KernelCall &call) {
   float alpha = cast<LeakyReluOp>(call.op).getAlpha();
@@ -55,10 +54,10 @@ void gelu(const KernelCall &call) {
   if (cast<GeluOp>(call.op).getApproximate())
     apply(call, []<Real T>(T x) {
       T inner = sqrt2_v<T> * inv_sqrtpi_v<T> * (x + static_cast<T>(0.044715) * x * x * x);
-      return x * logistic(2 * inner);
+      return x * approx::logistic(2 * inner);
     });
   else
-    apply(call, []<Real T>(T x) { return x / 2 * std::erfc(-x / sqrt2_v<T>); });
+    apply(call, []<Real T>(T x) { return x / 2 * approx::erfc(-x / sqrt2_v<T>); });
 }
 
 /// Rounds to a grid between `min` and `max`, shifted so that zero lies on it.
@@ -87,7 +86,7 @@ void logicalNot(const KernelCall &call) {
   mapElements<uint8_t, bool>(call.inputs[0], call.allocate(), std::logical_not());
 }
 
-const Kernels kernels = {
+const Kernels unaryKernels = {
     kernelFor<AbsOp>(unary<absolute>),
     kernelFor<NegOp>(unary<negate>),
     kernelFor<SignOp>(unary<sign>),
@@ -97,18 +96,18 @@ const Kernels kernels = {
     kernelFor<Relu0To1Op>(unary<clampTo<0, 1>>),
     kernelFor<ReluN1To1Op>(unary<clampTo<-1, 1>>),
     kernelFor<HardSwishOp>(unary<hardSwish>),
-    kernelFor<LogisticOp>(unary<logistic>),
-    kernelFor<EluOp>(unary<elu>),
+    kernelFor<LogisticOp>(unary<[](Real auto x) { return approx::logistic(x); }>),
+    kernelFor<EluOp>(unary<[](Real auto x) { return approx::elu(x); }>),
     kernelFor<CeilOp>(unary<[](Real auto x) { return std::ceil(x); }>),
     kernelFor<FloorOp>(unary<[](Real auto x) { return std::floor(x); }>),
     kernelFor<RoundOp>(unary<[](Real auto x) { return std::nearbyint(x); }>),
     kernelFor<CosOp>(unary<[](Real auto x) { return std::cos(x); }>),
     kernelFor<SinOp>(unary<[](Real auto x) { return std::sin(x); }>),
-    kernelFor<ExpOp>(unary<[](Real auto x) { return std::exp(x); }>),
+    kernelFor<ExpOp>(unary<[](Real auto x) { return approx::exp(x); }>),
     kernelFor<LogOp>(unary<[](Real auto x) { return std::log(x); }>),
     kernelFor<SqrtOp>(unary<[](Real auto x) { return std::sqrt(x); }>),
     kernelFor<RsqrtOp>(unary<[](Real auto x) { return 1 / std::sqrt(x); }>),
-    kernelFor<TanhOp>(unary<[](Real auto x) { return std::tanh(x); }>),
+    kernelFor<TanhOp>(unary<[](Real auto x) { return approx::tanh(x); }>),
     kernelFor<LeakyReluOp>(leakyRelu),
     kernelFor<GeluOp>(gelu),
     kernelFor<FakeQuantOp>(fakeQuant),

@@ -255,9 +255,9 @@ Tensor transposedMatrices(const Tensor &stack) {
   return transposed(stack, order);
 }
 
-void fill(const Tensor &tensor, const Tensor &scalar) {
+void fill(const View &view, const Tensor &scalar) {
   require(scalar.size() == 1, "a fill value has shape ", scalar.shape());
-  copy(View(scalar.reshaped({})).broadcast(tensor.shape()), tensor);
+  copy(View(scalar.reshaped({})).broadcast(view.shape()), view);
 }
 
 Tensor foldedAround(const Tensor &tensor, int64_t axis) {

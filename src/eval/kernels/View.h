@@ -54,7 +54,7 @@ Tensor transposed(const Tensor &tensor, ArrayRef<int64_t> order);
 /// Swaps the last two axes.
 Tensor transposedMatrices(const Tensor &stack);
 /// Sets every element to that of `scalar`.
-void fill(const Tensor &tensor, const Tensor &scalar);
+void fill(const View &view, const Tensor &scalar);
 
 /// The same elements as `[before, size, after]` around `axis`.
 Tensor foldedAround(const Tensor &tensor, int64_t axis);

@@ -11,7 +11,9 @@ void requireSameType(const ShapeQuery &q, unsigned first, unsigned second) {
 }
 
 Shapes broadcastOperands(const ShapeQuery &q) {
-  requireSameType(q, 0, 1);
+  // The slopes of a 16-bit PRELU have 8 bits.
+  if (!isa<PreluOp>(q.operation()) || !isQuantized(q.operation()->getOperand(0)))
+    requireSameType(q, 0, 1);
   return {broadcast(q.shape(0), q.shape(1))};
 }
 

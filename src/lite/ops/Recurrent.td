@@ -25,35 +25,35 @@ def UnidirectionalSequenceLstmOp : Recurrent<"unidirectional_sequence_lstm", 44,
   let optional = LstmOptional;
   let types = "float32 qint8";
 }
-def LstmOp : Recurrent<"lstm", 16, 14, "1.7", "unknown"> {
+def LstmOp : Recurrent<"lstm", 16, 14, "1.7", "lstmCell"> {
   let outputs = (outs Many:$outputs);
   let options = LstmOptions # [Choice<"kernel_type", "full basic">, AsymmetricInputs];
   let versions = [When<"f.option(\"kernel_type\")", 2, "1.10">] # HybridVersions<2, 3>.all;
   let optional = LstmOptional;
   let types = "float32 qint8";
 }
-def BidirectionalSequenceLstmOp : Recurrent<"bidirectional_sequence_lstm", 52, 69, "1.14", "unknown"> {
+def BidirectionalSequenceLstmOp : Recurrent<"bidirectional_sequence_lstm", 52, 69, "1.14", "bidirectional"> {
   let outputs = (outs Many:$outputs);
   let options = LstmOptions # [Flag<"merge_outputs">, Flag<"time_major", 1>, AsymmetricInputs];
   let versions = HybridVersions<2, 2>.all;
   let optional = [1, 5, 9, 10, 11, 12, 16, 17, 18, 22, 26, 27, 28, 29, 33, 34] # !range(39, 48);
 }
 
-def RnnOp : Recurrent<"rnn", 24, 7, "1.5", "unknown"> {
+def RnnOp : Recurrent<"rnn", 24, 7, "1.5", "recurrentCell"> {
   let options = [ActivationOption, AsymmetricInputs];
   let versions = HybridVersions<1, 2>.all;
 }
-def UnidirectionalSequenceRnnOp : Recurrent<"unidirectional_sequence_rnn", 35, 31, "1.14", "unknown"> {
+def UnidirectionalSequenceRnnOp : Recurrent<"unidirectional_sequence_rnn", 35, 31, "1.14", "recurrentCell"> {
   let options = [Flag<"time_major">, ActivationOption, AsymmetricInputs];
   let versions = HybridVersions<1, 2>.all;
 }
-def BidirectionalSequenceRnnOp : Recurrent<"bidirectional_sequence_rnn", 46, 70, "1.14", "unknown"> {
+def BidirectionalSequenceRnnOp : Recurrent<"bidirectional_sequence_rnn", 46, 70, "1.14", "bidirectional"> {
   let outputs = (outs Many:$outputs);
   let options = [Flag<"time_major">, ActivationOption, Flag<"merge_outputs">, AsymmetricInputs];
   let versions = HybridVersions<1, 2>.all;
   let optional = [9, 10, 11];
 }
-def SvdfOp : Recurrent<"svdf", 27, 6, "1.5", "unknown"> {
+def SvdfOp : Recurrent<"svdf", 27, 6, "1.5", "recurrentCell"> {
   let options = [Int<"rank">, ActivationOption, AsymmetricInputs];
   let versions = [When<"f.isHybrid(1)", 2, "1.14">, OnInt8<3, "2.2">,
                   When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.3">];

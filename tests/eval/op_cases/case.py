@@ -41,10 +41,11 @@ class Kind:
 
 
 class Case:
-    """`word` is the type of the op's typed operand. `rank` is used wherever the rank is free."""
+    """`word` is the type of the op's typed operand. `rank` is used wherever the rank is free.
+    With `folds`, all operands are constants."""
 
-    def __init__(self, graph, feeds, rng, name, word, rank=None):
-        self.graph, self.feeds, self.rng = graph, feeds, rng
+    def __init__(self, graph, feeds, rng, name, word, rank=None, folds=False):
+        self.graph, self.feeds, self.rng, self.folds = graph, feeds, rng, folds
         self.name, self.word, self.rank = name, word, rank
         self.is_quantized = word.startswith("q")
         self.kind = self.new_kind()
@@ -65,9 +66,16 @@ class Case:
         rank = self.int(lowest, highest) if self.rank is None else self.rank
         return [self.int(1, 5) if rank < 5 else self.int(2, 3) for _ in range(rank)]
 
+    def long_shape(self, lowest=1):
+        """At times the last axis fills several vectors, or a block of the integer kernels."""
+        shape = self.shape(lowest)
+        if shape and self.rank is None:
+            shape[-1] = self.choice(shape[-1], 37, 1100 if len(shape) < 3 else 17)
+        return shape
+
     def broadcasting(self, count):
         """Shapes that broadcast together. At a set rank, no two axes can be merged."""
-        shape = self.shape(0)
+        shape = self.long_shape(0)
         if self.rank is not None:
             return [[1 if i % count == k else n for i, n in enumerate(shape)] for k in range(count)]
         shapes = [[self.choice(n, n, 1) for n in shape] for _ in range(count)]
@@ -102,6 +110,8 @@ class Case:
 
     def feed(self, values, kind=None):
         kind = kind or self.kind
+        if self.folds:
+            return self.graph.constant(np.asarray(values), kind.dtype, **kind.details)
         key = f"in{len(self.feeds)}"
         self.feeds[key] = np.asarray(values)
         return self.graph.input(key, np.shape(values), kind.dtype, **kind.details)
@@ -111,19 +121,24 @@ class Case:
 
     def constant(self, shape, kind=None, **bounds):
         kind = kind or self.kind
-        return self.graph.constant(self.values(shape, kind, **bounds), kind.dtype, **kind.details)
+        values = self.values(shape, kind, **bounds)
+        # Weights never hold -128, which the runtime's hybrid kernels get wrong.
+        values = np.maximum(values, -127) if kind.word == "qint8" else values
+        return self.graph.constant(values, kind.dtype, **kind.details)
 
     def state(self, shape, kind):
         return self.graph.tensor(shape, kind.dtype, state=True, **kind.details)
 
     def op(self, inputs, table=None, results=None, **more):
         """`results` are kinds or their words; by default, one of the case's own kind."""
-        outputs = []
-        for result in results or [self.kind]:
-            kind = Kind(result) if isinstance(result, str) else result
-            outputs.append(self.graph.tensor(None, kind.dtype, **kind.details))
-            self.graph.output(f"out{len(self.graph.table.outputs)}", outputs[-1])
+        outputs = [self.output(result) for result in results or [self.kind]]
         self.graph.op(self.name, inputs, outputs, table, **more)
+
+    def output(self, kind):
+        kind = Kind(kind) if isinstance(kind, str) else kind
+        index = self.graph.tensor(None, kind.dtype, **kind.details)
+        self.graph.output(f"out{len(self.graph.table.outputs)}", index)
+        return index
 
     def fixed_kind(self, low, high):
         """The kind that a kernel dictates for results between `low` and `high`."""

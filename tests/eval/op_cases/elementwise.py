@@ -8,23 +8,23 @@ from .case import Kind, generates
 @generates("RELU6", "RELU_0_TO_1", "RELU_N1_TO_1", "ROUND", "SIGN", "SIN", "SQUARE", "ZEROS_LIKE")
 @generates("EXP")
 def unary(c):
-    c.op([c.input(c.shape(0))], results=[c.new_kind()])
+    c.op([c.input(c.long_shape(0))], results=[c.new_kind()])
 
 
 @generates("LOG", "SQRT", "RSQRT")
 def of_positive(c):
-    c.op([c.input(c.shape(0), low=0.1)], results=[c.new_kind()])
+    c.op([c.input(c.long_shape(0), low=0.1)], results=[c.new_kind()])
 
 
 @generates("LOGISTIC", "TANH")
 def squashing(c):
     kind = c.new_kind(reach=c.choice(2, 12))
-    c.op([c.input(c.shape(), kind)], results=[c.fixed_kind(-(c.name == "TANH"), 1)])
+    c.op([c.input(c.long_shape(), kind)], results=[c.fixed_kind(-(c.name == "TANH"), 1)])
 
 
 @generates("GELU")
 def gelu(c):
-    c.op([c.input(c.shape())], options("Gelu", approximate=c.flag()), [c.new_kind()])
+    c.op([c.input(c.long_shape())], options("Gelu", approximate=c.flag()), [c.new_kind()])
 
 
 @generates("LEAKY_RELU")
@@ -59,7 +59,7 @@ def dequantize(c):
 def quantize(c):
     targets = {"qint16": ["qint8", "qint16", "qint32"], "qint32": ["qint8", "qint16"]}
     target = c.choice(*targets.get(c.word, ["qint8", "quint8", "qint16"]))
-    c.op([c.input(c.shape())], results=[c.new_kind(target)])
+    c.op([c.input(c.long_shape())], results=[c.new_kind(target)])
 
 
 @generates("CAST")
@@ -111,7 +111,14 @@ def by_small_count(c):
 
 @generates("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL")
 def comparison(c):
-    c.op([c.input(shape) for shape in c.broadcasting(2)], results=["bool"])
+    reach = c.choice(4, 0.1)
+    shapes = c.broadcasting(2)
+    if c.word == "string":
+        # LiteRT's Python interface would keep the padding of the shorter ones.
+        inputs = [c.feed(np.char.ljust(c.values(shape), 9)) for shape in shapes]
+    else:
+        inputs = [c.input(shape, c.new_kind(reach=reach)) for shape in shapes]
+    c.op(inputs, results=["bool"])
 
 
 @generates("ATAN2", "ADD_N")
@@ -122,21 +129,28 @@ def of_equal_shapes(c):
 
 @generates("SELECT")
 def select(c):
+    # Given single elements, the runtime keeps the result's declared shape, which is none here.
     shape = c.shape()
+    shape[0] += 1
     c.op([c.input(c.choice(shape, shape[:1], []), Kind("bool")), c.input(shape), c.input(shape)])
 
 
 @generates("SELECT_V2")
 def select_v2(c):
     condition, on_true, on_false = c.broadcasting(3)
+    if all(size == 1 for size in condition + on_true + on_false):
+        condition = [*condition, 2]
     c.op([c.input(condition, Kind("bool")), c.input(on_true), c.input(on_false)])
 
 
 @generates("MEAN", "SUM", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_ANY", "REDUCE_ALL")
 def reduction(c):
-    shape = c.shape()
+    shape = c.shape() if c.name == "REDUCE_PROD" else c.long_shape()
     axes = np.int32([c.axis(len(shape)) for _ in range(c.int(0, 2))])
-    result = c.new_kind(reach=8) if c.name in ("MEAN", "SUM") else c.kind
+    if c.name == "REDUCE_PROD" and c.is_quantized:
+        # Longer products overflow, in an order that depends on the kernel.
+        axes, c.kind = axes[:1], c.new_kind(reach=1)
+    result = c.new_kind(reach=8) if c.name in ("MEAN", "SUM", "REDUCE_PROD") else c.kind
     c.op([c.input(shape), axes], options("Reducer", keepDims=c.flag()), [result])
 
 

@@ -86,6 +86,9 @@ def slice_(c):
 
 @generates("STRIDED_SLICE")
 def strided_slice(c):
+    if c.rank is None and c.int(0, 3) == 0:
+        slice_with_ellipsis(c)
+        return
     shape = c.shape()
     begin = [c.int(-n, n - 1) for n in shape]
     end = [c.int(-n - 1, n + 1) for n in shape]
@@ -94,6 +97,18 @@ def strided_slice(c):
     masks = {name: c.int(0, 2 ** len(shape) - 1) & ~shrink for name in ("beginMask", "endMask")}
     table = options("StridedSlice", shrinkAxisMask=shrink, **masks)
     c.op([c.input(shape), begin, end, strides], table)
+
+
+def slice_with_ellipsis(c):
+    """`x[1:, ..., None, 0]` or `x[None, ..., 1:]`. The runtime gets an ellipsis of no axes wrong."""
+    shape = [size + 1 for size in c.shape(3, 4)]
+    if c.flag():
+        bounds, masks = [1, 0, 0, 0], {"endMask": 1, "newAxisMask": 4, "shrinkAxisMask": 8}
+    else:
+        bounds, masks = [0, 0, 1], {"endMask": 4, "newAxisMask": 1}
+    table = options("StridedSlice", ellipsisMask=2, **masks)
+    ones = [1] * len(bounds)
+    c.op([c.input(shape), bounds, ones, ones], table)
 
 
 @generates("PAD", "PADV2")

@@ -39,14 +39,14 @@ def weights_and_bias(c, shape, axis=0, hybrid=("qint8",), narrow=True, per_axis=
 @generates("CONV_2D")
 def conv(c):
     groups, depth = c.choice(1, 1, 2), c.int(1, 6)
-    shape = [groups * c.int(2, 9), c.int(1, 3), c.int(1, 3), depth]
+    shape = [groups * c.choice(c.int(2, 9), 35), c.int(1, 3), c.int(1, 3), depth]
     inputs = [c.input(image(c, groups * depth)), *weights_and_bias(c, shape, per_axis=groups > 1)]
     c.op(inputs, options("Conv2D", **window(c)), [c.new_kind(reach=8)])
 
 
 @generates("DEPTHWISE_CONV_2D")
 def depthwise_conv(c):
-    multiplier, depth = c.int(1, 2), c.int(2, 9)
+    multiplier, depth = c.int(1, 2), c.choice(c.int(2, 9), 35)
     shape = [1, c.int(1, 3), c.int(1, 3), depth * multiplier]
     weights = weights_and_bias(c, shape, 3, narrow=c.word == "qint8", per_axis=not c.is_quantized)
     table = options("DepthwiseConv2D", depthMultiplier=multiplier, **window(c))
@@ -124,12 +124,12 @@ def pool(c):
 
 @generates("SOFTMAX")
 def softmax(c):
-    c.op([c.input(c.shape())], options("Softmax", beta=c.choice(1, 0.4)), [c.fixed_kind(0, 1)])
+    c.op([c.input(c.long_shape())], options("Softmax", beta=c.choice(1, 0.4)), [c.fixed_kind(0, 1)])
 
 
 @generates("LOG_SOFTMAX")
 def log_softmax(c):
-    c.op([c.input(c.shape())], results=[c.fixed_kind(-16, 0)])
+    c.op([c.input(c.long_shape())], results=[c.fixed_kind(-16, 0)])
 
 
 @generates("L2_NORMALIZATION")

@@ -11,7 +11,8 @@ class Layer:
 
     def __init__(self, c):
         self.c = c
-        self.is_hybrid = not c.is_quantized and c.flag()
+        # The runtime's hybrid bidirectional kernels are no oracle: they give NaNs, or abort.
+        self.is_hybrid = not c.is_quantized and "BIDIRECTIONAL" not in c.name and c.flag()
         self.fields = {"asymmetricQuantizeInputs": c.flag(), "fusedActivationFunction": 4}
         if "SEQUENCE" in c.name:
             self.fields["timeMajor"] = c.flag()
