@@ -196,7 +196,7 @@ class Generator:
             # A size may look dynamic by accident.
             if y and fits(y) and self.dynamic_axes(y) <= self.dynamic_axes(x):
                 self.values.append(y)
-        return self.values[-1]
+        return next(value for value in reversed(self.values) if fits(value))
 
     def build(self):
         """Some results from the middle are outputs too, so that patterns have other readers."""
