@@ -43,14 +43,11 @@ const Pass pass("check-kernels", "Refuse the ops that LiteRT's kernels cannot ru
 } // namespace
 
 void legalize(ModuleOp module) {
-  if (module->hasAttr("lite.from_tflite")) {
-    for (FuncOp function : entryFunctions(module))
-      legal::separateOutputs(function);
-    return;
+  if (!module->hasAttr("lite.from_tflite")) {
+    applyRewrites(module, {"legalize"});
+    removeDeadCode(module);
+    refuseIllegalOps(module);
   }
-  applyRewrites(module, {"legalize"});
-  removeDeadCode(module);
-  refuseIllegalOps(module);
   for (FuncOp function : module.getOps<FuncOp>())
     legal::separateOutputs(function);
 }

@@ -222,7 +222,10 @@ class Net:
     def int8_weights(self, *shape, zero_point=0):
         values = self.rng.integers(-127, 128, shape)
         scales = self.rng.uniform(0.001, 0.004, 1 if zero_point else shape[0])
-        return self.constant(values, "int8", scale=scales, zero_point=zero_point).dequantize()
+        weights = self.constant(values, "int8", scale=scales, zero_point=zero_point).dequantize()
+        # XNNPACK leaves an output unwritten if it holds dequantised weights.
+        self.results.remove(weights)
+        return weights
 
     def op(self, name, operands, results, table=None):
         operands = [value.index if isinstance(value, Value) else value for value in operands]
