@@ -101,12 +101,7 @@ ProductArithmetic::ProductArithmetic(const KernelCall &call, ProductOperands ope
   float inputScale = Affine(input).scale;
   for (double scale :
        channelScales(call.op->getOperand(operands.weights), operands.channelAxis, channels)) {
-    // These kernels multiply the two scales in single precision.
-    double sumScale = inputScale * scale;
-    if ((dtypeOf(input) == DType::UInt8 && !isa<FullyConnectedOp>(call.op)) ||
-        isa<BatchMatMulOp>(call.op))
-      sumScale = static_cast<float>(sumScale);
-    factors.push_back(sumScale / output->scale);
+    factors.push_back(inputScale * scale / output->scale);
     multipliers.emplace_back(factors.back());
   }
   biases = call.has(operands.bias) ? call.inputs[operands.bias].toInts() : Ints(channels, 0);
