@@ -1,4 +1,4 @@
-graphkiln_library(eval HOT "^kernels/")
+graphkiln_library(eval HOT ".")
 
 # XNNPACK changed its operator API in 2023. With a later one, or none, portable loops are used.
 option(GRAPHKILN_USE_XNNPACK "Run convolutions and matrix products on XNNPACK, if it is found" ON)

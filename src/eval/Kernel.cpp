@@ -32,6 +32,8 @@ Tensor withOwnStrings(const Tensor &tensor) {
   return Tensor::fromStrings(tensor.shape(), tensor.values<StringRef>());
 }
 
+/// Such a call never reaches its kernel. Empty tensors can have other sizes that are too large to
+/// loop over, and zeros that must not be divided by.
 bool givesNothing(const KernelCall &call) {
   auto isEmpty = [](const lite::Shape &shape) {
     return shape.isStatic() && llvm::is_contained(shape.dims(), lite::Dim(0));

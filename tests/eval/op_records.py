@@ -27,6 +27,7 @@ def _load():
         for name in everything["!instanceof"].get("Builtin", []):
             record = everything[name]
             record["options"] = [everything[option["def"]] for option in record["options"]]
+            record["isPure"] = bool(record["traits"])
             records[record["builtinName"]] = record
     return records
 

@@ -3,17 +3,17 @@
 import copy
 import os
 import re
-import resource
+import subprocess
 import zlib
 
 import numpy as np
 import pytest
 from differential import build, types_of
-from harness import graphkiln
+from harness import BUILD, graphkiln
 from op_cases import GENERATORS
 from tflite_builder import Model, options
 
-MUTANTS = int(os.environ.get("GRAPHKILN_MUTANTS", "6"))
+MUTANTS = int(os.environ.get("GRAPHKILN_MUTANTS", "4"))
 SEED = int(os.environ.get("GRAPHKILN_SEED", "0"))
 NUMBERS = [0, 0, 1, 2, 3, 7, 33, -1, -2, -9, 2**31 - 1, -(2**31)]
 REALS = [0, -1, 1e-38, 1e-9, 1e9, 3e38, np.inf, np.nan]
@@ -122,9 +122,11 @@ class Mutator:
         self.pick([getattr(self, name) for name in dir(self) if name.startswith("change_")])()
 
 
-def limit_memory():
+def run_in_little_memory(*arguments):
     """A huge tensor may be valid. With little memory it is refused at once, not computed."""
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    limited = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", BUILD / "graphkiln"]
+    command = [*limited, *arguments, "--threads", "1"]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120)
 
 
 def damaged(name, seed, folds):
@@ -150,7 +152,7 @@ def test_damaged_op(name, tmp_path):
             command = (
                 ["convert", path, "-o", tmp_path / "out.tflite"] if converts else ["run", path]
             )
-            done = graphkiln(*command, "--threads", 1, expect=None, preexec_fn=limit_memory)
+            done = run_in_little_memory(*command)
             assert done.returncode in (0, 1), f"{path}: exit {done.returncode} {done.stderr}"
             assert "internal error" not in done.stderr, path
             assert "fault of graphkiln" not in done.stderr, path

@@ -40,6 +40,7 @@ def test_empty_tensors(tmp_path):
         ("joined", "CONCATENATION", [empty, full], options("Concatenation", axis=1)),
         ("padded", "PAD", [empty, [[0, 0], [1, 1]]], None),
         ("matrix", "BATCH_MATMUL", [empty, empty], options("BatchMatMul", adjY=True)),
+        ("sliced", "STRIDED_SLICE", [full, [0, 2], [2, 1], [1, 1]], options("StridedSlice")),
         ("softmax", "SOFTMAX", [empty], options("Softmax", beta=1)),
     ]:
         graph.output(key, graph.op(name, inputs, graph.tensor(None), table))
@@ -51,6 +52,7 @@ def test_empty_tensors(tmp_path):
         "joined": [[1, 2, 3], [4, 5, 6]],
         "padded": [[0, 0], [0, 0]],
         "matrix": [[0, 0], [0, 0]],
+        "sliced": [[], []],
         "softmax": [[], []],
     }
 

@@ -1,6 +1,7 @@
 #include "eval/kernels/Convolver.h"
 
 #include "eval/kernels/RealValues.h"
+#include "eval/kernels/Vectorize.h"
 #include "eval/kernels/View.h"
 
 namespace graphkiln::eval {
@@ -43,12 +44,20 @@ private:
 
   void addTap(ArrayRef<float> pixel, const float *tap, MutableArrayRef<float> sums) const {
     size_t groups = spec.groups, inputs = pixel.size() / groups, outputs = sums.size() / groups;
-    for (size_t i = 0; i < inputs; ++i, tap += sums.size())
-      for (size_t group = 0; group < groups; ++group) {
-        float value = pixel[group * inputs + i];
-        for (size_t channel = group * outputs; channel < (group + 1) * outputs; ++channel)
-          sums[channel] += value * tap[channel];
+    withWideVectors([=] {
+      float *__restrict out = sums.data();
+      if (inputs == 1 && outputs == 1) {
+        for (size_t channel = 0; channel < groups; ++channel)
+          out[channel] += pixel[channel] * tap[channel];
+        return;
       }
+      for (size_t i = 0; i < inputs; ++i)
+        for (size_t group = 0; group < groups; ++group) {
+          float value = pixel[group * inputs + i];
+          for (size_t channel = group * outputs; channel < (group + 1) * outputs; ++channel)
+            out[channel] += value * tap[i * sums.size() + channel];
+        }
+    });
   }
 
   ConvolutionSpec spec;

@@ -56,13 +56,13 @@ void bidirectionalRnn(const KernelCall &call) {
   });
 }
 
-enum SvdfOperand : uint8_t { Input, FeatureWeights, TimeWeights, Bias, Memory };
+enum SvdfOperand : uint8_t { Signal, FeatureWeights, TimeWeights, Bias, Memory };
 
 /// Each filter remembers its last features. An output weighs the memories of `rank` filters.
 /// `remember` turns a feature into a `T`.
 template <typename T, typename Remember> Tensor runSvdf(const KernelCall &call, Remember remember) {
   auto dense = call.prepared({FeatureWeights}, {}, [&] { return Dense(call, FeatureWeights); });
-  Tensor input = sequenceInput(call, Input);
+  Tensor input = sequenceInput(call, Signal);
   Tensor features = (*dense)(input.reshaped(input.shape().drop_front()));
   int64_t batch = features.dim(0), filters = features.dim(1), rank = intOption(call.op, "rank");
   int64_t length = call.inputs[TimeWeights].dim(-1);
@@ -94,7 +94,7 @@ void svdf(const KernelCall &call) {
   }
   auto scaleOf = [&](unsigned operand) { return Affine(call.op->getOperand(operand)).scale; };
   Affine memory(call.op->getOperand(Memory));
-  Multiplier toMemory(scaleOf(Input) * scaleOf(FeatureWeights) / memory.scale);
+  Multiplier toMemory(scaleOf(Signal) * scaleOf(FeatureWeights) / memory.scale);
   Multiplier toOutput(memory.scale * scaleOf(TimeWeights) / Affine(call.op->getResult(0)).scale);
   Tensor sums = runSvdf<int32_t>(call, [&](float feature) {
     return memory.store(toMemory(static_cast<int32_t>(std::llround(feature)))) - memory.zeroPoint;

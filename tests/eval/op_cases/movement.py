@@ -91,8 +91,12 @@ def strided_slice(c):
         return
     shape = c.shape()
     begin = [c.int(-n, n - 1) for n in shape]
-    end = [c.int(-n - 1, n + 1) for n in shape]
     strides = [c.choice(1, 1, 2, -1, -2) for _ in shape]
+    # No result is empty, which LiteRT's Python interface could not return.
+    end = [
+        c.int(at % n + 1, n + 1) if stride > 0 else c.int(-n - 2, at % n - n - 1)
+        for n, at, stride in zip(shape, begin, strides, strict=True)
+    ]
     shrink = sum((stride == 1 and c.flag()) << i for i, stride in enumerate(strides[1:], 1))
     masks = {name: c.int(0, 2 ** len(shape) - 1) & ~shrink for name in ("beginMask", "endMask")}
     table = options("StridedSlice", shrinkAxisMask=shrink, **masks)
