@@ -5,6 +5,7 @@
 #include "lite/Functions.h"
 #include "support/Job.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/Path.h"
 
 namespace graphkiln {
@@ -66,21 +67,38 @@ void fillOnce(Tensor &slot, const data::NamedTensor &array) {
   slot = array.tensor;
 }
 
+/// By their names, or in their order if there is one for each port and none has a port's name.
+void fillRecorded(Call &call, bool areInputs, ArrayRef<const data::NamedTensor *> arrays) {
+  std::vector<Tensor> &slots = areInputs ? call.inputs : call.recorded;
+  auto portOf = [&](const data::NamedTensor *array) {
+    return (areInputs ? findInput : findOutput)(call.function,
+                                                parseRecordingKey(array->name)->name);
+  };
+  bool goByOrder = arrays.size() == slots.size() && llvm::none_of(arrays, portOf);
+  for (auto [i, array] : llvm::enumerate(arrays)) {
+    std::optional<unsigned> port = goByOrder ? std::optional<unsigned>(i) : portOf(array);
+    if (!port)
+      refuse("the array ", quote(array->name), " is for no ", areInputs ? "input" : "output",
+             " of the model, which has ",
+             quoteList((areInputs ? inputKeys : outputKeys)(call.function)));
+    fillOnce(slots[*port], *array);
+  }
+}
+
 std::vector<Call> recordedCalls(ModuleOp module, const data::NamedTensors &arrays) {
-  std::vector<Call> calls;
-  llvm::StringMap<size_t> positions;
+  struct Sides {
+    SmallVector<const data::NamedTensor *> inputs, outputs;
+  };
+  llvm::MapVector<StringRef, Sides> byTag;
   for (const data::NamedTensor &array : arrays) {
     RecordingKey key = *parseRecordingKey(array.name);
-    auto [position, isNew] = positions.try_emplace(key.tag, calls.size());
-    if (isNew)
-      calls.push_back(emptyCall(signatureToCall(module, key.tag.split('@').second), key.tag.str()));
-    Call &call = calls[position->second];
-    std::optional<unsigned> port = (key.isInput ? findInput : findOutput)(call.function, key.name);
-    if (!port)
-      refuse("the array ", quote(array.name), " is for no ", key.isInput ? "input" : "output",
-             " of the model, which has ",
-             quoteList((key.isInput ? inputKeys : outputKeys)(call.function)));
-    fillOnce((key.isInput ? call.inputs : call.recorded)[*port], array);
+    (key.isInput ? byTag[key.tag].inputs : byTag[key.tag].outputs).push_back(&array);
+  }
+  std::vector<Call> calls;
+  for (const auto &[tag, sides] : byTag) {
+    calls.push_back(emptyCall(signatureToCall(module, tag.split('@').second), tag.str()));
+    fillRecorded(calls.back(), true, sides.inputs);
+    fillRecorded(calls.back(), false, sides.outputs);
   }
   return calls;
 }
@@ -99,10 +117,14 @@ Call plainCall(ModuleOp module, const data::NamedTensors &arrays) {
     else
       others.push_back(&array);
   }
-  if (call.inputs.size() == 1 && !call.inputs.front())
+  for (auto [i, input] : llvm::enumerate(call.inputs)) {
+    // `numpy.savez` gives such names to arrays that have none.
+    std::string positional = text("arr_", i);
     for (const data::NamedTensor *array : others)
-      if (others.size() == 1 || array->name == "x")
-        call.inputs.front() = array->tensor;
+      if (!input && (array->name == positional ||
+                     (call.inputs.size() == 1 && (others.size() == 1 || array->name == "x"))))
+        input = array->tensor;
+  }
   return call;
 }
 

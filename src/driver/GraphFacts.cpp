@@ -131,9 +131,11 @@ llvm::json::Value GraphFacts::describeLayer(const Layer &layer) const {
     calls.push_back(subgraphNumbers.at(callee));
   llvm::json::Array sources;
   llvm::StringSet<> seen;
-  for (const std::string &name : lite::sourceNames(op->getLoc()))
-    if (!name.empty() && seen.insert(name).second)
-      sources.push_back(jsonText(name));
+  // TensorFlow's converter names a tensor by all the nodes that it has fused.
+  for (const std::string &names : lite::sourceNames(op->getLoc()))
+    for (StringRef name : llvm::split(names, ';'))
+      if (!name.empty() && seen.insert(name).second)
+        sources.push_back(jsonText(name));
   return llvm::json::Object{{"name", jsonText(lite::sourceName(op->getLoc()))},
                             {"op", jsonText(lite::displayName(op))},
                             {"version", lite::versionOf(op)},

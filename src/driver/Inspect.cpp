@@ -1,11 +1,9 @@
 #include "driver/Inspect.h"
 
-#include "data/Zip.h"
 #include "driver/Conversion.h"
 #include "driver/GraphFacts.h"
 #include "driver/Report.h"
 #include "driver/Version.h"
-#include "lite/Functions.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
 #include "support/Job.h"
@@ -101,32 +99,25 @@ std::string summarizeRuntime(ModuleOp module, const GraphFacts &facts) {
   return line;
 }
 
-/// Metadata entries, and the files of an appended archive.
-void describeAttachments(ModuleOp module, Inspection &inspection) {
-  auto add = [&](StringRef key, ArrayRef<std::pair<std::string, uint64_t>> attachments) {
+void describeAttachments(const tflite::Attachments &attachments, Inspection &inspection) {
+  auto add = [&](StringRef key, ArrayRef<tflite::Attachments::Entry> entries) {
     llvm::json::Array described;
     std::vector<std::string> lines;
-    for (const auto &[name, size] : attachments) {
+    for (const auto &[name, size] : entries) {
       described.push_back(llvm::json::Object{{"name", jsonText(name)}, {"bytes", size}});
       lines.push_back(text(quote(name), ", ", formatBytes(size)));
     }
     inspection.report[key] = std::move(described);
     addList(inspection.summary, key, lines);
   };
-  std::vector<std::pair<std::string, uint64_t>> entries;
-  if (auto metadata = module->getAttrOfType<mlir::DictionaryAttr>(lite::metadataAttr))
-    for (mlir::NamedAttribute entry : metadata)
-      entries.emplace_back(entry.getName().str(), cast<mlir::StringAttr>(entry.getValue()).size());
-  add("metadata", entries);
-  std::vector<std::pair<std::string, uint64_t>> files;
-  if (auto archive = module->getAttrOfType<mlir::StringAttr>(tflite::archiveAttr))
-    for (const data::ZipMember &member : data::listZip(Bytes::copyOf(archive)))
-      files.emplace_back(member.name, member.size);
-  add("files", files);
+  add("metadata", attachments.metadata);
+  add("files", attachments.files);
+  inspection.report["stated_runtime_version"] =
+      attachments.statedRuntime ? jsonText(*attachments.statedRuntime) : nullptr;
 }
 
 Inspection inspectModule(ModuleOp module, SourceFormat format, uint64_t bytes,
-                         const Settings &settings) {
+                         const tflite::Attachments &attachments, const Settings &settings) {
   GraphFacts facts(module);
   Inspection inspection{
       .report = llvm::json::Object{{"graphkiln_version", version()},
@@ -144,13 +135,17 @@ Inspection inspectModule(ModuleOp module, SourceFormat format, uint64_t bytes,
                 text(nameOf(format), format == SourceFormat::Tflite ? "" : ", shown as converted"));
   lines.emplace_back("size", text(formatBytes(bytes), ", of which constants ",
                                   formatBytes(facts.constantBytes())));
-  lines.emplace_back("work", text(counted(facts.layers().size(), "op"), ", ",
-                                  formatAmount(facts.multiplyAccumulates()),
-                                  " multiply-accumulates (MACs)"));
+  bool hasDynamicWork = llvm::any_of(facts.layers(), [](const GraphFacts::Layer &layer) {
+    return layer.multiplyAccumulates > 0 && !lite::shapeOf(layer.op->getResult(0)).isStatic();
+  });
+  lines.emplace_back("work",
+                     text(counted(facts.layers().size(), "op"), ", ",
+                          formatAmount(facts.multiplyAccumulates()), " multiply-accumulates (MACs)",
+                          hasDynamicWork ? " if each dynamic size is 1" : ""));
   lines.emplace_back("runtime", summarizeRuntime(module, facts));
   addList(lines, "ops", summarizeOpKinds(facts));
   addList(lines, "largest", summarizeLargest(facts));
-  describeAttachments(module, inspection);
+  describeAttachments(attachments, inspection);
   if (settings.isOn("layers"))
     for (auto [i, layer] : llvm::enumerate(facts.layers()))
       lines.emplace_back(text(i), summarizeLayer(layer));
@@ -189,22 +184,21 @@ std::vector<const FlagGroup *> inspectFlags() {
 
 Inspection inspectModel(const Source &source, const Settings &settings) {
   Reports reports(settings);
-  auto inspect = [&](ModuleOp module, uint64_t bytes, std::optional<std::string> statedRuntime) {
-    Inspection inspection = inspectModule(module, source.format, bytes, settings);
-    inspection.report["stated_runtime_version"] =
-        statedRuntime ? jsonText(*statedRuntime) : nullptr;
+  auto inspect = [&](ModuleOp module, uint64_t bytes, const tflite::Attachments &attachments) {
+    Inspection inspection = inspectModule(module, source.format, bytes, attachments, settings);
     if (!reports.empty())
       inspection.sideFiles = reports.render(module, inspection.report);
     return inspection;
   };
   if (source.format != SourceFormat::Tflite) {
     Conversion conversion = convertToInspect(source, settings);
-    return inspect(*conversion.module, conversion.image.size(), std::nullopt);
+    return inspect(*conversion.module, conversion.image.size(), {});
   }
   std::unique_ptr<MLIRContext> context = lite::makeContext();
   OwnedModule module = importSource(*context, source, sourceOptions(settings));
+  tflite::restoreStatedVersions(*module);
   Bytes content = source.files->read(source.mainFile);
-  return inspect(*module, content.size(), tflite::statedRuntime(content));
+  return inspect(*module, content.size(), tflite::attachmentsOf(content));
 }
 
 } // namespace graphkiln

@@ -34,10 +34,11 @@ std::optional<Release> Release::parse(StringRef spelling) {
 
 int versionOf(Operation *op) {
   const OpInfo *info = infoOf(op);
-  if (!info) {
-    auto version = op->getAttrOfType<mlir::IntegerAttr>("version");
-    return version ? static_cast<int>(version.getInt()) : 1;
-  }
+  // A file gave the op a version that no record has.
+  if (auto version = op->getAttrOfType<mlir::IntegerAttr>("version"))
+    return static_cast<int>(version.getInt());
+  if (!info)
+    return 1;
   int needed = 1;
   for (const VersionInfo &version : info->versions)
     if (!version.isNeeded || version.isNeeded(OpFacts(op)))

@@ -8,3 +8,5 @@ add_custom_command(
   DEPENDS Schema.fbs)
 
 graphkiln_library(tflite HOT "Encoding" SOURCES ${schema})
+# Lets the reader tell where the flatbuffer ends.
+target_compile_definitions(graphkiln_tflite PRIVATE FLATBUFFERS_TRACK_VERIFIER_BUFFER_SIZE)

@@ -16,7 +16,10 @@ constexpr uint32_t schemaVersion = 3;
 constexpr int customOpcode = 32;
 constexpr int compositeOpcode = 206;
 constexpr int absentTensor = -1;
+constexpr llvm::StringLiteral ownDescription = "graphkiln";
 constexpr llvm::StringLiteral runtimeMetadata = "min_runtime_version";
+/// Present in a file whose buffers follow the flatbuffer.
+constexpr llvm::StringLiteral locationMetadata = "buffer_location";
 
 /// On a recurrent op: the types of the tensors that only hold its inner scales.
 constexpr llvm::StringLiteral intermediatesAttr = "intermediates";
@@ -31,6 +34,12 @@ constexpr llvm::StringLiteral stateAttr = "lite.is_state";
 constexpr llvm::StringLiteral wideBlockScalesAttr = "lite.wide_block_scales";
 /// On the module: an array of the metadata from before it had names.
 constexpr llvm::StringLiteral unnamedMetadataAttr = "lite.unnamed_metadata";
+/// On the module: bytes after the model that are no archive, and that nothing in it refers to.
+constexpr llvm::StringLiteral trailerAttr = "lite.trailer";
+/// On the module: warnings about what a file written from it lacks, for whoever writes one.
+constexpr llvm::StringLiteral lossesAttr = "lite.losses";
+/// On an op: its version in the file that it came from, where that is higher than it needs.
+constexpr llvm::StringLiteral statedVersionAttr = "lite.stated_version";
 
 /// An absent vector is empty.
 template <typename T> auto itemsOf(const flatbuffers::Vector<T> *vector) {

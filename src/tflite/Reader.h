@@ -10,7 +10,22 @@ namespace graphkiln::tflite {
 OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
                         const SourceOptions &options);
 
-/// The `min_runtime_version` that a file states, if it does.
-std::optional<std::string> statedRuntime(const Bytes &content);
+/// Gives the ops of an imported module the versions that its file states, in place of the lowest
+/// that they need.
+void restoreStatedVersions(ModuleOp module);
+
+/// What a file holds besides its graphs.
+struct Attachments {
+  struct Entry {
+    std::string name;
+    uint64_t bytes = 0;
+  };
+  std::vector<Entry> metadata;
+  /// The members of the archive that follows the model.
+  std::vector<Entry> files;
+  /// The metadata `min_runtime_version`.
+  std::optional<std::string> statedRuntime;
+};
+Attachments attachmentsOf(const Bytes &content);
 
 } // namespace graphkiln::tflite

@@ -27,6 +27,11 @@ Coarseness coarsenessOf(ArrayRef<ModuleOp> modules) {
   return coarsest;
 }
 
+std::pair<int64_t, int64_t> agreeingAndAll(const data::Deviation &deviation, bool isDiscrete) {
+  return isDiscrete ? std::pair(deviation.equalElements, deviation.elements)
+                    : std::pair(deviation.agreeingRows, deviation.rows);
+}
+
 } // namespace
 
 bool Bounds::allowsError(const data::Deviation &deviation) const {
@@ -44,15 +49,13 @@ std::string Bounds::miss(const data::Deviation &deviation, bool isDiscrete) cons
   std::optional<double> agreement = agreementOf(deviation, isDiscrete);
   if (!minTop1 || !agreement || *agreement >= *minTop1)
     return "";
-  auto [agreeing, all] = isDiscrete ? std::pair(deviation.equalElements, deviation.elements)
-                                    : std::pair(deviation.agreeingRows, deviation.rows);
+  auto [agreeing, all] = agreeingAndAll(deviation, isDiscrete);
   return text(agreeing, " of ", counted(all, isDiscrete ? "element" : "top-1 choice"),
               " agree, and ", *minTop1, "% must");
 }
 
 std::optional<double> agreementOf(const data::Deviation &deviation, bool isDiscrete) {
-  auto [agreeing, all] = isDiscrete ? std::pair(deviation.equalElements, deviation.elements)
-                                    : std::pair(deviation.agreeingRows, deviation.rows);
+  auto [agreeing, all] = agreeingAndAll(deviation, isDiscrete);
   if (all == 0)
     return std::nullopt;
   return 100 * static_cast<double>(agreeing) / static_cast<double>(all);

@@ -14,9 +14,12 @@ using TensorsByNode = llvm::StringMap<SmallVector<Value, 2>>;
 bool holdsReals(Value value) { return isFloat(lite::dtypeOf(value)) || lite::isQuantized(value); }
 
 /// The writer numbers the tensors that one node has left: `conv`, `conv_1` and so on.
+/// TensorFlow's converter lists all the nodes that it has fused, the last one first.
 TensorsByNode::const_iterator findNode(const TensorsByNode &nodes, Value value) {
   std::string name = lite::sourceName(value.getLoc());
   auto found = nodes.find(name);
+  if (found == nodes.end())
+    found = nodes.find(StringRef(name).split(';').first);
   auto [stem, serial] = StringRef(name).rsplit('_');
   bool isNumbered = !serial.empty() && llvm::all_of(serial, llvm::isDigit);
   return found == nodes.end() && isNumbered ? nodes.find(stem) : found;

@@ -7,6 +7,12 @@
 namespace graphkiln {
 namespace {
 
+constexpr const char *flagsHint = "\ngive the flags that the file was converted with";
+
+bool mayBeAlike(const lite::Shape &a, const lite::Shape &b) {
+  return !a.hasRank() || !b.hasRank() || llvm::equal(a.dims(), b.dims(), std::not_fn(lite::differ));
+}
+
 struct PortKind {
   StringRef noun;
   std::vector<std::string> (*keysOf)(FuncOp);
@@ -23,8 +29,7 @@ SmallVector<unsigned> matchPorts(FuncOp function, FuncOp reference, const PortKi
   if (positions.empty() && keys.size() == theirs.size())
     return llvm::to_vector(llvm::seq<unsigned>(keys.size()));
   require(positions.size() == keys.size(), "the file has the ", kind.noun, ' ', quoteList(keys),
-          ", and the source ", quoteList(theirs),
-          "\ngive the flags that the file was converted with");
+          ", and the source ", quoteList(theirs), flagsHint);
   return positions;
 }
 
@@ -74,8 +79,13 @@ Counterpart counterpartIn(ModuleOp reference, FuncOp function) {
                           matchPorts(function, other, {"outputs", outputKeys, findOutput})};
   for (auto [i, input] : llvm::enumerate(other.getArguments()))
     require(llvm::is_contained(counterpart.inputs, i), "the source has the input ",
-            quote(lite::inputName(other, i)), ", which the file lacks",
-            "\ngive the flags that the file was converted with");
+            quote(lite::inputName(other, i)), ", which the file lacks", flagsHint);
+  for (auto [input, position] : llvm::zip(function.getArguments(), counterpart.inputs)) {
+    lite::Shape ours = lite::shapeOf(input);
+    lite::Shape theirs = lite::shapeOf(other.getArgument(position));
+    require(mayBeAlike(ours, theirs), "the input ", quote(lite::inputName(other, position)),
+            " has the shape ", ours, " in the file and ", theirs, " in the source", flagsHint);
+  }
   return counterpart;
 }
 

@@ -17,9 +17,11 @@ constexpr double checkTolerance = 1e-3;
 /// An error must be this many times what jitter causes, on this many inputs, to be a fault.
 constexpr double jitterMargin = 10;
 constexpr uint64_t confirmingSeeds = 3;
+constexpr const char *inconclusiveInputs =
+    "on made-up inputs the outputs depend on rounding, or are not numbers";
 
 // Work is counted in elements written, about a nanosecond or two each.
-constexpr double cheapWork = 16e6;
+constexpr double cheapWork = 32e6;
 constexpr int64_t cheapConstantBytes = 6 << 20;
 constexpr int64_t cheapTensorBytes = 4 << 20;
 
@@ -68,6 +70,11 @@ data::Deviation deviationWhereFinite(const Tensor &actual, const Tensor &expecte
 bool holdsOverflowOrNan(const Tensor &tensor) {
   return isFloat(tensor.dtype()) &&
          llvm::any_of(tensor.toDoubles(), [](double x) { return !(x < HUGE_VAL); });
+}
+
+bool holdsNoNumber(const Tensor &tensor) {
+  return isFloat(tensor.dtype()) && tensor.size() > 0 &&
+         llvm::none_of(tensor.toDoubles(), [](double x) { return std::isfinite(x); });
 }
 
 /// Compares one signature.
@@ -158,6 +165,8 @@ private:
       return {{failure->what()}};
 
     Trial trial;
+    if (llvm::any_of(expected, holdsNoNumber))
+      trial.whyNot = inconclusiveInputs;
     std::optional<std::vector<double>> noise;
     for (size_t i = 0; i < expected.size(); ++i) {
       data::Deviation deviation;
@@ -175,7 +184,7 @@ private:
       double explained = jitterMargin * (*noise)[i];
       if (std::isinf(explained) || (!isReal && explained > 0) ||
           (!failure && deviation.largestError <= explained)) {
-        trial.whyNot = "on made-up inputs the outputs depend on rounding, or are not numbers";
+        trial.whyNot = inconclusiveInputs;
         continue;
       }
       faultyOutput = i % function.getNumResults();

@@ -1,7 +1,5 @@
 // Charts that share one horizontal axis: the ops of the subgraph in the order in which they run.
 
-const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(name);
-
 function barChart(title, valueOf, format, colour) {
   return {
     title,
@@ -51,8 +49,9 @@ const arenaChart = {
   },
   draw(plot, subgraph) {
     const size = subgraph.arena_bytes || 1;
+    const shades = ["#4fae8e", "#9bd6c2", "#74c2a8"];
     for (const [i, { arena, bytes, writer }] of plannedTensors(subgraph).entries()) {
-      const colour = writer && writer === state.selected ? themeColour("--accent") : ["#58b596", "#8fd0ba"][i % 2];
+      const colour = writer && writer === state.selected ? "#f0a35e" : shades[i % shades.length];
       plot.box(arena.first_step, arena.last_step + 1, arena.offset / size, bytes / size, colour);
     }
   },
@@ -68,12 +67,12 @@ function plotOn(canvas, steps) {
   const gap = pitch > 4 ? Math.min(pitch / 6, 2) : 0;
   return {
     box(first, end, bottom, size, colour) {
-      const pixels = Math.max(size * height, 1);
+      const pixels = Math.max(size * height - Math.min(gap, 1), 1);
       context.fillStyle = colour;
       context.fillRect(first * pitch + gap / 2, height - bottom * height - pixels, Math.max((end - first) * pitch - gap, 1), pixels);
     },
     bar(layer, size, colour) {
-      this.box(layer.step, layer.step + 1, 0, size, layer === state.selected ? themeColour("--accent") : colour);
+      this.box(layer.step, layer.step + 1, 0, size, colour);
     },
     line(points, colour) {
       Object.assign(context, { strokeStyle: colour, lineWidth: 1.5, lineJoin: "round" });
@@ -107,7 +106,8 @@ function chartView(chart) {
     const { subgraph, selected } = state;
     caption.textContent = chart.caption(subgraph);
     const plot = plotOn(canvas, Math.max(subgraph.layers.length, 1));
-    if (selected) plot.box(selected.step, selected.step + 1, 0, 1, "rgb(234 120 50 / 18%)");
+    const opacity = subgraph.layers.length > 100 ? 70 : 14;
+    if (selected) plot.box(selected.step, selected.step + 1, 0, 1, `rgb(234 120 50 / ${opacity}%)`);
     chart.draw(plot, subgraph);
   }
   new ResizeObserver(draw).observe(canvas);

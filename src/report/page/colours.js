@@ -1,7 +1,7 @@
 // The ways to colour a layer. Every colour is light enough for dark text.
 
 const NEUTRAL = "#d9dadd";
-const PARTITION_COLOURS = ["#8fc1f0", "#93d6b4", "#c9b0ee", "#f2d58a", "#86d5de", "#f2b0d0"];
+const PARTITION_COLOURS = ["#8fc1f0", "#93d6b4", "#c9b0ee", "#f2d58a", "#86d5de", "#c5dd8c"];
 const LEFT_OUT = "#f7a58b";
 const HEAT = ["#e9eef3", "#fbefc0", "#fbd383", "#f8a968", "#f27d68"];
 const FAMILIES = [
@@ -40,19 +40,21 @@ const errorColouring = heatColouring(
 const partitionColour = (number) =>
   number == null ? LEFT_OUT : PARTITION_COLOURS[number % PARTITION_COLOURS.length];
 
+function partitionLegend() {
+  if (partitions.size > PARTITION_COLOURS.length) {
+    const turns = `linear-gradient(90deg, ${PARTITION_COLOURS.join()})`;
+    return [[turns, `${partitions.size} ${delegateName} partitions, coloured in turn`]];
+  }
+  return [...partitions].map(([number, layers]) => [
+    partitionColour(number),
+    `${placeOf(layers[0])}: ${formatShare(shareOfWork(layers))} of the work`,
+  ]);
+}
+
 const partitionColouring = {
   label: "Partition",
   colourOf: (layer) => partitionColour(layer.partition),
-  legend: [
-    ...[...partitions]
-      .sort(([, a], [, b]) => shareOfWork(b) - shareOfWork(a))
-      .slice(0, 4)
-      .map(([number, layers]) => [
-        partitionColour(number),
-        `${placeOf(layers[0])}: ${formatShare(shareOfWork(layers))} of the work`,
-      ]),
-    [LEFT_OUT, "left to the built-in kernels"],
-  ],
+  legend: [...partitionLegend(), [LEFT_OUT, "left to the built-in kernels"]],
 };
 
 const familyColouring = {

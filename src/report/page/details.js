@@ -2,7 +2,7 @@
 
 const MOST_LISTED = 40;
 
-const nameText = (name) => html("div", { class: "name" }, name);
+const nameText = (name) => html("div", { class: "name" }, name.split(/(?<=[/;])/).map((part) => [part, html("wbr", {})]));
 const faint = (...content) => html("div", { class: "faint" }, ...content);
 const note = (text) => html("p", { class: "note" }, text);
 const link = (changes, ...content) => html("button", { class: "link", click: () => update({ ...changes }) }, ...content);
@@ -51,7 +51,7 @@ function layerDetails(layer) {
       ["Runs on", facts.delegate && placeOf(layer)],
       ["Version", `${layer.version}, since ${layer.min_runtime_version}`],
     ])),
-    layer.left_out_because && note(`Not on ${delegateName}: ${layer.left_out_because}`),
+    layer.left_out_because && note(`Not delegated: ${layer.left_out_because}`),
     layer.float_because && note(`In float: ${layer.float_because}`),
     listing("Source nodes", layer.sources, nameText),
     listing("Inputs", layer.inputs, (tensor) => [inputOrigin(tensor), tensorType(tensor)]),
@@ -80,6 +80,7 @@ function modelDetails() {
   return [
     html("h2", {}, state.subgraph.label),
     facts.warnings.map(note),
+    inputs.some(({ shape }) => shape?.includes(-1)) && note("Work and memory count each dynamic size as 1."),
     listing("Inputs", inputs, port),
     listing("Outputs", outputs, port),
     leaders("Noisiest", (layer) => layer.own_sqnr_db != null && 10 ** (-layer.own_sqnr_db / 10), (noise) => formatDecibels(-10 * Math.log10(noise))),

@@ -23,14 +23,15 @@ function scaled(number, units) {
 
 const formatBytes = (bytes) => scaled(bytes, [" B", " kB", " MB", " GB", " TB"]);
 const formatAmount = (amount) => scaled(amount, ["", " k", " M", " G", " T"]);
-const formatShare = (share) => `${Number((100 * share).toFixed(1))}%`;
+const formatShare = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${Math.floor(1000 * share + 1e-9) / 10}%`);
 const formatDecibels = (decibels) => `${decibels.toFixed(1)} dB`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 function formatShape({ shape }) {
   if (!shape) return "unranked";
-  return shape.map((size) => (size < 0 ? "?" : size)).join("×") || "scalar";
+  const sizes = shape.map((size) => (size < 0 ? "?" : size)).join("×");
+  return shape.length === 1 ? `[${sizes}]` : sizes || "scalar";
 }
 
 const sumOf = (items, valueOf) => items.reduce((sum, item) => sum + valueOf(item), 0);

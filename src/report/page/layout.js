@@ -1,13 +1,15 @@
 // Lays a subgraph out in rows. A tensor that skips rows gets one lane through them, which all of
 // its readers share.
 
-const NODE = { width: 136, height: 34 };
+const NODE = { width: 150, height: 34 };
 const ROW_PITCH = 54;
 const LANE_WIDTH = 2;
 const GAP = 14;
 const MARGIN = 18;
 /** Beyond this many, edges go straight to their ends. */
 const MOST_LANE_POINTS = 100000;
+
+const isLane = (item) => item.width === LANE_WIDTH;
 
 function nodesOf(subgraph) {
   const isDrawn = (tensor) => !holdsWeights(tensor);
@@ -73,7 +75,7 @@ function placeRow(row) {
   for (const item of row) {
     item.offset = offset + item.width / 2;
     offset += item.width + GAP;
-    const weight = item.width === LANE_WIDTH ? 1 : 8;
+    const weight = isLane(item) ? 1 : 1000;
     let block = { count: 1, weight, shift: item.wish - item.offset };
     while (blocks.length > 0 && blocks.at(-1).shift > block.shift) {
       const left = blocks.pop();
@@ -89,15 +91,24 @@ function placeRow(row) {
   }
 }
 
+/** Lopsided blocks would otherwise walk the graph sideways, block after block. */
+function keepNearAxis(row) {
+  const nodes = row.filter((item) => !isLane(item));
+  const centre = nodes.length > 0 ? (nodes[0].x + nodes.at(-1).x) / 2 : 0;
+  const excess = Math.sign(centre) * Math.max(Math.abs(centre) - NODE.width / 2, 0);
+  for (const item of row) item.x -= excess;
+}
+
 /** Nodes follow other nodes rather than lanes, which keeps the trunk of a network straight. */
 function sweep(rows, side) {
   for (const row of rows) {
     for (const item of row) {
-      const nodes = item[side].filter((other) => other.width !== LANE_WIDTH);
+      const nodes = item[side].filter((other) => !isLane(other));
       const guides = nodes.length > 0 ? nodes : item[side];
       item.wish = guides.length > 0 ? sumOf(guides, (other) => other.x) / guides.length : item.x ?? 0;
     }
     placeRow(row.sort((a, b) => a.wish - b.wish));
+    keepNearAxis(row);
   }
 }
 

@@ -1,7 +1,7 @@
 // The heading and the controls.
 
 function drawHeading() {
-  const fileName = decodeURIComponent(location.pathname.split("/").pop()).replace(/\.html?$/i, "");
+  const fileName = location.pathname.split("/").pop().replaceAll("%20", " ").replace(/\.html?$/i, "");
   const format = { saved_model: "a SavedModel", graph_def: "a GraphDef", onnx: "ONNX", tflite: "a .tflite file" };
   const { quantization } = facts;
   document.title = `${fileName} · graphkiln`;

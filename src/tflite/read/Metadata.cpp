@@ -2,7 +2,6 @@
 
 #include "data/Zip.h"
 #include "lite/Functions.h"
-#include "support/Job.h"
 #include "tflite/Reader.h"
 #include "tflite/Writer.h"
 
@@ -20,13 +19,21 @@ StringRef whyStale(StringRef name, bool keepsInterface) {
   return "";
 }
 
-/// An archive inside a buffer is not an appended one, even if the file ends with it.
-uint64_t endOfBuffers(const ModelFile &file) {
-  uint64_t end = 0;
-  for (size_t index = 0; index < sizeOf(file.model().buffers()); ++index)
-    if (Bytes buffer = file.buffer(static_cast<int64_t>(index)); buffer.size() > 0)
-      end = std::max<uint64_t>(end, buffer.str().end() - file.content().data());
-  return end;
+void readAppendedBytes(const ModelFile &file, ModuleOp module) {
+  // The verifier does not see the end of a table of options, so a few bytes prove nothing.
+  constexpr size_t smallestTrailer = 128;
+  MLIRContext *context = module.getContext();
+  uint64_t end = file.endOfModel();
+  StringRef rest = file.content().str().drop_front(end);
+  if (std::optional<Bytes> archive = data::appendedZip(file.content(), end)) {
+    module->setAttr(archiveAttr, mlir::StringAttr::get(context, archive->str()));
+    rest = rest.drop_back(archive->size());
+  }
+  if (rest.size() >= smallestTrailer && !rest.trim('\0').empty()) {
+    noteLoss(module, text(formatBytes(rest.size()), " of unknown data follow the model, ",
+                          "and now lie at another position in the file"));
+    module->setAttr(trailerAttr, mlir::StringAttr::get(context, rest));
+  }
 }
 
 } // namespace
@@ -48,8 +55,8 @@ void readMetadata(ModelFile &file, ModuleOp module, bool keepsInterface) {
       unsupported("the weights are compressed for LiteRT for Microcontrollers",
                   "\nconvert the model from before it was compressed");
     if (StringRef reason = whyStale(name, keepsInterface); !reason.empty()) {
-      warn(text("the metadata ", quote(name), " is left out, because ", reason));
-    } else if (name != runtimeMetadata) {
+      noteLoss(module, text("the metadata ", quote(name), " is left out, because ", reason));
+    } else if (name != runtimeMetadata && name != locationMetadata) {
       mlir::StringAttr content = contentOf(entry->buffer());
       if (contents.try_emplace(name, content).first->second != content)
         unsupported("two different entries of metadata are named ", quote(name));
@@ -68,16 +75,34 @@ void readMetadata(ModelFile &file, ModuleOp module, bool keepsInterface) {
   if (!unnamed.empty())
     module->setAttr(unnamedMetadataAttr, builder.getArrayAttr(unnamed));
 
-  if (std::optional<Bytes> archive = data::appendedZip(file.content(), endOfBuffers(file)))
-    module->setAttr(archiveAttr, builder.getStringAttr(archive->str()));
+  readAppendedBytes(file, module);
 }
 
-std::optional<std::string> statedRuntime(const Bytes &content) {
+void noteLoss(ModuleOp module, StringRef message) {
+  mlir::Builder builder(module.getContext());
+  SmallVector<mlir::Attribute> losses;
+  if (auto earlier = module->getAttrOfType<mlir::ArrayAttr>(lossesAttr))
+    llvm::append_range(losses, earlier);
+  if (!llvm::is_contained(losses, builder.getStringAttr(message)))
+    losses.push_back(builder.getStringAttr(message));
+  module->setAttr(lossesAttr, builder.getArrayAttr(losses));
+}
+
+Attachments attachmentsOf(const Bytes &content) {
   ModelFile file(content);
-  for (const schema::Metadata *entry : itemsOf(file.model().metadata()))
-    if (textOf(entry->name()) == runtimeMetadata)
-      return file.buffer(entry->buffer()).str().rtrim('\0').str();
-  return std::nullopt;
+  Attachments attachments;
+  for (const schema::Metadata *entry : itemsOf(file.model().metadata())) {
+    StringRef name = textOf(entry->name());
+    Bytes data = file.buffer(entry->buffer());
+    if (name == runtimeMetadata)
+      attachments.statedRuntime = data.str().rtrim('\0').str();
+    else
+      attachments.metadata.push_back({name.str(), data.size()});
+  }
+  if (std::optional<Bytes> archive = data::appendedZip(file.content(), file.endOfModel()))
+    for (const data::ZipMember &member : data::listZip(*archive))
+      attachments.files.push_back({member.name, member.size});
+  return attachments;
 }
 
 } // namespace graphkiln::tflite

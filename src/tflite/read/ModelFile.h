@@ -16,6 +16,8 @@ public:
   const schema::Kernel &kernelOf(const schema::Operator &op) const;
   Bytes buffer(int64_t index) const;
   StringRef customOptionsOf(const schema::Operator &op) const;
+  /// The position after the flatbuffer and all that it points to.
+  uint64_t endOfModel() const;
   /// For tables that the schema does not describe.
   flatbuffers::Verifier verifier() const;
 
@@ -30,11 +32,14 @@ public:
 
 private:
   Bytes bytes;
+  uint64_t flatbufferSize = 0;
   uint64_t copiedNumbers = 0;
   bool hasDynamicShapes = false;
   bool hasRanks = false;
 };
 
+/// `firstOffset` counts bytes in the table's list of fields.
+bool hasFieldsFrom(const flatbuffers::Table &table, size_t firstOffset);
 const schema::Tensor &tensorIn(const schema::Subgraph &subgraph, int64_t index);
 /// Old files have only the one-byte field, and new ones fill both.
 inline int opcodeOf(const schema::Kernel &kernel) {

@@ -63,9 +63,18 @@ void ModuleReader::readEntryPoints(ArrayRef<Interface> entries) {
 }
 
 void ModuleReader::readRemainingSubgraphs() {
-  for (int64_t index = 0; index < file.subgraphCount(); ++index)
-    if (!subgraphsRead.contains(index))
-      readEntryPoints(wholeSubgraph(file, index));
+  bool hasCustomOps =
+      llvm::any_of(itemsOf(file.model().kernels()),
+                   [](const schema::Kernel *kernel) { return opcodeOf(*kernel) == customOpcode; });
+  for (int64_t index = 0; index < file.subgraphCount(); ++index) {
+    if (subgraphsRead.contains(index))
+      continue;
+    if (hasCustomOps && std::cmp_not_equal(module.getBody()->getOperations().size(), index))
+      noteLoss(
+          module,
+          "subgraphs get new numbers, which breaks any custom op that calls one by its number");
+    readEntryPoints(wholeSubgraph(file, index));
+  }
 }
 
 void ModuleReader::readBody(FuncOp function, const Interface &interface) {
@@ -131,6 +140,13 @@ OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef
   readMetadata(file, *module, entries.front().subgraph == 0 && !entries.front().isCut);
   file.content().evict();
   return module;
+}
+
+void restoreStatedVersions(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (mlir::Attribute version = op->removeAttr(statedVersionAttr))
+      op->setAttr("version", version);
+  });
 }
 
 } // namespace graphkiln::tflite

@@ -32,10 +32,8 @@ public:
   }
 
   void refuseFieldsFrom(size_t firstUnknown) const {
-    size_t end = table ? llvm::support::endian::read16le(table->GetVTable()) : 0;
-    for (size_t field = flatbuffers::FieldIndexToOffset(firstUnknown); field < end; field += 2)
-      if (table->CheckField(field))
-        unsupported("it has an option that is newer than this version of graphkiln");
+    if (table && hasFieldsFrom(*table, flatbuffers::FieldIndexToOffset(firstUnknown)))
+      unsupported("it has an option that is newer than this version of graphkiln");
   }
 
 private:

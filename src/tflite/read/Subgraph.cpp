@@ -4,6 +4,7 @@
 
 #include "lite/Functions.h"
 #include "lite/ShapeRules.h"
+#include "lite/Versions.h"
 #include "support/Limits.h"
 #include "tflite/read/Calls.h"
 #include "tflite/read/Options.h"
@@ -147,7 +148,19 @@ private:
     explained(where, [&] {
       setShapes(made, op, calleeShapes ? *calleeShapes : inferShapes(made));
       bindResults(made, op);
+      noteVersion(made, file.kernelOf(op).version());
     });
+  }
+
+  /// What an unknown version stands for lies in the op's types and options, so it is only kept.
+  void noteVersion(Operation *made, int stated) {
+    const lite::OpInfo *info = lite::infoOf(made);
+    if (stated == 1 || (info && stated <= lite::versionOf(made)))
+      return;
+    bool isKnown =
+        info && llvm::any_of(info->versions, [&](const auto &v) { return v.version >= stated; });
+    made->setAttr(isKnown ? StringRef(statedVersionAttr) : "version",
+                  builder.getI64IntegerAttr(stated));
   }
 
   static StringRef opNameFor(int opcode, const lite::OpInfo *info) {
@@ -180,8 +193,6 @@ private:
   void completeUnrecorded(mlir::OperationState &state, const schema::Operator &op,
                           const CarriedOp *carried) {
     const schema::Kernel &kernel = file.kernelOf(op);
-    if (kernel.version() != 1)
-      state.addAttribute("version", builder.getI64IntegerAttr(kernel.version()));
     if (carried && carried->opcode != compositeOpcode) {
       state.addAttribute("opcode", builder.getI64IntegerAttr(carried->opcode));
       state.addAttribute("builtin_name", builder.getStringAttr(carried->name));

@@ -5,6 +5,7 @@
 #include "support/Limits.h"
 #include "tflite/Encoding.h"
 #include "tflite/Sparsity.h"
+#include "tflite/read/Metadata.h"
 
 namespace graphkiln::tflite {
 namespace {
@@ -106,6 +107,8 @@ Type TensorReader::elementType(const schema::Subgraph &subgraph, const schema::T
   // Old converters wrote a scale of zero for none, even on shapes and indices.
   bool isPlaceholder =
       scales.size() == 1 && scales.front() == 0 && (bitWidth(storage) > 16 || !hasData(tensor));
+  if (isFloat(storage) && sizeOf(quantization->observed_min()) > 0)
+    noteLoss(module, "the ranges that a calibration has noted on float tensors are left out");
   if (scales.empty() || isPlaceholder || !isInteger(storage))
     return plain;
   return affineType(Storage(module.getContext(), storage), tensor, scales);

@@ -39,14 +39,18 @@ uint32_t BufferPool::add(const Bytes &content) {
   return indexByHash.emplace(hash, contents.size() - 1)->second;
 }
 
-Offset<flatbuffers::Vector<Offset<schema::Buffer>>>
-BufferPool::writeTables(FlatBufferBuilder &builder) {
+bool BufferPool::settleLayout(const FlatBufferBuilder &builder) {
   constexpr uint64_t mostOverhead = 128;
-  uint64_t fileSize = builder.GetSize();
+  constexpr uint64_t restOfModel = 1 << 20;
+  uint64_t fileSize = builder.GetSize() + restOfModel;
   for (const Bytes &content : contents)
     fileSize += content.size() + mostOverhead;
   usesFileOffsets = fileSize >= FLATBUFFERS_MAX_BUFFER_SIZE;
+  return usesFileOffsets;
+}
 
+Offset<flatbuffers::Vector<Offset<schema::Buffer>>>
+BufferPool::writeTables(FlatBufferBuilder &builder) const {
   auto placeholder = builder.CreateVector(std::vector<uint8_t>());
   std::vector tables{schema::CreateBuffer(builder)};
   for (const Bytes &content : llvm::drop_begin(contents))
@@ -80,6 +84,8 @@ FileImage BufferPool::layOutAfter(FlatBufferBuilder &finished) const {
     image.pieces.push_back(contents[i]);
     position += contents[i].size();
   }
+  // A verifier that measures the flatbuffer wants it to end on a whole word.
+  image.pieces.push_back(Bytes::copyOf(std::string(-position % lengthBytes, '\0')));
   return image;
 }
 

@@ -14,8 +14,10 @@ public:
   /// The index of a buffer with these bytes, which equal ones share.
   uint32_t add(const Bytes &content);
 
+  /// Decides whether the file is too large for one flatbuffer, once little is left to write.
+  bool settleLayout(const FlatBufferBuilder &builder);
   /// Call this once all else but the root table is written.
-  Offset<flatbuffers::Vector<Offset<schema::Buffer>>> writeTables(FlatBufferBuilder &builder);
+  Offset<flatbuffers::Vector<Offset<schema::Buffer>>> writeTables(FlatBufferBuilder &builder) const;
   FileImage layOutAfter(FlatBufferBuilder &finished) const;
 
 private:

@@ -4,6 +4,7 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
+#include "support/Job.h"
 #include "tflite/write/Options.h"
 #include "tflite/write/TensorList.h"
 
@@ -55,9 +56,9 @@ public:
     auto subgraphList = builder.CreateVector(subgraphs);
     auto kernelList = builder.CreateVector(kernels);
     auto signatureList = builder.CreateVector(signatures);
-    auto description = writeText(builder, "graphkiln");
-    auto metadataList = writeMetadata();
+    auto description = writeText(builder, ownDescription);
     auto unnamedMetadata = writeUnnamedMetadata();
+    auto metadataList = writeMetadata();
     auto bufferList = buffers.writeTables(builder);
     schema::FinishModelBuffer(
         builder, schema::CreateModel(builder, schemaVersion, kernelList, subgraphList, description,
@@ -175,6 +176,8 @@ private:
       for (mlir::NamedAttribute entry : metadata)
         if (entry.getName() != runtimeMetadata)
           add(entry.getName(), cast<mlir::StringAttr>(entry.getValue()));
+    if (buffers.settleLayout(builder))
+      add(locationMetadata, "outside flatbuffers");
     return builder.CreateVector(entries);
   }
 
@@ -200,7 +203,12 @@ private:
 } // namespace
 
 FileImage serialize(ModuleOp module) {
+  if (auto losses = module->getAttrOfType<mlir::ArrayAttr>(lossesAttr))
+    for (StringRef message : losses.getAsValueRange<mlir::StringAttr>())
+      warn(message.str());
   FileImage image = ModelWriter(module).write();
+  if (auto trailer = module->getAttrOfType<mlir::StringAttr>(trailerAttr))
+    image.pieces.push_back(Bytes::copyOf(trailer));
   if (auto archive = module->getAttrOfType<mlir::StringAttr>(archiveAttr))
     image.pieces.push_back(data::relocateZip(Bytes::copyOf(archive), image.size()));
   return image;
