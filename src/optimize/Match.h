@@ -9,6 +9,9 @@ namespace graphkiln::optimizer {
 
 using namespace lite;
 
+/// Above it, many kernels and the GPU delegate refuse an op.
+constexpr int64_t highestCommonRank = 4;
+
 bool isFloat32(Value value);
 /// Whether it is quantised along an axis or in blocks.
 bool hasSeveralScales(Value value);

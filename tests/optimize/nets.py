@@ -92,7 +92,16 @@ class Value:
         return self.net.op("DEQUANTIZE", [self], self.net.value(self.shape))
 
     def reshape(self, *shape):
-        return self.op("RESHAPE", declared(shape), shape=shape)
+        sizes = declared(shape)
+        if sizes.count(-1) > 1:
+            # A dynamic size that the operand has too is read from it, and the other one is inferred.
+            first = sizes.index(-1)
+            if shape[first] not in self.shape:
+                return None
+            parts = [self.net.constant([size], "int32") for size in sizes]
+            parts[first] = self.sizes().gather(0, [self.shape.index(shape[first])])
+            sizes = concat(parts, 0)
+        return self.op("RESHAPE", sizes, shape=shape)
 
     def transpose(self, *order):
         return self.op("TRANSPOSE", list(order), shape=[self.shape[axis] for axis in order])

@@ -211,6 +211,26 @@ class Generator:
         return sum(map(is_dynamic, x.shape))
 
 
+class TwoDynamicSizesGenerator(Generator):
+    """Graphs in which no constant spells a shape."""
+
+    def first_value(self):
+        return self.net.input(
+            *self.rng.permutation([DYNAMIC, 2 * DYNAMIC, 2, self.pick([1, 2])]).tolist()
+        )
+
+    def steps(self):
+        movement = [self.step_transpose, self.step_reshape]
+        others = [
+            self.step_affine,
+            self.step_binary,
+            self.step_dense,
+            self.step_reduce,
+            self.step_join,
+        ]
+        return [*movement * 3, *others, self.step_part, self.step_unary]
+
+
 class QuantizedGenerator(Generator):
     """Graphs of int8 ops."""
 
@@ -230,7 +250,13 @@ class QuantizedGenerator(Generator):
 
     def steps(self):
         movement = [self.step_transpose, self.step_reshape, self.step_join, self.step_cut_and_join]
-        return [*movement * 2, self.step_part, self.step_add, self.step_requantize, self.step_pick_floats]
+        return [
+            *movement * 2,
+            self.step_part,
+            self.step_add,
+            self.step_requantize,
+            self.step_pick_floats,
+        ]
 
     def build(self):
         results = super().build()

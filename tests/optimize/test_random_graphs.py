@@ -6,12 +6,12 @@ import os
 import pytest
 from optimize.idioms import IdiomGenerator
 from optimize.nets import Comparison
-from optimize.random_graphs import Generator, QuantizedGenerator
+from optimize.random_graphs import Generator, QuantizedGenerator, TwoDynamicSizesGenerator
 from optimize.rewrites import optimizer_rewrites
 
 BATCHES = int(os.environ.get("GRAPHKILN_RANDOM_BATCHES", "3"))
 BATCH_SIZE = 40
-GENERATORS = [Generator, IdiomGenerator, QuantizedGenerator]
+GENERATORS = [Generator, IdiomGenerator, TwoDynamicSizesGenerator, QuantizedGenerator]
 
 
 @pytest.fixture(scope="module")

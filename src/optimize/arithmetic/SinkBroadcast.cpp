@@ -4,13 +4,14 @@ namespace graphkiln::optimizer {
 namespace {
 
 bool isPlainElementwise(Operation *op) {
-  return isElementwise(op) && !isa<PreluOp, AddNOp, Atan2Op>(op) && !isQuantized(op->getResult(0)) &&
+  return isElementwise(op) && !isa<PreluOp, AddNOp, Atan2Op>(op) &&
+         !isQuantized(op->getResult(0)) &&
          llvm::none_of(op->getOperands(), [](Value operand) { return isQuantized(operand); });
 }
 
 // f(broadcast_to(x), y)  ->  broadcast_to(f(x, y))
-// Holds when y is no larger than x, and only elementwise ops read the broadcast. An attention mask
-// is then computed at its own size, and often never repeated at all.
+// Holds when y is no larger than x or is repeated alike, and only elementwise ops read the
+// broadcast. An attention mask is then computed at its own size, and often never repeated at all.
 LogicalResult sinkBroadcast(Operation *op, Rewriter &rewriter) {
   constexpr unsigned mostReaders = 8;
   if (!isPlainElementwise(op))
@@ -23,14 +24,19 @@ LogicalResult sinkBroadcast(Operation *op, Rewriter &rewriter) {
   if ((*found).hasNUsesOrMore(mostReaders) || !llvm::all_of(repeat->getUsers(), isPlainElementwise))
     return rewriter.decline("the broadcast would stay");
   Values operands(op->getOperands());
-  llvm::replace(operands, *found, Value(repeat.getInput()));
+  for (Value &operand : operands)
+    if (auto other = operand.getDefiningOp<BroadcastToOp>();
+        other && other.getShape() == repeat.getShape())
+      operand = other.getInput();
   auto isSmall = [&](Value value) {
     return broadcastsInto(shapeOf(value), shapeOf(repeat.getInput())) &&
            kernelBroadcasts(*infoOf(op), value, repeat.getInput());
   };
-  if (!llvm::all_of(operands, isSmall) || !BroadcastToOp::info().takes(elementTypeOf(op->getResult(0))))
+  if (!llvm::all_of(operands, isSmall) ||
+      !BroadcastToOp::info().takes(elementTypeOf(op->getResult(0))))
     return rewriter.decline("another operand is larger, or the result cannot be repeated");
-  return rewriter.replaceWith(rewriter.broadcastTo(rewriter.recreate(op, operands).front(), repeat.getShape()));
+  return rewriter.replaceWith(
+      rewriter.broadcastTo(rewriter.recreate(op, operands).front(), repeat.getShape()));
 }
 
 const Rewrite sinkBroadcastRule(group::fuse, "sink-broadcast", sinkBroadcast);

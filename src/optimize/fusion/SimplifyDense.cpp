@@ -41,7 +41,8 @@ Value asFilter(Builder &b, BatchMatMulOp op) {
 }
 
 Value asDense(Builder &b, BatchMatMulOp op, Value filter) {
-  return b.op<FullyConnectedOp>({op.getLhs(), filter}, {{"keep_num_dims", rankOf(op.getLhs()) > 2}});
+  return b.op<FullyConnectedOp>({op.getLhs(), filter},
+                                {{"keep_num_dims", rankOf(op.getLhs()) > 2}});
 }
 
 // batch_matmul(x, w)  ->  fully_connected(x, transpose(w))
@@ -90,7 +91,7 @@ LogicalResult keepLeadingAxes(ReshapeOp op, Rewriter &rewriter) {
   std::optional<Ints> sizes = reshapeSizes(rows);
   if (shapeOf(source) == Shape(rows))
     input = source;
-  else if (source != input && input.hasOneUse() && sizes)
+  else if (source != input && input.hasOneUse() && sizes && result.rank() <= highestCommonRank)
     input = rewriter.reshape(source, *sizes);
   else if (result.rank() > 2)
     return rewriter.decline("the input would need a reshape of its own");

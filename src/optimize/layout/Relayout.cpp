@@ -5,6 +5,12 @@
 namespace graphkiln::optimizer {
 namespace {
 
+/// Whether the op treats each row along the last axis alike, and leaves it where it is.
+bool worksOnRows(Operation *op) {
+  auto dense = dyn_cast<FullyConnectedOp>(op);
+  return dense ? dense.getKeepNumDims() : isa<SoftmaxOp, LogSoftmaxOp, L2NormalizationOp>(op);
+}
+
 /// The operand that lists the axes an op works along, if it has one.
 std::optional<unsigned> axesOperand(Operation *op) {
   if (isa<SplitOp>(op))
@@ -67,18 +73,19 @@ bool mayChangeLayout(Operation *op) {
   constexpr int64_t largestCopiedElements = 4096;
   auto isCheap = [](mlir::OpOperand *use) {
     Value value = use->get();
-    return !isWeights(value) || isFreeToChange(value) ||
-           shapeOf(value).elementCount().sizeOrDynamic() <= largestCopiedElements;
+    return isTransposable(value) &&
+           (!isWeights(value) || isFreeToChange(value) ||
+            shapeOf(value).elementCount().sizeOrDynamic() <= largestCopiedElements);
   };
+  auto isRanked = [](Value value) { return isAbsent(value) || shapeOf(value).hasRank(); };
   return infoOf(op) && op->getNumOperands() > 0 && op->getNumResults() > 0 &&
-         llvm::all_of(op->getOperands(), isTransposable) &&
-         llvm::all_of(op->getResults(), isTransposable) &&
-         llvm::all_of(dataUses(op), isCheap);
+         llvm::all_of(op->getOperands(), isRanked) &&
+         llvm::all_of(op->getResults(), isTransposable) && llvm::all_of(dataUses(op), isCheap);
 }
 
 std::optional<Relayout> forReshape(Operation *op, std::optional<Ints> input,
                                    std::optional<Ints> output) {
-  if (!input || !output || !reshapeSizes(shapeOf(op->getResult(0))))
+  if (!input || !output || !hasPermutableShape(op))
     return std::nullopt;
   return Relayout{*input, *output};
 }
@@ -102,10 +109,8 @@ int64_t permutedMask(int64_t mask, ArrayRef<int64_t> permutation) {
 }
 
 Values rebuildInLayout(Builder &b, Operation *op, Values operands, const Relayout &relayout) {
-  if (isReshape(op)) {
-    Ints sizes = *reshapeSizes(shapeOf(op->getResult(0)));
-    return {b.reshape(operands.front(), permuted(sizes, relayout.output))};
-  }
+  if (isReshape(op))
+    return {permutedReshape(b, op, operands.front(), relayout.output)};
   if (auto pack = dyn_cast<PackOp>(op))
     return {b.pack(operands, inverse(relayout.output)[newAxisOf(pack)])};
   Ints axes = permuted(inverse(relayout.input), *namedAxes(op, std::ssize(relayout.input)));
@@ -148,7 +153,7 @@ std::optional<Relayout> relayoutForInput(Operation *op, ArrayRef<int64_t> input)
                       acrossReshape(shapeOf(op->getOperand(0)), shapeOf(result), input));
   if (auto pack = dyn_cast<PackOp>(op))
     return forPack(pack, input);
-  if (isa<SoftmaxOp, LogSoftmaxOp, L2NormalizationOp>(op) && input.back() == rank - 1)
+  if (worksOnRows(op) && input.back() == rank - 1)
     return Relayout{Ints(input), Ints(input)};
   std::optional<Ints> axes = isSupportedForm(op, rank) ? namedAxes(op, rank) : std::nullopt;
   if (!axes)
@@ -166,6 +171,19 @@ std::optional<Relayout> relayoutForOutput(Operation *op, ArrayRef<int64_t> outpu
   return forReshape(op,
                     acrossReshape(shapeOf(op->getResult(0)), shapeOf(op->getOperand(0)), output),
                     Ints(output));
+}
+
+bool hasPermutableShape(Operation *reshape) {
+  Shape result = shapeOf(reshape->getResult(0));
+  return reshapeSizes(result) ||
+         (isa<ReshapeOp>(reshape) && result.hasRank() && result.elementCount() != 0 &&
+          shapeOf(reshape->getOperand(1)) == Shape{result.rank()});
+}
+
+Value permutedReshape(Builder &b, Operation *reshape, Value input, ArrayRef<int64_t> permutation) {
+  if (std::optional<Ints> sizes = reshapeSizes(shapeOf(reshape->getResult(0))))
+    return b.reshape(input, permuted(*sizes, permutation));
+  return b.reshapeTo(input, b.gather(reshape->getOperand(1), b.ints(permutation)));
 }
 
 void applyRelayout(Operation *op, const Relayout &relayout) {

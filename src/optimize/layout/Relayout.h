@@ -19,6 +19,11 @@ SmallVector<mlir::OpOperand *> dataUses(Operation *op);
 std::optional<Relayout> relayoutForInput(Operation *op, ArrayRef<int64_t> input);
 std::optional<Relayout> relayoutForOutput(Operation *op, ArrayRef<int64_t> output);
 
+/// Whether `permutedReshape` can spell the shape that the reshape gives.
+bool hasPermutableShape(Operation *reshape);
+/// `input` in the shape of the reshape's result, permuted.
+Value permutedReshape(Builder &b, Operation *reshape, Value input, ArrayRef<int64_t> permutation);
+
 /// Replaces the op by one that works in the other layout, with transposes around it.
 void applyRelayout(Operation *op, const Relayout &relayout);
 

@@ -1,5 +1,5 @@
-#include "optimize/Match.h"
 #include "optimize/Permutation.h"
+#include "optimize/layout/Relayout.h"
 
 namespace graphkiln::optimizer {
 namespace {
@@ -30,12 +30,29 @@ LogicalResult mergeAcrossReshape(TransposeOp op, Rewriter &rewriter) {
   if (!inner)
     return rewriter.decline("no transpose of its own before the reshape");
   std::optional<Ints> earlier = acrossReshape(shapeOf(op.getInput()), shapeOf(middle), *outer);
-  std::optional<Ints> sizes = reshapeSizes(shapeOf(op.getOutput()));
-  if (!earlier || !sizes)
+  if (!earlier || !hasPermutableShape(reshape))
     return rewriter.decline("the transpose cannot cross the reshape");
   Value source = middle.getDefiningOp()->getOperand(0);
+  return rewriter.replaceWith(permutedReshape(
+      rewriter, reshape, rewriter.transpose(source, permuted(*inner, *earlier)), *outer));
+}
+
+// reshape(transpose(reshape(x), p))  ->  reshape(transpose(x, q))
+// Holds when p keeps together the axes that the first reshape mixes, nothing else reads the inner
+// ops, and the transpose gets no rank that fewer delegates take.
+LogicalResult transposeBeforeReshapes(ReshapeOp op, Rewriter &rewriter) {
+  Operation *transpose = soleProducer(op.getInput());
+  std::optional<Ints> permutation = permutationOf(transpose);
+  Operation *first = permutation ? soleProducer(transpose->getOperand(0)) : nullptr;
+  if (!isReshape(op) || !isReshape(first))
+    return rewriter.decline("no transpose of its own between two reshapes");
+  Value source = first->getOperand(0);
+  std::optional<Ints> earlier =
+      acrossReshape(shapeOf(first->getResult(0)), shapeOf(source), *permutation);
+  if (!earlier || rankOf(source) > std::max(highestCommonRank, std::ssize(*permutation)))
+    return rewriter.decline("the transpose cannot cross the first reshape");
   return rewriter.replaceWith(
-      rewriter.reshape(rewriter.transpose(source, permuted(*inner, *earlier)), *sizes));
+      rewriter.reshapeTo(rewriter.transpose(source, *earlier), op.getShape()));
 }
 
 // transpose(x)  ->  reshape(x)
@@ -63,7 +80,10 @@ LogicalResult shapeOfTranspose(ShapeOp op, Rewriter &rewriter) {
 
 const Rewrite mergeTransposesRule(group::simplify, "merge-transposes", mergeTransposes, 3);
 const Rewrite mergeAcrossReshapeRule(group::simplify, "merge-transposes", mergeAcrossReshape, 2);
-const Rewrite transposeAsReshapeRule(group::simplifyLate, "transpose-as-reshape", transposeAsReshape);
+const Rewrite transposeBeforeReshapesRule(group::simplifyLate, "merge-transposes",
+                                          transposeBeforeReshapes);
+const Rewrite transposeAsReshapeRule(group::simplifyLate, "transpose-as-reshape",
+                                     transposeAsReshape);
 const Rewrite shapeOfTransposeRule(group::simplify, "shape-of-transpose", shapeOfTranspose);
 
 } // namespace

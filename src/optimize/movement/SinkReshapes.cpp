@@ -16,24 +16,29 @@ bool ignoresShape(Operation *op) {
 
 // reshape(f(reshape(x)))  ->  reshape(f(x))
 // Holds when f is a short run of elementwise ops with scalar operands that nothing else reads.
-LogicalResult sinkThroughElementwise(ReshapeOp op, Rewriter &rewriter) {
+LogicalResult sinkThroughElementwise(Operation *op, Rewriter &rewriter) {
+  if (!isReshape(op))
+    return rewriter.decline("not a reshape");
   constexpr size_t longestRun = 8;
   SmallVector<Operation *> run;
-  Value value = op.getInput();
+  Value value = op->getOperand(0);
   for (; run.size() < longestRun && ignoresShape(soleProducer(value));
        value = run.back()->getOperand(0))
     run.push_back(value.getDefiningOp());
-  if (run.empty() || !isReshape(op) || !isReshape(value.getDefiningOp()))
+  if (run.empty() || !isReshape(value.getDefiningOp()))
     return rewriter.decline("no elementwise ops of its own after a reshape");
   value = value.getDefiningOp()->getOperand(0);
-  if (!shapeOf(value).hasRank() || rankOf(value) > 4)
+  if (!shapeOf(value).hasRank() || rankOf(value) > highestCommonRank)
     return rewriter.decline("a kernel might not take the first shape's rank");
+  if (!isa<ReshapeOp>(op) && shapeOf(value) != shapeOf(op->getResult(0)))
+    return rewriter.decline("the last shape follows from the middle one");
   for (Operation *step : llvm::reverse(run)) {
     rewriter.setLocation(step->getLoc());
     value = rewriter.recreate(step, operandsWith(step, 0, value)).front();
   }
-  rewriter.setLocation(op.getLoc());
-  return rewriter.replaceWith(rewriter.reshapeTo(value, op.getShape()));
+  rewriter.setLocation(op->getLoc());
+  return rewriter.replaceWith(isa<ReshapeOp>(op) ? rewriter.reshapeTo(value, op->getOperand(1))
+                                                 : value);
 }
 
 // reshape(reshape(x) + reshape(y))  ->  reshape(x + y)
@@ -46,7 +51,8 @@ LogicalResult sinkThroughBinary(ReshapeOp op, Rewriter &rewriter) {
   for (Value operand : binary->getOperands())
     if (isReshape(operand.getDefiningOp()) && shapeOf(operand) == shapeOf(op.getInput()))
       sources.push_back(operand.getDefiningOp()->getOperand(0));
-  if (sources.size() != 2 || shapeOf(sources[0]) != shapeOf(sources[1]) || rankOf(sources[0]) > 4)
+  if (sources.size() != 2 || shapeOf(sources[0]) != shapeOf(sources[1]) ||
+      rankOf(sources[0]) > highestCommonRank)
     return rewriter.decline("the operands are not reshaped alike");
   rewriter.absorb(binary);
   return rewriter.replaceWith(

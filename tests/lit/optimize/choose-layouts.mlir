@@ -1,5 +1,8 @@
 // RUN: graphkiln-opt --choose-layouts %s | %check-ops %s
 
+#nm = #lite.dims<[1, 1, 1, 1, 1, 2]>
+#n2m = #lite.dims<[1, 1, 1, 2, 1, 2]>
+
 // CHECK-LABEL: @residual(
 // CHECK: lite.add(%arg0, %arg1)
 // CHECK: lite.mul({{.*}})
@@ -109,4 +112,53 @@ func.func @shared_weights(%x: tensor<70x70xf32>) -> tensor<70x70xf32> {
   %none = lite.none() : () -> none
   %y = lite.fully_connected(%back, %c, %none) : (tensor<70x70xf32>, tensor<70x70xf32>, none) -> tensor<70x70xf32>
   return %y : tensor<70x70xf32>
+}
+
+// CHECK-LABEL: @dense_layer(
+// CHECK: lite.fully_connected(%arg0, {{.*}}) [keep_num_dims = true]
+func.func @dense_layer(%x: tensor<2x3x2xf32>) -> tensor<2x3x2xf32> {
+  %perm = lite.const dense<[1, 0, 2]> : tensor<3xi32>
+  %turned = lite.transpose(%x, %perm) : (tensor<2x3x2xf32>, tensor<3xi32>) -> tensor<3x2x2xf32>
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%turned, %w, %none) [keep_num_dims = true] : (tensor<3x2x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2x2xf32>
+  %y = lite.transpose(%dense, %perm) : (tensor<3x2x2xf32>, tensor<3xi32>) -> tensor<2x3x2xf32>
+  return %y : tensor<2x3x2xf32>
+}
+
+// CHECK-LABEL: @dense_layer_needs_its_axis(
+// CHECK: lite.transpose(%arg0, {{.*}})
+// CHECK: lite.fully_connected({{.*}}) [keep_num_dims = true]
+// CHECK: lite.transpose({{.*}})
+func.func @dense_layer_needs_its_axis(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %perm = lite.const dense<[1, 0]> : tensor<2xi32>
+  %turned = lite.transpose(%x, %perm) : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32>
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%turned, %w, %none) [keep_num_dims = true] : (tensor<2x2xf32>, tensor<2x2xf32>, none) -> tensor<2x2xf32>
+  %y = lite.transpose(%dense, %perm) : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}
+
+// CHECK-LABEL: @two_dynamic_sizes(
+// CHECK: lite.shape(%arg0)
+// CHECK: lite.slice({{.*}})
+// CHECK: lite.concatenation({{.*}})
+// CHECK: lite.gather({{.*}})
+// CHECK: lite.reshape(%arg0, {{.*}})
+// CHECK: lite.tanh({{.*}})
+func.func @two_dynamic_sizes(%x: tensor<?x?x2x2xf32, #nm>) -> tensor<?x?x2xf32, #n2m> {
+  %sizes = lite.shape(%x) : (tensor<?x?x2x2xf32, #nm>) -> tensor<4xi32>
+  %begin = lite.const dense<[0]> : tensor<1xi32>
+  %size2 = lite.const dense<[1]> : tensor<1xi32>
+  %leading = lite.slice(%sizes, %begin, %size2) : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<1xi32>
+  %c = lite.const dense<[2, -1]> : tensor<2xi32>
+  %size = lite.concatenation(%leading, %c) : (tensor<1xi32>, tensor<2xi32>) -> tensor<3xi32>
+  %perm = lite.const dense<[0, 3, 1, 2]> : tensor<4xi32>
+  %planes = lite.transpose(%x, %perm) : (tensor<?x?x2x2xf32, #nm>, tensor<4xi32>) -> tensor<?x2x?x2xf32, #nm>
+  %rows = lite.reshape(%planes, %size) : (tensor<?x2x?x2xf32, #nm>, tensor<3xi32>) -> tensor<?x2x?xf32, #n2m>
+  %bent = lite.tanh(%rows) : (tensor<?x2x?xf32, #n2m>) -> tensor<?x2x?xf32, #n2m>
+  %perm2 = lite.const dense<[0, 2, 1]> : tensor<3xi32>
+  %y = lite.transpose(%bent, %perm2) : (tensor<?x2x?xf32, #n2m>, tensor<3xi32>) -> tensor<?x?x2xf32, #n2m>
+  return %y : tensor<?x?x2xf32, #n2m>
 }

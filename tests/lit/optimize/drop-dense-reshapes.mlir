@@ -98,3 +98,18 @@ func.func @shared_layer(%x: tensor<2x3x2xf32>) -> (tensor<6x4xf32>, tensor<2x3x4
   %y = lite.reshape(%dense, %shape) : (tensor<2x3x4xf32>, tensor<2xi32>) -> tensor<6x4xf32>
   return %y, %dense : tensor<6x4xf32>, tensor<2x3x4xf32>
 }
+
+// CHECK-LABEL: @layer_would_have_rank_five(
+// CHECK: lite.reshape(%arg0, {{.*}})
+// CHECK: lite.fully_connected({{.*}})
+// CHECK: lite.reshape({{.*}})
+func.func @layer_would_have_rank_five(%x: tensor<16xf32>) -> tensor<2x2x2x1x2xf32> {
+  %shape = lite.const dense<[8, 2]> : tensor<2xi32>
+  %rows = lite.reshape(%x, %shape) : (tensor<16xf32>, tensor<2xi32>) -> tensor<8x2xf32>
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%rows, %w, %none) : (tensor<8x2xf32>, tensor<2x2xf32>, none) -> tensor<8x2xf32>
+  %shape2 = lite.const dense<[2, 2, 2, 1, 2]> : tensor<5xi32>
+  %y = lite.reshape(%dense, %shape2) : (tensor<8x2xf32>, tensor<5xi32>) -> tensor<2x2x2x1x2xf32>
+  return %y : tensor<2x2x2x1x2xf32>
+}

@@ -71,3 +71,43 @@ func.func @relabels(%x: tensor<2x2x!q>) -> tensor<2x2x!r> {
   %y = lite.transpose(%inner, %perm) : (tensor<2x2x!r>, tensor<2xi32>) -> tensor<2x2x!r>
   return %y : tensor<2x2x!r>
 }
+
+// CHECK-LABEL: @between_reshapes(
+// CHECK: lite.transpose(%arg0, {{.*}})
+func.func @between_reshapes(%x: tensor<2x2x2x3xf32>) -> tensor<2x2x3x2xf32> {
+  %shape = lite.const dense<[4, 2, 3]> : tensor<3xi32>
+  %batches = lite.reshape(%x, %shape) : (tensor<2x2x2x3xf32>, tensor<3xi32>) -> tensor<4x2x3xf32>
+  %perm = lite.const dense<[0, 2, 1]> : tensor<3xi32>
+  %turned = lite.transpose(%batches, %perm) : (tensor<4x2x3xf32>, tensor<3xi32>) -> tensor<4x3x2xf32>
+  %shape2 = lite.const dense<[2, 2, 3, 2]> : tensor<4xi32>
+  %y = lite.reshape(%turned, %shape2) : (tensor<4x3x2xf32>, tensor<4xi32>) -> tensor<2x2x3x2xf32>
+  return %y : tensor<2x2x3x2xf32>
+}
+
+// CHECK-LABEL: @shuffles_the_channels(
+// CHECK: lite.reshape(%arg0, {{.*}})
+// CHECK: lite.transpose({{.*}})
+// CHECK: lite.reshape({{.*}})
+func.func @shuffles_the_channels(%x: tensor<2x6xf32>) -> tensor<2x6xf32> {
+  %shape = lite.const dense<[2, 2, 3]> : tensor<3xi32>
+  %groups = lite.reshape(%x, %shape) : (tensor<2x6xf32>, tensor<3xi32>) -> tensor<2x2x3xf32>
+  %perm = lite.const dense<[0, 2, 1]> : tensor<3xi32>
+  %turned = lite.transpose(%groups, %perm) : (tensor<2x2x3xf32>, tensor<3xi32>) -> tensor<2x3x2xf32>
+  %shape2 = lite.const dense<[2, 6]> : tensor<2xi32>
+  %y = lite.reshape(%turned, %shape2) : (tensor<2x3x2xf32>, tensor<2xi32>) -> tensor<2x6xf32>
+  return %y : tensor<2x6xf32>
+}
+
+// CHECK-LABEL: @rank_would_grow(
+// CHECK: lite.reshape(%arg0, {{.*}})
+// CHECK: lite.transpose({{.*}})
+// CHECK: lite.reshape({{.*}})
+func.func @rank_would_grow(%x: tensor<2x2x2x2x3xf32>) -> tensor<2x2x2x3x2xf32> {
+  %shape = lite.const dense<[8, 2, 3]> : tensor<3xi32>
+  %batches = lite.reshape(%x, %shape) : (tensor<2x2x2x2x3xf32>, tensor<3xi32>) -> tensor<8x2x3xf32>
+  %perm = lite.const dense<[0, 2, 1]> : tensor<3xi32>
+  %turned = lite.transpose(%batches, %perm) : (tensor<8x2x3xf32>, tensor<3xi32>) -> tensor<8x3x2xf32>
+  %shape2 = lite.const dense<[2, 2, 2, 3, 2]> : tensor<5xi32>
+  %y = lite.reshape(%turned, %shape2) : (tensor<8x3x2xf32>, tensor<5xi32>) -> tensor<2x2x2x3x2xf32>
+  return %y : tensor<2x2x2x3x2xf32>
+}

@@ -64,3 +64,14 @@ func.func @not_elementwise(%x: tensor<1x1xf32>) -> tensor<2x3xf32> {
   %y = lite.softmax(%rows) : (tensor<2x3xf32>) -> tensor<2x3xf32>
   return %y : tensor<2x3xf32>
 }
+
+// CHECK-LABEL: @repeated_alike(
+// CHECK: lite.add(%arg0, %arg1)
+// CHECK: lite.broadcast_to({{.*}})
+func.func @repeated_alike(%a: tensor<1x3xf32>, %b: tensor<1x3xf32>) -> tensor<2x3xf32> {
+  %shape = lite.const dense<[2, 3]> : tensor<2xi32>
+  %first = lite.broadcast_to(%a, %shape) : (tensor<1x3xf32>, tensor<2xi32>) -> tensor<2x3xf32>
+  %second = lite.broadcast_to(%b, %shape) : (tensor<1x3xf32>, tensor<2xi32>) -> tensor<2x3xf32>
+  %y = lite.add(%first, %second) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
+  return %y : tensor<2x3xf32>
+}

@@ -2,6 +2,7 @@
 
 !q = !quant.uniform<i8:f32, 0.25:3>
 #n = #lite.dims<[1, 1, 1]>
+#nm = #lite.dims<[1, 1, 1, 1, 1, 2]>
 
 // CHECK-LABEL: @through_elementwise_ops(
 // CHECK: lite.tanh(%arg0)
@@ -144,4 +145,26 @@ func.func @quantized_reduction(%x: tensor<2x2x3x!q>) -> tensor<2x1x3x!q> {
   %shape = lite.const dense<[2, 1, 3]> : tensor<3xi32>
   %y = lite.reshape(%mean, %shape) : (tensor<2x3x!q>, tensor<3xi32>) -> tensor<2x1x3x!q>
   return %y : tensor<2x1x3x!q>
+}
+
+// CHECK-LABEL: @two_dynamic_sizes(
+// CHECK: lite.tanh(%arg0)
+func.func @two_dynamic_sizes(%x: tensor<?x1x?xf32, #nm>) -> tensor<?x1x?xf32, #nm> {
+  %rows = lite.squeeze(%x) [squeeze_dims = array<i64: 1>] : (tensor<?x1x?xf32, #nm>) -> tensor<?x?xf32, #nm>
+  %bent = lite.tanh(%rows) : (tensor<?x?xf32, #nm>) -> tensor<?x?xf32, #nm>
+  %axis = lite.const dense<1> : tensor<i32>
+  %y = lite.expand_dims(%bent, %axis) : (tensor<?x?xf32, #nm>, tensor<i32>) -> tensor<?x1x?xf32, #nm>
+  return %y : tensor<?x1x?xf32, #nm>
+}
+
+// CHECK-LABEL: @unit_axis_moves(
+// CHECK: lite.squeeze(%arg0) [squeeze_dims = array<i64: 1>]
+// CHECK: lite.tanh({{.*}})
+// CHECK: lite.expand_dims({{.*}})
+func.func @unit_axis_moves(%x: tensor<?x1x?xf32, #nm>) -> tensor<?x?x1xf32, #nm> {
+  %rows = lite.squeeze(%x) [squeeze_dims = array<i64: 1>] : (tensor<?x1x?xf32, #nm>) -> tensor<?x?xf32, #nm>
+  %bent = lite.tanh(%rows) : (tensor<?x?xf32, #nm>) -> tensor<?x?xf32, #nm>
+  %axis = lite.const dense<2> : tensor<i32>
+  %y = lite.expand_dims(%bent, %axis) : (tensor<?x?xf32, #nm>, tensor<i32>) -> tensor<?x?x1xf32, #nm>
+  return %y : tensor<?x?x1xf32, #nm>
 }
