@@ -3,6 +3,7 @@
 #include "data/SeededInputs.h"
 #include "eval/Evaluator.h"
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "support/Job.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -44,10 +45,10 @@ FuncOp signatureToCall(ModuleOp module, StringRef name) {
   SmallVector<FuncOp> functions = lite::entryFunctions(module);
   std::vector<std::string> known;
   for (FuncOp function : functions) {
-    if (lite::signatureOf(function) == (name.empty() ? "serving_default" : name))
+    if (llvm::is_contained(lite::signaturesOf(function), name.empty() ? "serving_default" : name))
       return function;
-    if (!lite::signatureOf(function).empty())
-      known.push_back(lite::signatureOf(function).str());
+    for (StringRef key : lite::signaturesOf(function))
+      known.push_back(key.str());
   }
   require(name.empty(), "the data calls the signature ", quote(name), "; the model has ",
           quoteList(known));

@@ -1,6 +1,7 @@
 #include "driver/Describe.h"
 
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "lite/Values.h"
 
 namespace graphkiln {
@@ -70,10 +71,12 @@ llvm::json::Object describeTensor(StringRef name, Type type) {
 llvm::json::Array describeSignatures(ModuleOp module) {
   llvm::json::Array signatures;
   for (FuncOp function : lite::entryFunctions(module)) {
-    StringRef key = lite::signatureOf(function);
-    signatures.push_back(llvm::json::Object{{"name", key.empty() ? nullptr : jsonText(key)},
-                                            {"inputs", describePorts(inputPorts(function))},
-                                            {"outputs", describePorts(outputPorts(function))}});
+    SmallVector<StringRef, 1> keys = lite::signaturesOf(function);
+    keys.resize(std::max<size_t>(keys.size(), 1));
+    for (StringRef key : keys)
+      signatures.push_back(llvm::json::Object{{"name", key.empty() ? nullptr : jsonText(key)},
+                                              {"inputs", describePorts(inputPorts(function))},
+                                              {"outputs", describePorts(outputPorts(function))}});
   }
   return signatures;
 }
@@ -101,9 +104,11 @@ SummaryLines summarizeSignatures(ModuleOp module) {
   SummaryLines lines;
   SmallVector<FuncOp> functions = lite::entryFunctions(module);
   for (FuncOp function : functions) {
-    StringRef key = lite::signatureOf(function);
-    if (functions.size() > 1 || (!key.empty() && key != "serving_default"))
-      lines.emplace_back("signature", key.empty() ? "none" : quote(key));
+    SmallVector<StringRef, 1> own = lite::signaturesOf(function);
+    std::vector<std::string> keys(own.begin(), own.end());
+    if (functions.size() > 1 ||
+        llvm::any_of(own, [](StringRef k) { return k != "serving_default"; }))
+      lines.emplace_back("signature", quoteList(keys));
     summarizePorts(lines, "input", inputPorts(function));
     summarizePorts(lines, "output", outputPorts(function));
   }

@@ -19,6 +19,8 @@ OwnedModule lowerGraph(ModuleOp graph, const ModelFiles &files, const SourceOpti
   inlineCalls(graph);
   dropControlEdges(graph, isEffectFree);
   detachUnusedValues(graph);
+  if (!options.graphTensorNames)
+    mergeEqualSignatures(graph);
   return lowerToLite(graph, files, options);
 }
 

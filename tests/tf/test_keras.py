@@ -65,7 +65,11 @@ def test_keras3_export_keeps_names_and_order(tmp_path):
     keras.Model([zebra, apple], {"score": x}).export(tmp_path / "saved", verbose=False)
     inputs = {"zebra": floats(5, 3), "apple": floats(5, 2)}
     counts = check_saved(tmp_path / "saved", ("serving_default", inputs), ("serve", inputs))
-    assert counts["FULLY_CONNECTED"] == 2
+    assert counts["FULLY_CONNECTED"] == 1, "both signatures call one subgraph"
+    again = harness.convert(tmp_path / "saved.tflite", tmp_path / "again.tflite")
+    assert harness.op_counts(again) == counts
+    assert sorted(harness.load(again).get_signature_list()) == ["serve", "serving_default"]
+    harness.graphkiln("verify", again, "--against", tmp_path / "saved")
     details = harness.load(tmp_path / "saved.tflite").get_input_details()
     assert [detail["name"] for detail in details] == ["zebra", "apple"]
 

@@ -4,7 +4,7 @@ import graphs
 import pytest
 import tensorflow as tf
 from graphs import floats, ints
-from models import both_versions, check_graph, repeat
+from models import both_versions, check_graph, control_flow, repeat
 from tensorflow.python.ops import list_ops
 
 X = floats(4, 3)
@@ -124,6 +124,16 @@ def test_push_pop_and_resize():
         return stacks, last, shape, list_ops.tensor_list_length(rest)
 
     check_graph(function, (X, 4), (X, 2), (X, 3))
+
+
+def test_write_that_is_only_waited_for_is_refused():
+    def function(x):
+        shared = array(1, element_shape=x.shape)
+        with tf.control_dependencies([shared.write(0, x).flow]):
+            return shared.read(0)
+
+    with control_flow(1):
+        assert "'TensorArrayWriteV3'" in graphs.refusal(function, X)
 
 
 def test_refusals():

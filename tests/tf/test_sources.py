@@ -131,3 +131,51 @@ def test_long_chain(tmp_path):
     (tmp_path / "graph.pbtxt").write_text("\n".join(reversed(nodes)))
     model = convert(tmp_path / "graph.pbtxt", tmp_path / "model.tflite", "--input-tensor=n0=2,6")
     assert_close(run(model, {"n0": X})[f"n{count}"], X)
+
+
+def test_only_equal_signatures_share_a_subgraph(tmp_path):
+    owner = tf.Module()
+    owner.a, owner.b = tf.Variable(0.0), tf.Variable(0.0)
+
+    def variant(key="y", factor=2.0, total=owner.a, op=tf.tanh, size=6, swap=False):
+        def function(x):
+            chosen = tf.cond(x[0, 0] > 0, lambda: op(x), lambda: op(-x))
+            terms = (x * factor, chosen)
+            return {key: tf.subtract(*terms[:: -1 if swap else 1]) + total.assign_add(1.0)}
+
+        return function, spec(2, size)
+
+    changes = {
+        "key": "z",
+        "factor": 3.0,
+        "total": owner.b,
+        "op": tf.sin,
+        "size": None,
+        "swap": True,
+    }
+    signatures = {name: variant(**{name: value}) for name, value in changes.items()}
+    signatures |= {"plain": variant(), "twin": variant()}
+    saved = save(tmp_path, owner, **signatures)
+    check_saved(saved, *((name, {"x": X}) for name in signatures))
+    written = harness.read_model(tmp_path / "saved.tflite").signatureDefs
+    assert len({signature.subgraphIndex for signature in written}) == len(written) - 1
+
+
+def test_batch_function_is_a_call(tmp_path):
+    owner = tf.Module()
+    owner.matrix = tf.Variable(floats(6, 2))
+    batched = tf.nondifferentiable_batch_function(1, 4, 10)(lambda x: x @ owner.matrix)
+    saved = save(tmp_path, owner, run=(lambda x: {"y": batched(x)}, spec(None, 6)))
+    assert check_saved(saved, ("run", {"x": X})) == {"FULLY_CONNECTED": 1}
+
+
+def test_cut_after_parsing_drops_the_serialized_input(tmp_path):
+    with models.session() as session:
+        examples = v1.placeholder(tf.string, [None])
+        parsed = v1.parse_example(examples, {"x": v1.FixedLenFeature([6], tf.float32)})["x"]
+        saved = models.save_session(tmp_path, session, {"examples": examples}, {"y": parsed * 2})
+    model = tmp_path / "model.tflite"
+    assert "cut the graph with --input-tensor" in harness.refusal(saved, model)
+    convert(saved, model, "--input-tensor", parsed.name)
+    assert len(harness.load(model).get_input_details()) == 1
+    assert_close(run(model, {parsed.name: X})["y"], X * 2)

@@ -107,3 +107,31 @@ def test_unsupported_write_is_refused_although_no_output_needs_it(tmp_path):
 
     saved = save(tmp_path, owner, run=(function, spec(2, 2)))
     assert "'MatrixSquareRoot'" in harness.refusal(saved, tmp_path / "model.tflite")
+
+
+def test_optimizer_steps(tmp_path):
+    raw = tf.raw_ops
+    adam = {"beta1_power": 0.8, "beta2_power": 0.9, "beta1": 0.9, "beta2": 0.95, "epsilon": 0.01}
+    steps = [
+        (raw.ResourceApplyRMSProp, ["ms", "mom"], {"rho": 0.9, "momentum": 0.5, "epsilon": 0.01}),
+        *(
+            (op, slots, options | {"use_nesterov": nesterov})
+            for op, slots, options in [
+                (raw.ResourceApplyMomentum, ["accum"], {"momentum": 0.5}),
+                (raw.ResourceApplyKerasMomentum, ["accum"], {"momentum": 0.5}),
+                (raw.ResourceApplyAdam, ["m", "v"], adam),
+            ]
+            for nesterov in (False, True)
+        ),
+    ]
+    owner = tf.Module()
+    owner.state = [{s: tf.Variable(abs(X)) for s in ["var", *slots]} for _, slots, _ in steps]
+
+    def train(x):
+        for (op, _, options), state in zip(steps, owner.state, strict=True):
+            op(**{slot: v.handle for slot, v in state.items()}, lr=0.1, grad=x, **options)
+        raw.ResourceApplyGradientDescent(var=owner.state[0]["var"].handle, alpha=0.1, delta=x)
+        return {"all": tf.stack(tf.nest.flatten(owner.state))}
+
+    saved = save(tmp_path, owner, train=(train, spec(3)))
+    check_saved(saved, *(("train", {"x": floats(3, seed=seed)}) for seed in range(3)))

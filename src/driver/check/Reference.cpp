@@ -2,6 +2,7 @@
 
 #include "driver/Calls.h"
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "lite/Values.h"
 
 namespace graphkiln {
@@ -70,7 +71,9 @@ SourceOptions withInterfaceOf(ModuleOp model, SourceOptions options) {
 Counterpart counterpartIn(ModuleOp reference, FuncOp function) {
   SmallVector<FuncOp> candidates = callableFunctions(reference);
   StringRef key = lite::signatureOf(function);
-  auto *found = llvm::find_if(candidates, [&](FuncOp f) { return lite::signatureOf(f) == key; });
+  auto *found = llvm::find_if(candidates, [&](FuncOp f) {
+    return lite::signatureOf(f) == key || llvm::is_contained(lite::signaturesOf(f), key);
+  });
   bool areAlone = candidates.size() == 1 &&
                   callableFunctions(function->getParentOfType<ModuleOp>()).size() == 1;
   require(found != candidates.end() || areAlone, "the source has no signature ", quote(key));

@@ -51,7 +51,7 @@ void finishFunction(FuncOp function, ValueRange returned);
 void setEffects(FuncOp function, ValueRange controls);
 
 inline bool isCall(Operation *op) {
-  return isKind(op, {"PartitionedCall", "StatefulPartitionedCall"});
+  return isKind(op, {"PartitionedCall", "StatefulPartitionedCall", "BatchFunction"});
 }
 inline bool isWhile(Operation *op) { return isKind(op, {"While", "StatelessWhile"}); }
 inline bool isBranch(Operation *op) {

@@ -316,8 +316,8 @@ FuncOp Importer::importSlice(const Slice &slice, StringRef stem) {
   Body body(*this, graph.nodes(), stem);
   for (const auto &[tensor, value] : slice.strings)
     body.giveString(tensor, value);
-  for (const Port &input : slice.inputs)
-    body.addArgument(input);
+  for (auto [index, input] : llvm::enumerate(slice.inputs))
+    body.addArgument(input, /*isImplied=*/index < slice.optionalInputs);
   SmallVector<StringRef> targets(slice.targets.begin(), slice.targets.end());
   body.reach(slice.outputs, targets);
   std::deque<Port> placeholders;

@@ -14,6 +14,8 @@ struct Slice {
   std::map<std::string, std::string> strings;
   /// Whether any other placeholder that is reached becomes an input too.
   bool takesPlaceholders = false;
+  /// So many of the first inputs go if nothing reads them.
+  size_t optionalInputs = 0;
 };
 
 struct ImportOptions {

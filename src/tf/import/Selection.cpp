@@ -130,7 +130,10 @@ void applyInput(Importer &importer, Slices &slices, const InputTensor &input) {
     return;
   Port port = innerTensor(importer, slices, input.name, /*isInput=*/true);
   fixShape(port, input, /*isDeclared=*/false);
-  slices.front().second.inputs.push_back(port);
+  Slice &slice = slices.front().second;
+  if (slice.optionalInputs == 0)
+    slice.optionalInputs = slice.inputs.size();
+  slice.inputs.push_back(port);
 }
 
 void applyOutputs(Importer &importer, Slices &slices, ArrayRef<std::string> names) {

@@ -91,7 +91,7 @@ const Handlers branchHandlers{
     {"Case StatelessCase", lowerCase, HandlerEntry::Forwards},
     {"Switch RefSwitch", nullptr, HandlerEntry::Pure, "as part of a loop or a branch"},
     {"Merge RefMerge", unguardedMerge},
-    {"PartitionedCall StatefulPartitionedCall", nullptr},
+    {"PartitionedCall StatefulPartitionedCall BatchFunction", nullptr},
 };
 
 } // namespace

@@ -149,16 +149,23 @@ Items makeArray(const Step &step) {
   return {Handle(), empty.resized(step.b, step.integer(0))};
 }
 
+/// TensorFlow changes an array in place, so a write that others only wait for would reach them.
+const List &arrayToChange(const Step &step) {
+  if (dataOutputs(step.node).use_empty())
+    unsupported("the array that it gives must be the one that is read afterwards");
+  return step.list(3);
+}
+
 Items arrayWrite(const Step &step) {
-  return {step.list(3).withElement(step.b, step.integer(1), step.tensor(2))};
+  return {arrayToChange(step).withElement(step.b, step.integer(1), step.tensor(2))};
 }
 
 Items arrayScatter(const Step &step) {
-  return {step.list(3).withRows(step.b, step.tensor(1), step.tensor(2))};
+  return {arrayToChange(step).withRows(step.b, step.tensor(1), step.tensor(2))};
 }
 
 Items arraySplit(const Step &step) {
-  return {splitInto(step.b, step.list(3).traits, step.tensor(1), step.tensor(2))};
+  return {splitInto(step.b, arrayToChange(step).traits, step.tensor(1), step.tensor(2))};
 }
 
 Items arrayRead(const Step &step) { return {step.list(2).element(step.b, step.integer(1))}; }
@@ -193,9 +200,9 @@ const Handlers listHandlers{
     {"TensorListConcat TensorListConcatV2", listConcat},
     {"TensorListElementShape", listElementShape},
     {"TensorArrayV3", makeArray},
-    {"TensorArrayWriteV3", arrayWrite},
-    {"TensorArrayScatterV3", arrayScatter},
-    {"TensorArraySplitV3", arraySplit, HandlerEntry::Pure, "constant lengths"},
+    {"TensorArrayWriteV3", arrayWrite, HandlerEntry::Writes},
+    {"TensorArrayScatterV3", arrayScatter, HandlerEntry::Writes},
+    {"TensorArraySplitV3", arraySplit, HandlerEntry::Writes, "constant lengths"},
     {"TensorArrayReadV3", arrayRead},
     {"TensorArraySizeV3", arraySize},
     {"TensorArrayGatherV3", arrayGather},

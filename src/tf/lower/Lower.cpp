@@ -1,5 +1,6 @@
 #include "tf/lower/Lower.h"
 
+#include "lite/Signatures.h"
 #include "tf/lower/Interpreter.h"
 #include "tf/lower/Tables.h"
 #include "tf/lower/Variables.h"
@@ -106,7 +107,11 @@ OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOpt
   OwnedModule module = lite::makeModule(graph.getContext());
   SmallVector<FuncOp> sources = lite::entryFunctions(graph);
   auto targets = llvm::map_to_vector(sources, [&](FuncOp source) {
-    return lite::addEntryFunction(*module, lite::signatureOf(source));
+    FuncOp target = lite::addEntryFunction(*module, lite::signatureOf(source));
+    SmallVector<StringRef, 1> keys = lite::signaturesOf(source);
+    for (StringRef key : llvm::drop_begin(keys))
+      lite::addSignature(target, key);
+    return target;
   });
   for (auto [source, target] : llvm::zip(sources, targets)) {
     lowerEntry(interpreter, source, target);

@@ -16,7 +16,7 @@ Value handleOf(Builder &b, const Resource &variable) {
 }
 
 /// The shape that all its values have.
-lite::Shape shapeOf(const Resource &variable) {
+lite::Shape declaredShapeOf(const Resource &variable) {
   if (isKind(variable.node, {"Variable"}))
     return lite::Shape::of(contentsOf(variable).front().shape());
   return shapeIn(settingOf<ShapeAttr>(variable.node, "shape"));
@@ -26,7 +26,7 @@ lite::Shape shapeOf(const Resource &variable) {
 /// can change is stored as the bits of its numbers.
 DType storedType(const Resource &variable) {
   DType type = variable.contents.front().dtype();
-  return type == DType::Float32 && !shapeOf(variable).isStatic() ? DType::Int32 : type;
+  return type == DType::Float32 && !declaredShapeOf(variable).isStatic() ? DType::Int32 : type;
 }
 
 Value asBitsOf(Builder &b, Value value, DType type) {
@@ -40,62 +40,43 @@ Value runtimeHandleOf(Interpreter &interpreter, Builder &b, Resource &variable) 
   return handleOf(b, variable);
 }
 
-Resource &variableOf(const Step &step) {
-  require(isVariable(step.resource(0).node), "input 0 is not a variable");
-  return step.resource(0);
+Resource &variableOf(const Step &step, size_t input) {
+  require(isVariable(step.resource(input).node), "input ", input, " is not a variable");
+  return step.resource(input);
 }
 
-Value currentValue(const Step &step) {
-  return readVariable(step.interpreter, step.b, variableOf(step));
-}
-
-/// The ops of TensorFlow 1 give the variable again.
-Items write(const Step &step, Value value) {
-  step.ignoreAttrs({"use_locking", "validate_shape"});
-  Resource &variable = variableOf(step);
-  if (step.interpreter.isInitializing()) {
-    setContents(step.interpreter, step.b, variable, value);
-  } else {
-    Value handle = runtimeHandleOf(step.interpreter, step.b, variable);
-    require(lite::dtypeOf(value) == variable.contents.front().dtype(),
-            "the value has another type");
-    lite::merge(shapeOf(variable), lite::shapeOf(value));
-    step.b.ops<lite::AssignVariableOp>({handle, asBitsOf(step.b, value, storedType(variable))});
-  }
-  return {Handle{&variable}};
-}
-
-Items handle(const Step &step) {
+Items variableHandle(const Step &step) {
   step.ignoreAttrs({"container", "shared_name", "shape", "debug_name", "allowed_devices"});
   return {Handle{&step.interpreter.resourceFor(step.node)}};
 }
 
-Items read(const Step &step) { return {currentValue(step)}; }
-Items assign(const Step &step) { return write(step, step.tensor(1)); }
+Items readOp(const Step &step) { return {currentValue(step, 0)}; }
+Items assignOp(const Step &step) { return writeVariable(step, 0, step.tensor(1)); }
 
-template <typename Op> Items update(const Step &step) {
-  return write(step, step.b.binary<Op>(currentValue(step), step.tensor(1)));
+template <typename Op> Items updateVariable(const Step &step) {
+  return writeVariable(step, 0, step.b.binary<Op>(currentValue(step, 0), step.tensor(1)));
 }
 
 Items isInitialized(const Step &step) {
-  return {step.b.scalar(variableOf(step).contents.empty() ? 0 : 1, DType::Bool)};
+  return {step.b.scalar(variableOf(step, 0).contents.empty() ? 0 : 1, DType::Bool)};
 }
 
 Items variableShape(const Step &step) {
-  return {step.b.cast(step.b.shape(currentValue(step)), step.typeAttr("out_type", DType::Int32))};
+  return {
+      step.b.cast(step.b.shape(currentValue(step, 0)), step.typeAttr("out_type", DType::Int32))};
 }
 
-Items gather(const Step &step) {
+Items gatherFromVariable(const Step &step) {
   step.ignoreAttrs({"validate_indices"});
   int64_t batchDims = step.intAttr("batch_dims", 0);
-  return {step.b.gather(currentValue(step), step.tensor(1), batchDims, batchDims)};
+  return {step.b.gather(currentValue(step, 0), step.tensor(1), batchDims, batchDims)};
 }
 
-Items gatherNd(const Step &step) {
-  return {array::gatherNd(step.b, currentValue(step), step.tensor(1))};
+Items gatherNdFromVariable(const Step &step) {
+  return {array::gatherNd(step.b, currentValue(step, 0), step.tensor(1))};
 }
 
-Items scatter(const Step &step) {
+Items scatterIntoVariable(const Step &step) {
   Builder &b = step.b;
   StringRef op = step.op();
   auto combiner = llvm::StringSwitch<Combiner>(op)
@@ -106,15 +87,15 @@ Items scatter(const Step &step) {
                       .Default(Combiner::Add);
   if (StringRef policy = step.stringAttr("bad_indices_policy", ""); policy == "IGNORE")
     unsupported("indices that are out of range cannot be ignored");
-  Value target = currentValue(step);
+  Value target = currentValue(step, 0);
   Value indices = step.tensor(1);
   Value updates = op.ends_with("Sub") ? b.sub(0, step.tensor(2)) : step.tensor(2);
   if (op.contains("ScatterNd"))
-    return write(step, array::scatterNd(b, target, indices, updates, combiner));
+    return writeVariable(step, 0, array::scatterNd(b, target, indices, updates, combiner));
   if (lite::rankOf(updates) == 0)
     updates = b.fill(
         b.vector({b.shape(indices), array::sizesOf(b, target, 1, lite::rankOf(target))}), updates);
-  return write(step, array::scatterRows(b, target, indices, updates, combiner));
+  return writeVariable(step, 0, array::scatterRows(b, target, indices, updates, combiner));
 }
 
 /// Applies the lowering of the op that does the same to a tensor.
@@ -123,40 +104,54 @@ Items assignSlice(const Step &step) {
   if (!rule)
     unsupported("a slice cannot be assigned to");
   Items inputs(step.items);
-  inputs.front() = currentValue(step);
+  inputs.front() = currentValue(step, 0);
   Step update(step.interpreter, step.b, step.node, inputs);
   step.ignoreAttrs(
       {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"});
-  return write(step, rule->lower(update, step.b).front());
-}
-
-Items gradientDescent(const Step &step) {
-  return write(step, step.b.sub(currentValue(step), step.b.mul(step.tensor(1), step.tensor(2))));
+  return writeVariable(step, 0, rule->lower(update, step.b).front());
 }
 
 constexpr HandlerEntry::Kind writes = HandlerEntry::Writes;
 
 const Handlers variableHandlers{
-    {"VarHandleOp Variable VariableV2", handle},
-    {"ReadVariableOp", read},
+    {"VarHandleOp Variable VariableV2", variableHandle},
+    {"ReadVariableOp", readOp},
     {"VarIsInitializedOp IsVariableInitialized", isInitialized},
     {"VariableShape", variableShape},
-    {"ResourceGather", gather},
-    {"ResourceGatherNd", gatherNd},
-    {"Assign AssignVariableOp", assign, writes},
-    {"AssignAdd AssignAddVariableOp", update<lite::AddOp>, writes},
-    {"AssignSub AssignSubVariableOp", update<lite::SubOp>, writes},
+    {"ResourceGather", gatherFromVariable},
+    {"ResourceGatherNd", gatherNdFromVariable},
+    {"Assign AssignVariableOp", assignOp, writes},
+    {"AssignAdd AssignAddVariableOp", updateVariable<lite::AddOp>, writes},
+    {"AssignSub AssignSubVariableOp", updateVariable<lite::SubOp>, writes},
     {"ScatterUpdate ScatterAdd ScatterSub ScatterMul ScatterMin ScatterMax ScatterNdUpdate "
      "ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax ResourceScatterUpdate ResourceScatterAdd "
      "ResourceScatterSub ResourceScatterMul ResourceScatterMin ResourceScatterMax "
      "ResourceScatterNdUpdate ResourceScatterNdAdd ResourceScatterNdSub ResourceScatterNdMin "
      "ResourceScatterNdMax",
-     scatter, writes},
+     scatterIntoVariable, writes},
     {"StridedSliceAssign ResourceStridedSliceAssign", assignSlice, writes},
-    {"ApplyGradientDescent ResourceApplyGradientDescent", gradientDescent, writes},
 };
 
 } // namespace
+
+Value currentValue(const Step &step, size_t input) {
+  return readVariable(step.interpreter, step.b, variableOf(step, input));
+}
+
+Items writeVariable(const Step &step, size_t input, Value value) {
+  step.ignoreAttrs({"use_locking", "validate_shape"});
+  Resource &variable = variableOf(step, input);
+  if (step.interpreter.isInitializing()) {
+    setContents(step.interpreter, step.b, variable, value);
+  } else {
+    Value handle = runtimeHandleOf(step.interpreter, step.b, variable);
+    require(lite::dtypeOf(value) == variable.contents.front().dtype(),
+            "the value has another type");
+    lite::merge(declaredShapeOf(variable), lite::shapeOf(value));
+    step.b.ops<lite::AssignVariableOp>({handle, asBitsOf(step.b, value, storedType(variable))});
+  }
+  return {Handle{&variable}};
+}
 
 Resource *refVariableIn(const Item &item) {
   const auto *handle = std::get_if<Handle>(&item);
@@ -169,7 +164,7 @@ Value readVariable(Interpreter &interpreter, Builder &b, Resource &variable) {
   if (interpreter.isInitializing())
     return b.constant(first);
   // The kernel resizes its result only if that has no rank.
-  lite::Shape shape = shapeOf(variable);
+  lite::Shape shape = declaredShapeOf(variable);
   Type type = lite::tensorType(shape.isStatic() ? shape : lite::Shape::unranked(),
                                b.type(storedType(variable)));
   Value value =

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "tf/lower/Item.h"
+#include "tf/lower/Step.h"
 
 namespace graphkiln::tf {
-
-class Interpreter;
 
 /// Null unless the item is a variable of TensorFlow 1.
 Resource *refVariableIn(const Item &item);
 Value readVariable(Interpreter &interpreter, Builder &b, Resource &variable);
+/// These two take the variable that is an input of the step. The ops of TensorFlow 1 give it again.
+Value currentValue(const Step &step, size_t input);
+Items writeVariable(const Step &step, size_t input, Value value);
 /// Builds the ops that give a variable its first value.
 void fillVariable(Builder &b, const Resource &variable);
 

@@ -38,4 +38,7 @@ void dropControlEdges(ModuleOp module, function_ref<bool(StringRef kind)> isEffe
 /// that each such node fits its functions.
 void detachUnusedValues(ModuleOp module);
 
+/// Gives signatures that are equal in all but their keys one function.
+void mergeEqualSignatures(ModuleOp module);
+
 } // namespace graphkiln::tf

@@ -6,6 +6,8 @@
 namespace graphkiln::tflite {
 
 struct Port {
+  bool operator==(const Port &) const = default;
+
   int64_t tensor;
   /// Empty outside a signature.
   std::string key;

@@ -2,6 +2,7 @@
 
 #include "builder/Unsupported.h"
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "lite/Values.h"
 #include "support/Job.h"
 #include "support/Limits.h"
@@ -55,11 +56,21 @@ void ModuleReader::countOperator() {
 
 void ModuleReader::readEntryPoints(ArrayRef<Interface> entries) {
   // All are made first, so that they come before the functions that they call.
-  SmallVector<FuncOp> functions;
-  for (const Interface &entry : entries)
-    functions.push_back(lite::addEntryFunction(module, entry.signature));
-  for (auto [function, entry] : llvm::zip(functions, entries))
-    readBody(function, entry);
+  SmallVector<std::pair<FuncOp, const Interface *>> functions;
+  for (const Interface &entry : entries) {
+    auto *twin = llvm::find_if(functions, [&](const auto &made) {
+      const Interface &other = *made.second;
+      return !entry.signature.empty() && !other.signature.empty() &&
+             entry.subgraph == other.subgraph && entry.inputs == other.inputs &&
+             entry.outputs == other.outputs;
+    });
+    if (twin != functions.end())
+      lite::addSignature(twin->first, entry.signature);
+    else
+      functions.emplace_back(lite::addEntryFunction(module, entry.signature), &entry);
+  }
+  for (auto [function, entry] : functions)
+    readBody(function, *entry);
 }
 
 void ModuleReader::readRemainingSubgraphs() {

@@ -2,6 +2,7 @@
 
 #include "data/Zip.h"
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
 #include "support/Job.h"
@@ -76,9 +77,9 @@ private:
         operators.push_back(writeOperator(tensors, &op));
     auto outputs = writeIndices(tensors, lite::outputsOf(function));
 
+    for (StringRef key : lite::signaturesOf(function))
+      signatures.push_back(writeSignature(tensors, function, key));
     StringRef name = lite::signatureOf(function);
-    if (!name.empty())
-      signatures.push_back(writeSignature(tensors, function));
     if (auto original = function->getAttrOfType<mlir::StringAttr>(subgraphNameAttr))
       name = original;
     auto label = writeText(builder, name.empty() ? function.getName() : name);
@@ -154,11 +155,10 @@ private:
     return builder.CreateVector(ports);
   }
 
-  Offset<schema::Signature> writeSignature(TensorList &tensors, FuncOp function) {
+  Offset<schema::Signature> writeSignature(TensorList &tensors, FuncOp function, StringRef key) {
     auto inputs = writePorts(tensors, function, function.getArguments(), lite::inputName);
     auto outputs = writePorts(tensors, function, lite::outputsOf(function), lite::outputName);
-    return schema::CreateSignature(builder, inputs, outputs,
-                                   writeText(builder, lite::signatureOf(function)),
+    return schema::CreateSignature(builder, inputs, outputs, writeText(builder, key),
                                    subgraphIndices.at(function.getName()));
   }
 
