@@ -1,6 +1,7 @@
 #include "driver/Conversion.h"
 #include "driver/DescribePartitions.h"
 #include "driver/TargetFlags.h"
+#include "legalize/SharedTensors.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "support/Job.h"
@@ -65,6 +66,7 @@ private:
     ModuleOp module = *conversion.module;
     auto delegate =
         target.device == Device::Gpu ? target::Delegate::Gpu : target::Delegate::Xnnpack;
+    legal::protectSharedTensors.run(module);
     if (servesDelegate(conversion)) {
       target::copySharedConstants(module, target);
       target::orderForDelegate(module, delegate);

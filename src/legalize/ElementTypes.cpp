@@ -85,20 +85,39 @@ LogicalResult narrowSizes(Operation *op, Rewriter &rewriter) {
   return runCastTo(op, DType::Int32, rewriter);
 }
 
-// op(x: complex64 or uint64)  ->  bitcast(op(bitcast(x) to int64))
-// Holds when the op only moves elements. Sums, products and equality of uint64 hold too.
+Value sameBitsAs(Builder &b, Value value, DType dtype) {
+  return b.typedOp<BitcastOp>(b.type(dtype), value);
+}
+
+// op(x: complex64, uint64 or uint32)  ->  bitcast(op(bitcast(x) to signed integers))
+// Holds when the op only moves elements. Sums, products and equality of integers hold too.
 LogicalResult moveAsBits(Operation *op, Rewriter &rewriter) {
+  using enum DType;
   Type rejected = rejectedType(op);
-  bool isUInt64 = rejected == rewriter.type(DType::UInt64);
-  if (!isUInt64 && rejected != rewriter.type(DType::Complex64))
-    return rewriter.decline("the kernel lacks no other type of 64 bits");
+  if (!rejected || !llvm::is_contained({Complex64, UInt64, UInt32}, dtypeOf(rejected)))
+    return rewriter.decline("the kernel lacks no type that has a signed twin");
   bool ignoresSign = isa<AddOp, SubOp, MulOp, SumOp, CumsumOp, EqualOp, NotEqualOp>(op) &&
                      activationOf(op) == Activation::None;
-  if (!onlyMovesData(op) && !(isUInt64 && ignoresSign))
+  if (!onlyMovesData(op) && !(isInteger(dtypeOf(rejected)) && ignoresSign))
     return rewriter.decline("the op looks at the values");
-  return runAs(op, DType::Int64, rewriter, [&](Value value, DType dtype) {
-    return rewriter.typedOp<BitcastOp>(rewriter.type(dtype), value);
-  });
+  return runAs(op, dtypeOf(rejected) == UInt32 ? Int32 : Int64, rewriter,
+               [&](Value value, DType dtype) { return sameBitsAs(rewriter, value, dtype); });
+}
+
+// cast(x: uint64)  ->  cast(bitcast(x) to int64), and the reverse.
+// Holds both ways for integers. On the way to float32, a negative number stands for 2^64 more.
+LogicalResult castAsSigned(CastOp op, Rewriter &rewriter) {
+  DType from = dtypeOf(op.getInput());
+  DType to = dtypeOf(op.getOutput());
+  if (to == DType::UInt64 && (isInteger(from) || from == DType::Bool) && from != to)
+    return rewriter.replaceWith(
+        sameBitsAs(rewriter, rewriter.cast(op.getInput(), DType::Int64), to));
+  if (from != DType::UInt64 || !(isInteger(to) || to == DType::Bool || to == DType::Float32))
+    return rewriter.decline("no exact cast from or to uint64");
+  Value result = rewriter.cast(sameBitsAs(rewriter, op.getInput(), DType::Int64), to);
+  if (to == DType::Float32)
+    result = rewriter.select(rewriter.less(result, 0), rewriter.add(result, 0x1p64), result);
+  return rewriter.replaceWith(result);
 }
 
 // op(x: complex64)  ->  bitcast(op(bitcast(x) to float32 pairs))
@@ -111,13 +130,12 @@ LogicalResult addAsPairs(Operation *op, Rewriter &rewriter) {
   std::optional<Ints> axes = hasAxes ? constantInts(op->getOperand(1)) : Ints();
   if (!axes || llvm::any_of(*axes, [](int64_t axis) { return axis < 0; }))
     return rewriter.decline("an axis could count from the end");
-  Values operands = mapData(op, [&](Value data) {
-    return rewriter.typedOp<BitcastOp>(rewriter.type(DType::Float32), data);
-  });
+  Values operands =
+      mapData(op, [&](Value data) { return sameBitsAs(rewriter, data, DType::Float32); });
   if (isa<ScatterNdOp>(op))
     operands[2] = rewriter.vector({operands[2], 2});
   Value pairs = rewriter.recreate(op, operands, {}, rewriter.type(DType::Float32)).front();
-  return rewriter.replaceWith(rewriter.typedOp<BitcastOp>(rewriter.type(DType::Complex64), pairs));
+  return rewriter.replaceWith(sameBitsAs(rewriter, pairs, DType::Complex64));
 }
 
 // op(x)  ->  gather(flatten(x), op(positions in x))
@@ -167,6 +185,7 @@ LogicalResult convertIndices(Operation *op, Rewriter &rewriter) {
 const Rewrite widening("legalize", "widen-type", widenType, 2);
 const Rewrite narrowing("legalize", "narrow-sizes", narrowSizes, 3);
 const Rewrite bits("legalize", "move-as-bits", moveAsBits);
+const Rewrite unsignedCasts("legalize", "move-as-bits", castAsSigned);
 const Rewrite pairs("legalize", "add-as-pairs", addAsPairs);
 const Rewrite positions("legalize", "move-by-positions", moveByPositions);
 const Rewrite indices("legalize", "convert-indices", convertIndices, 4);

@@ -44,7 +44,9 @@ const Pass pass("check-kernels", "Refuse the ops that LiteRT's kernels cannot ru
 
 void legalize(ModuleOp module) {
   if (!module->hasAttr("lite.from_tflite")) {
-    applyRewrites(module, {"legalize"});
+    // Each rewrite reshapes its result back, which the next one often undoes.
+    if (applyRewrites(module, {"legalize"}))
+      applyRewrites(module, {"simplify-reshapes"});
     removeDeadCode(module);
     refuseIllegalOps(module);
   }

@@ -1,4 +1,4 @@
-// Splits an op that moves data along more axes than its kernel takes into ops on fewer.
+// Splits an op that moves or reduces data along more axes than its kernel takes into ops on fewer.
 
 #include "builder/array/Axes.h"
 #include "legalize/KernelLimits.h"
@@ -142,14 +142,13 @@ LogicalResult splitTranspose(TransposeOp op, Rewriter &rewriter) {
 }
 
 // reverse_v2(x, [0, 2])  ->  reverse_v2(reverse_v2(x, [0]), [2])
-// The kernel takes several axes only if they are adjacent, and counted from the start.
+// Runtimes up to 2.14 get several axes wrong, and none takes a negative one.
 LogicalResult splitReverse(ReverseV2Op op, Rewriter &rewriter) {
   std::optional<Ints> axes = constantInts(op.getAxes());
   if (!axes || !shapeOf(op.getInput()).hasRank())
     return rewriter.decline("the axes are not known");
-  if (!axes->empty() && axes->front() >= 0 && *axes == sequence(axes->front(), axes->back() + 1) &&
-      !exceedsRank(op))
-    return rewriter.decline("the kernel takes these axes");
+  if (axes->size() == 1 && axes->front() >= 0 && !exceedsRank(op))
+    return rewriter.decline("the kernel takes this axis");
   Value result = op.getInput();
   auto reverseView = [&](Value view) { return array::reverse(rewriter, view, 1); };
   for (int64_t axis : *axes)
@@ -159,6 +158,27 @@ LogicalResult splitReverse(ReverseV2Op op, Rewriter &rewriter) {
   return rewriter.replaceWith(result);
 }
 
+// sum(x)  ->  one sum of rank 3 for each axis, and likewise for other reductions
+// XNNPACK claims a reduction of reals at any rank, and then fails above rank 6.
+LogicalResult splitReduction(Operation *op, Rewriter &rewriter) {
+  constexpr int64_t highestRank = 6;
+  if (!isa<SumOp, MeanOp, ReduceMaxOp, ReduceMinOp>(op) || !isFloat(dtypeOf(op->getResult(0))))
+    return rewriter.decline("XNNPACK does not take the op");
+  Value result = op->getOperand(0);
+  std::optional<Ints> axes = constantInts(op->getOperand(1));
+  if (!axes || !shapeOf(result).hasRank() || rankOf(result) <= highestRank)
+    return rewriter.decline("XNNPACK takes the rank, or leaves the op alone");
+  auto reduceView = [&](Value view) { return rewriter.recreate(op, {view, rewriter.ints(1)})[0]; };
+  for (int64_t &axis : *axes)
+    axis = normalizeAxis(axis, rankOf(result));
+  // From the end, so that an axis that goes leaves the numbers of the others alone.
+  for (int64_t axis = rankOf(result) - 1; axis >= 0; --axis)
+    if (llvm::is_contained(*axes, axis))
+      result = alongAxis(rewriter, result, axis, reduceView);
+  return rewriter.replaceWith(result);
+}
+
+const Rewrite reductions("legalize", "split-reduction", splitReduction);
 const Rewrite slices("legalize", "split-slice", splitSlice);
 const Rewrite stridedSlices("legalize", "split-slice", splitStridedSlice);
 const Rewrite pads("legalize", "split-pad", splitPad);

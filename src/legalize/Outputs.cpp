@@ -1,6 +1,5 @@
 #include "legalize/Outputs.h"
 
-#include "builder/Builder.h"
 #include "lite/Pass.h"
 
 namespace graphkiln::legal {
@@ -9,14 +8,24 @@ using namespace lite;
 
 namespace {
 
-/// A RESHAPE or a BROADCAST_TO to the same shape, made without the builder, which would fold it
-/// away.
-template <typename Op> Value copyOf(Builder &b, Value value) {
+/// A RESHAPE or a BROADCAST_TO to the same shape, which the builder would fold away.
+Value copyOf(Builder &b, const OpInfo &kind, Value value) {
   Shape shape = shapeOf(value);
-  mlir::OperationState state(value.getLoc(), Op::getOperationName());
+  mlir::OperationState state(value.getLoc(), kind.opName);
   state.addOperands({value, shape.isStatic() ? b.ints(shape.sizes()) : b.shape(value)});
   state.addTypes(value.getType());
   return b.opBuilder().create(state)->getResult(0);
+}
+
+/// Whether the data decides how many elements there are. The runtime then allocates them as it
+/// goes, and if there are none, Python refuses to read the tensor.
+bool mayTurnOutEmpty(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || shapeOf(value).isStatic() || !MaximumOp::info().takes(elementTypeOf(value)))
+    return false;
+  return isa<WhereOp, RangeOp, UniqueOp>(op) ||
+         (isa<SliceOp, StridedSliceOp>(op) &&
+          !llvm::all_of(op->getOperands().drop_front(), constantOf));
 }
 
 /// The runtime may compute these once, while it prepares the subgraph. IF never receives such a
@@ -47,22 +56,32 @@ const Pass pass("separate-outputs",
 
 } // namespace
 
+// MAXIMUM is the copy that the delegates take too.
+Value separateCopy(Builder &b, Value value) {
+  if (MaximumOp::info().takes(elementTypeOf(value)))
+    return b.maximum(value, value);
+  return copyOf(b, BroadcastToOp::info(), value);
+}
+
 void separateOutputs(FuncOp function) {
   Operation *terminator = function.front().getTerminator();
   mlir::OpBuilder inserter(terminator);
   Builder b(inserter, terminator->getLoc());
   llvm::DenseSet<Value> taken;
-  llvm::DenseSet<Value> early =
-      function.isPrivate() ? computedEarly(function) : llvm::DenseSet<Value>();
+  llvm::DenseSet<Value> early = computedEarly(function);
   for (mlir::OpOperand &result : terminator->getOpOperands()) {
     Value value = result.get();
     if (dtypeOf(value) == DType::Resource || dtypeOf(value) == DType::Variant ||
         passesThrough(function, result))
       continue;
-    if (early.contains(value) && BroadcastToOp::info().takes(elementTypeOf(value)))
-      result.set(copyOf<BroadcastToOp>(b, value));
+    // Python cannot read an empty result that was computed early.
+    bool mustRun = function.isPrivate() || !differ(shapeOf(value).elementCount(), 0);
+    if (mustRun && early.contains(value) && BroadcastToOp::info().takes(elementTypeOf(value)))
+      result.set(copyOf(b, BroadcastToOp::info(), value));
+    else if (function.isPublic() && mayTurnOutEmpty(value))
+      result.set(separateCopy(b, value));
     else if (!value.getDefiningOp() || constantOf(value) || !taken.insert(value).second)
-      result.set(copyOf<ReshapeOp>(b, value));
+      result.set(copyOf(b, ReshapeOp::info(), value));
   }
 }
 

@@ -32,6 +32,7 @@ public:
   virtual StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const = 0;
   virtual Ints intsAttr(StringRef name, std::optional<Ints> fallback = {}) const = 0;
   virtual std::vector<float> floatsAttr(StringRef name) const = 0;
+  virtual SmallVector<StringRef> stringsAttr(StringRef name) const = 0;
   /// Narrowed like the inputs.
   virtual DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const = 0;
   /// As the model has it, for the few ops where narrowing would show (`Cast`, `Bitcast`).

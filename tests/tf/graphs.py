@@ -8,13 +8,23 @@ The arrays are fed, so nothing folds; whatever the function closes over is a con
 may return any nest of tensors, and several ops in one case share the cost of converting.
 """
 
+import re
 import tempfile
 import zlib
 from pathlib import Path
 
 import harness
 import numpy as np
+import pytest
 import tensorflow as tf
+
+raw = tf.raw_ops
+ALL_MODES = ("static", "dynamic", "folded")
+INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
+TYPES = [np.float32, np.bool_, np.complex64, *INTEGERS]
+LOWERINGS = harness.ROOT / "src/tf/lowerings"
+# The ops of every graph that was written, for `covering`.
+written_ops = set()
 
 
 def generator(*key):
@@ -75,6 +85,7 @@ def write_graph(path, function, arrays, mode):
         inputs = [make_input(f"in{i}", array, mode) for i, array in enumerate(arrays)]
         results = tf.nest.flatten(function(*inputs))
         names = [tf.identity(result, f"out{i}").op.name for i, result in enumerate(results)]
+    written_ops.update(op.type for op in graph.get_operations())
     path.write_bytes(graph.as_graph_def().SerializeToString())
     return [flag for name in names for flag in ("--output-tensor", name)]
 
@@ -85,6 +96,13 @@ def run_model(model, arrays, kernels):
     return harness.call(interpreter, {name: np.asarray(arrays[int(name[2:])]) for name in used})
 
 
+def saturated(array):
+    """The runtime's own arithmetic gives the largest float32 in place of an infinity."""
+    array = np.asarray(array)
+    largest = np.finfo(np.float32).max
+    return np.clip(array, -largest, largest) if array.dtype.kind == "f" else array
+
+
 def check(
     function,
     *inputs,
@@ -93,7 +111,7 @@ def check(
     flags=(),
     **tolerances,
 ):
-    """Asserts that the conversion computes what TensorFlow does. Returns the first mode's op counts.
+    """Asserts that the conversion computes what TensorFlow does. Gives the first mode's op counts.
 
     A mode says what the converter knows of the inputs: `static` their shapes, `batch` all sizes but
     the first, `dynamic` only their ranks, and `folded` their values.
@@ -101,7 +119,7 @@ def check(
     arrays = [as_array(value) for value in inputs]
     expected = tf.nest.flatten(function(*(tf.constant(np.asarray(array)) for array in arrays)))
     assert expected, "the function returns nothing"
-    counts = []
+    counts, faults = [], []
     with tempfile.TemporaryDirectory() as folder:
         source, model = Path(folder, "graph.pb"), Path(folder, "model.tflite")
         for mode in modes:
@@ -110,8 +128,13 @@ def check(
             for kind in kernels:
                 actual = run_model(model, arrays, kind)
                 for i, wanted in enumerate(expected):
-                    label = f"output {i}, {mode} shapes, {kind} kernels"
-                    harness.assert_close(actual[f"out{i}"], wanted, label=label, **tolerances)
+                    try:
+                        harness.assert_close(
+                            saturated(actual[f"out{i}"]), saturated(wanted), **tolerances
+                        )
+                    except AssertionError as error:
+                        faults.append(f"output {i}, {mode} shapes, {kind} kernels: {error}")
+    assert not faults, "\n".join(faults)
     return counts[0]
 
 
@@ -121,3 +144,45 @@ def refusal(function, *inputs, mode="static"):
         source = Path(folder, "graph.pb")
         flags = write_graph(source, function, [as_array(value) for value in inputs], mode)
         return harness.refusal(source, Path(folder, "model.tflite"), *flags)
+
+
+def retired_op(name, inputs, output_count=1, **attrs):
+    """Calls an op that only the graphs of early TensorFlow may hold."""
+    if tf.executing_eagerly():
+        with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+            constants = [tf.constant(np.asarray(value)) for value in inputs]
+            return session.run(retired_op(name, constants, output_count, **attrs))
+    source = tf.compat.v1.GraphDef(versions={"producer": 5})
+    fed = {f"in{i}": tf.convert_to_tensor(value) for i, value in enumerate(inputs)}
+    for key, value in fed.items():
+        source.node.add(name=key, op="Placeholder").attr[
+            "dtype"
+        ].type = value.dtype.as_datatype_enum
+    node = source.node.add(name="retired", op=name, input=list(fed))
+    node.attr["T"].type = fed["in0"].dtype.as_datatype_enum
+    for key, value in attrs.items():
+        setattr(node.attr[key], type(value).__name__[0], value)
+    return tf.import_graph_def(source, fed, [f"retired:{i}" for i in range(output_count)])
+
+
+def compiled(function, *inputs):
+    """Calls a function whose ops only XLA can run."""
+    wrapped = tf.function(function, jit_compile=True, autograph=False)
+    return (wrapped if tf.executing_eagerly() else function)(*inputs)
+
+
+def covering(*files):
+    """Makes the last test of a module, which fails if these files lower an op that it left out."""
+
+    def test(request):
+        ran = {item.originalname for item in request.session.items if item.path == request.path}
+        if ran != {name for name in vars(request.module) if name.startswith("test_")}:
+            pytest.skip("only some tests of the module ran")
+        tables = [
+            (LOWERINGS / f"{file}.cpp").read_text().split("const Lowerings")[1] for file in files
+        ]
+        lists = re.findall(r'{((?:"[\w ]+"\s*)+),', "".join(tables))
+        assert lists
+        assert set(re.findall(r"\w+", " ".join(lists))) - written_ops == set()
+
+    return test

@@ -3,9 +3,17 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from graphs import check, fixed, floats, ints, refusal
+from graphs import (
+    check,
+    covering,
+    fixed,
+    floats,
+    ints,
+    raw,
+    refusal,
+    retired_op,
+)
 
-raw = tf.raw_ops
 PADDINGS = ("SAME", "VALID")
 BATCH = ("static", "batch")
 
@@ -209,3 +217,45 @@ def test_a_window_across_the_batch_is_refused():
         return raw.AvgPool(value=x, ksize=[2, 1, 1, 1], strides=[1] * 4, padding="VALID")
 
     assert "across the batch" in refusal(pool, floats(2, 3, 3, 1))
+
+
+def test_older_and_newer_spellings():
+    def variants(x):
+        w, vector = floats(2, 3, 3, 4), floats(3, low=0.1)
+        statistics = dict.fromkeys(["scale", "offset", "mean", "variance"], vector)
+        # TensorFlow gets all but the first image wrong.
+        mirrored = {"input": x[:1], "paddings": [[0, 0], [1, 2], [2, 0], [0, 0]], "filter": w}
+        window = {"strides": [1, 2, 1, 1], "padding": "SAME"}
+        return [
+            raw.Conv(input=x, filter=w, **window),
+            raw.BiasAddV1(value=x, bias=vector),
+            raw.FusedPadConv2D(**mirrored, **window, mode="REFLECT"),
+            raw.FusedResizeAndPadConv2D(**mirrored, **window, mode="SYMMETRIC", size=[7, 9]),
+            raw.FusedBatchNorm(x=x, **statistics, is_training=False)[0],
+            raw.FusedBatchNormV2(x=x, **statistics, is_training=False, epsilon=0.5)[0],
+            retired_op(
+                "BatchNormWithGlobalNormalization",
+                [x, vector, vector, -vector, vector * 2],
+                variance_epsilon=0.1,
+                scale_after_normalization=True,
+            ),
+        ]
+
+    check(variants, floats(2, 5, 4, 3), modes=BATCH)
+
+
+@pytest.mark.parametrize("padding", PADDINGS)
+def test_gradients_of_layers(padding):
+    def gradients(x, w, bias):
+        with tf.GradientTape() as tape:
+            tape.watch([x, w, bias])
+            y = tf.nn.bias_add(tf.nn.conv2d(x, w, [1, 2], padding), bias)
+            y = tf.nn.avg_pool2d(tf.nn.max_pool2d(y, 2, 1, padding), [3, 2], 2, padding)
+            volume = tf.nn.conv3d(x[None], w[None], [1, 1, 2, 1, 1], padding)
+            loss = tf.reduce_mean(y * y) + tf.reduce_mean(tf.sin(volume))
+        return tape.gradient(loss, [x, w, bias])
+
+    check(gradients, floats(2, 8, 9, 3), fixed(floats(3, 2, 3, 4)), fixed(floats(4)), modes=BATCH)
+
+
+test_coverage = covering("nn/Convolutions", "nn/Pools", "nn/Normalizations")

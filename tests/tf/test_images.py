@@ -3,9 +3,14 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from graphs import check, fixed, floats, ints
-
-raw = tf.raw_ops
+from graphs import (
+    check,
+    covering,
+    fixed,
+    floats,
+    ints,
+    raw,
+)
 
 
 @pytest.mark.parametrize("op", [raw.ResizeNearestNeighbor, raw.ResizeBilinear, raw.ResizeBicubic])
@@ -29,7 +34,16 @@ def test_resize_of_integers():
 
 def test_area_and_filtered_resize():
     def variants(x):
-        kernels = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+        kernels = [
+            "lanczos1",
+            "lanczos3",
+            "lanczos5",
+            "gaussian",
+            "box",
+            "triangle",
+            "keyscubic",
+            "mitchellcubic",
+        ]
         moved = {"size": [5, 12], "scale": [0.43, 1.7], "translation": [0.6, -1.1]}
         return [
             [raw.ResizeArea(images=x, size=[4, 11], align_corners=c) for c in (False, True)],
@@ -108,3 +122,27 @@ def test_combined_suppression(box_sets):
 
     boxes = floats(2, 12, box_sets, 4, low=-0.1, high=1.1)
     check(variants, boxes, floats(2, 12, 3), modes=["static", "batch"])
+
+
+@pytest.mark.parametrize("method", ["NEAREST", "BILINEAR"])
+def test_projective_transforms(method):
+    def variants(x, transforms):
+        common = {"images": x, "output_shape": [6, 5], "interpolation": method}
+        return [
+            raw.ImageProjectiveTransformV2(**common, transforms=transforms[:1]),
+            [
+                raw.ImageProjectiveTransformV3(
+                    **common, transforms=transforms, fill_value=-3.0, fill_mode=mode
+                )
+                for mode in ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
+            ],
+        ]
+
+    # The last one sends a column to infinity, and others to halves.
+    transforms = np.float32(
+        [floats(8) * [2, 2, 4, 2, 2, 4, 0.03, 0.03], [1, 0, -0.5, 0, 1, 0.5, -0.25, 0]]
+    )
+    check(variants, floats(2, 4, 7, 3), fixed(transforms), atol=1e-4)
+
+
+test_coverage = covering("nn/Resizing", "nn/Warping", "nn/Colors", "nn/Detection")

@@ -5,9 +5,17 @@ import itertools
 import numpy as np
 import pytest
 import tensorflow as tf
-from graphs import check, floats, ints, sample
+from graphs import (
+    check,
+    compiled,
+    covering,
+    floats,
+    ints,
+    raw,
+    sample,
+)
+from tensorflow.compiler.tf2xla.python import xla
 
-raw = tf.raw_ops
 FLIPS = list(itertools.product([False, True], repeat=2))
 
 
@@ -93,3 +101,19 @@ def test_block_lstm(op):
         return [op(seq_len_max=5, **state), short.cs, short.h]
 
     check(variants, floats(5, 2, 3), floats(2, 4), floats(2, 4, seed=1), np.int64(3))
+
+
+def test_other_spellings():
+    def variants(x, y):
+        small = tf.cast(x * 50, tf.int8)
+        return [
+            raw.BatchMatMul(x=x[None], y=y[None], adj_y=True),
+            raw.SparseMatMul(a=x, b=y, transpose_a=True, a_is_sparse=True),
+            raw.BatchMatMulV3(x=small, y=small, Tout=tf.int32, adj_x=True),
+            compiled(lambda x, y: xla.einsum(x, y, "ab,cb->ac"), x, y),
+        ]
+
+    check(variants, floats(2, 3), floats(2, 3, seed=1))
+
+
+test_coverage = covering("nn/MatrixProducts", "nn/Cells")

@@ -4,9 +4,17 @@ import harness
 import numpy as np
 import pytest
 import tensorflow as tf
-from graphs import check, floats, refusal, run_model, sample, write_graph
+from graphs import (
+    check,
+    covering,
+    floats,
+    raw,
+    refusal,
+    run_model,
+    sample,
+    write_graph,
+)
 
-raw = tf.raw_ops
 BATCH = ("static", "batch")
 
 
@@ -85,3 +93,54 @@ def test_random_distributions(tmp_path):
         assert (drawn.mean(), drawn.std()) == pytest.approx((mean, deviation), abs=0.03 * deviation)
     assert np.abs(results["out2"]).max() <= 2.0001
     assert sorted(results["out5"]) == list(items) != list(results["out5"])
+
+
+@pytest.mark.parametrize("seed_type", [np.int32, np.int64])
+def test_stateless_numbers_are_tensorflows(seed_type):
+    def variants(seed, rows):
+        random = tf.random
+        first = {"shape": [rows, 3], "seed": seed}
+        key, _, algorithm = raw.StatelessRandomGetKeyCounterAlg(seed=seed)
+        return [
+            random.stateless_uniform([rows, 3], seed),
+            random.stateless_normal([7], seed),
+            random.stateless_normal([], seed, alg="philox"),
+            random.stateless_uniform([0], seed),
+            random.stateless_uniform([9], seed, -5, 2**31 - 1, tf.int32),
+            random.experimental.stateless_split(seed, 3),
+            raw.StatelessRandomUniform(**first),
+            raw.StatelessRandomNormal(**first),
+            raw.StatelessRandomUniformInt(**first, minval=3, maxval=10),
+            raw.StatelessRandomUniformFullInt(**first),
+            [algorithm, raw.StatelessRandomGetAlg()],
+            raw.StatelessRandomUniformV2(
+                shape=[13], key=key, counter=np.uint64([2**64 - 2, 5]), alg=1
+            ),
+        ]
+
+    check(variants, seed_type([-7, 2**31 - 1]), 5, modes=["static", "folded"])
+
+
+def test_other_stateless_generators_are_refused():
+    def draw(seed):
+        return tf.random.stateless_uniform([3], seed, dtype=tf.float64)
+
+    assert "float32" in refusal(draw, [1, 2])
+    assert "Philox" in refusal(
+        lambda seed: tf.random.stateless_normal([3], seed, alg="threefry"), [1, 2]
+    )
+
+
+@pytest.mark.parametrize("lengths", [[9, 4, 0], [0, 0, 0]])
+def test_greedy_decoding(lengths):
+    def variants(scores, lengths):
+        decode = raw.CTCGreedyDecoder
+        return [
+            decode(inputs=scores, sequence_length=lengths),
+            decode(inputs=scores, sequence_length=lengths, merge_repeated=True, blank_index=0),
+        ]
+
+    check(variants, floats(9, 3, 3), lengths)
+
+
+test_coverage = covering("nn/Spectra", "nn/Audio", "nn/Decoding", "nn/Random", "nn/StatelessRandom")

@@ -6,6 +6,7 @@
 #include "lite/Pass.h"
 #include "lite/ShapeRules.h"
 #include "support/Job.h"
+#include "tf/lower/Lower.h"
 #include "tflite/Writer.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -24,6 +25,7 @@ cl::opt<std::string> inputPath(cl::Positional, cl::desc("<.mlir file or model>")
 cl::opt<std::string> emitPath("emit", cl::desc("Write a .tflite file instead of printing"));
 cl::opt<bool> splitsInput("split-input-file", cl::desc("Treat each part between `// -----` alone"));
 cl::opt<bool> printsLocations("locations", cl::desc("Print the source nodes of each op"));
+cl::opt<bool> listsTensorFlowOps("tensorflow-ops", cl::desc("Print the table of supported ops"));
 cl::list<std::string> steps(cl::Sink,
                             cl::desc("--NAME of a pass, a rewrite or a group of rewrites"));
 
@@ -92,6 +94,10 @@ LogicalResult processText(std::unique_ptr<llvm::MemoryBuffer> part, llvm::raw_os
 }
 
 bool run() {
+  if (listsTensorFlowOps) {
+    llvm::outs() << tf::supportedOpsTable();
+    return true;
+  }
   if (inputPath != "-" && !StringRef(inputPath).ends_with(".mlir")) {
     return succeeds([] {
       std::unique_ptr<MLIRContext> context = lite::makeContext();
@@ -116,7 +122,8 @@ bool run() {
 int main(int argc, char **argv) {
   // Otherwise the name of any pass that starts with an h would be read as -h.
   constexpr bool longOptionsUseDoubleDash = true;
-  llvm::cl::ParseCommandLineOptions(argc, argv, "Runs graphkiln's passes by name\n", nullptr, nullptr, nullptr, longOptionsUseDoubleDash);
+  llvm::cl::ParseCommandLineOptions(argc, argv, "Runs graphkiln's passes by name\n", nullptr,
+                                    nullptr, nullptr, longOptionsUseDoubleDash);
   graphkiln::PrintingJob job;
   graphkiln::JobScope scope(job);
   return graphkiln::run() ? 0 : 1;

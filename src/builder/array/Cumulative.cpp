@@ -43,7 +43,11 @@ Value loopedScan(Builder &b, Value input, Value start, Accumulation kind, bool e
     Value corner = inner.vector({index, inner.ints(Ints(rankOf(input) - 1, 0))});
     return {total, inner.op<DynamicUpdateSliceOp>({state[1], slice, corner})};
   };
-  return b.forLoop(b.dim(input, 0), {start, input}, step)[1];
+  // The runtime checks that a slice fits even if the loop never runs.
+  SmallVector<Operand> spare(2 * rankOf(input), 0);
+  spare[1] = shapeOf(input)[0].isStatic() ? 0 : 1;
+  Value length = b.dim(input, 0);
+  return b.slice(b.forLoop(length, {start, b.pad(input, spare)}, step)[1], 0, 0, length);
 }
 
 } // namespace

@@ -154,7 +154,9 @@ Value acosh(Builder &b, Value x) {
 
 Value atanh(Builder &b, Value x) {
   Value size = absolute(b, x);
-  return withSignOf(b, x, b.mul(log1p(b, b.div(b.mul(size, 2), b.sub(1, size))), 0.5));
+  Value result = b.mul(log1p(b, b.div(b.mul(size, 2), b.sub(1, size))), 0.5);
+  // The runtime's division stops at the largest float, whose logarithm is small.
+  return withSignOf(b, x, b.select(b.equal(size, 1), infinity, result));
 }
 
 } // namespace graphkiln::nn

@@ -19,6 +19,20 @@ Value selectedOf(Builder &b, Value values, const Selection &selection, Value max
   return b.select(b.less(b.range(maxCount), selection.count), picked, 0);
 }
 
+/// The runtime's op picks a box without area again and again, as it does not overlap itself. Such a
+/// box overlaps nothing, so one that lies far from all others can stand in for it.
+Value withoutFlatBoxes(Builder &b, Value boxes) {
+  constexpr double far = 1e30;
+  auto row = [&](ArrayRef<double> numbers) {
+    return b.constant(Tensor::fromDoubles(DType::Float32, {4}, numbers));
+  };
+  Values corners = b.split(boxes, 1, 2);
+  Value areas = b.reduce<lite::ReduceProdOp>(absolute(b, b.sub(corners[1], corners[0])), 1, true);
+  Value numbers = b.cast(array::positionsAlong(b, boxes, 0), DType::Float32);
+  Value standIns = b.add(b.mul(numbers, row({0, 1, 0, 1})), row({far, 0, 2 * far, 1}));
+  return b.select(b.greater(areas, 0), boxes, standIns);
+}
+
 // The runtime's op breaks ties between scores at random, so it is given distinct ranks instead.
 // It also drops a box whose overlap equals the threshold, so that is raised by one step.
 Selection builtinSuppression(Builder &b, Value boxes, Value scores, const Suppression &limits,
@@ -30,9 +44,9 @@ Selection builtinSuppression(Builder &b, Value boxes, Value scores, const Suppre
   Value descending = b.cast(b.sub(count, b.range(count)), DType::Float32);
   Value ranks = b.op<lite::ScatterNdOp>({b.expandDims(order, 1), descending, b.shape(scores)});
   float raised = std::max(std::nextafter(threshold, 1.0F), std::numeric_limits<float>::min());
-  Values results =
-      b.ops<lite::NonMaxSuppressionV4Op>({boxes, b.select(candidates, ranks, 0), limits.maxCount,
-                                          b.scalarLike(scores, raised), b.scalarLike(scores, 0)});
+  Values results = b.ops<lite::NonMaxSuppressionV4Op>(
+      {withoutFlatBoxes(b, boxes), b.select(candidates, ranks, 0), limits.maxCount,
+       b.scalarLike(scores, raised), b.scalarLike(scores, 0)});
   Selection selection{results[0], {}, results[1]};
   selection.scores = selectedOf(b, scores, selection, limits.maxCount);
   return selection;

@@ -17,6 +17,8 @@
 
 namespace graphkiln::tf {
 
+/// On the module: the version of the graph's format, which decides what some ops mean.
+constexpr llvm::StringLiteral producerAttr = "tf.producer";
 /// On the function that runs once, before any signature.
 constexpr llvm::StringLiteral initializerAttr = "tf.initializer";
 /// On an argument or a result: its `#tf.type` and its `#tf.shape`, where they are known.

@@ -310,6 +310,7 @@ Importer::Importer(ModuleOp module, GraphFile &graph, OpOutputs outputs, ImportO
     : context(module.getContext()), symbols(module), graph(graph), outputs(std::move(outputs)),
       options(options) {
   context->getOrLoadDialect<TfDialect>();
+  module->setAttr(producerAttr, mlir::Builder(context).getI64IntegerAttr(graph.producer()));
 }
 
 FuncOp Importer::importSlice(const Slice &slice, StringRef stem) {

@@ -113,6 +113,13 @@ std::vector<float> Step::floatsAttr(StringRef name) const {
   return values;
 }
 
+SmallVector<StringRef> Step::stringsAttr(StringRef name) const {
+  SmallVector<StringRef> values;
+  for (mlir::Attribute item : read<mlir::ArrayAttr>(name, /*isOptional=*/false))
+    values.push_back(expect<mlir::StringAttr>(item, name).getValue());
+  return values;
+}
+
 DType Step::typeAttr(StringRef name, std::optional<DType> fallback) const {
   return fallback && !hasAttr(name) ? *fallback : narrowed(exactTypeAttr(name));
 }

@@ -34,6 +34,7 @@ public:
   StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const override;
   Ints intsAttr(StringRef name, std::optional<Ints> fallback = {}) const override;
   std::vector<float> floatsAttr(StringRef name) const override;
+  SmallVector<StringRef> stringsAttr(StringRef name) const override;
   DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const override;
   DType exactTypeAttr(StringRef name) const override;
   lite::Shape shapeAttr(StringRef name) const override;

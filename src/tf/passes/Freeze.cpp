@@ -201,8 +201,16 @@ Value loadInInitializer(FuncOp initializer, NodeOp handle, ArrayRef<Tensor> valu
   for (const Tensor &value : values)
     inputs.push_back(
         makeConstant(builder, handle.getLoc(), value, dataTypeStoredAs(value.dtype())).getOutput());
-  StringRef kind = isTable(handle) ? "LookupTableImportV2" : "AssignVariableOp";
-  return controlOutput(makeNode(builder, handle.getLoc(), kind, inputs, 0));
+  auto typed = [&](StringRef name, const Tensor &value) {
+    return builder.getNamedAttr(name,
+                                builder.getAttr<DataTypeAttr>(dataTypeStoredAs(value.dtype())));
+  };
+  if (isTable(handle))
+    return controlOutput(makeNode(builder, handle.getLoc(), "LookupTableImportV2", inputs, 0,
+                                  {typed("Tin", values.front()), typed("Tout", values.back())}));
+  bool isRef = isRefVariable(handle);
+  return controlOutput(makeNode(builder, handle.getLoc(), isRef ? "Assign" : "AssignVariableOp",
+                                inputs, 0, typed(isRef ? "T" : "dtype", values.front())));
 }
 
 /// Returns whether the variable could become a constant.

@@ -62,6 +62,17 @@ func.func @wide_elements(%z: tensor<2xcomplex<f32>>, %u: tensor<2xui64>) -> (ten
   return %0, %1, %2, %3, %4 : tensor<4xcomplex<f32>>, tensor<2xui64>, tensor<2xui64>, tensor<2xcomplex<f32>>, tensor<complex<f32>>
 }
 
+// BITS-LABEL: @unsigned_casts
+// BITS: lite.cast({{.*}}) : (tensor<2xi64>) -> tensor<2xi32>
+// BITS: lite.cast({{.*}}) : (tensor<2xi32>) -> tensor<2xi64>
+// BITS: lite.cast(%arg1) : (tensor<2xf32>) -> tensor<2xui64>
+func.func @unsigned_casts(%u: tensor<2xui64>, %f: tensor<2xf32>) -> (tensor<2xui64>, tensor<2xui64>) {
+  %0 = lite.cast(%u) : (tensor<2xui64>) -> tensor<2xi32>
+  %1 = lite.cast(%0) : (tensor<2xi32>) -> tensor<2xui64>
+  %2 = lite.cast(%f) : (tensor<2xf32>) -> tensor<2xui64>
+  return %1, %2 : tensor<2xui64>, tensor<2xui64>
+}
+
 // POSITIONS-LABEL: @strings
 // POSITIONS: lite.gather({{.*}}) : (tensor<6x!lite.string>, tensor<6xi32>)
 // POSITIONS: lite.concatenation(%arg0, %arg0)

@@ -41,12 +41,7 @@ Values lowerOneHot(const Node &node, Builder &b) {
                      {{"axis", node.intAttr("axis", -1)}})};
 }
 
-Values lowerWhere(const Node &node, Builder &b) {
-  Value input = node.input(0);
-  if (shapeOf(input) == Shape())
-    return {b.slice(b.op<WhereOp>(array::flatten(b, input)), 1, 0, 0)};
-  return {b.op<WhereOp>(input)};
-}
+Values lowerWhere(const Node &node, Builder &b) { return {b.op<WhereOp>(node.input(0))}; }
 
 /// TensorFlow reads a vector of indices as so many coordinates of length 1.
 Value coordinatesInput(const Node &node, Builder &b, size_t index) {

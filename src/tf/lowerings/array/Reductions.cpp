@@ -2,6 +2,7 @@
 
 #include "builder/array/Axes.h"
 #include "builder/array/Cumulative.h"
+#include "builder/nn/Complex.h"
 #include "tf/lowerings/array/Operands.h"
 
 namespace graphkiln::tf {
@@ -24,10 +25,12 @@ template <typename Op> Values lowerReduction(const Node &node, Builder &b) {
 
 Values lowerEuclideanNorm(const Node &node, Builder &b) {
   Value input = node.input(0);
-  if (isComplex(dtypeOf(input)))
-    unsupported("complex input is not supported");
+  DType dtype = dtypeOf(input);
+  if (isComplex(dtype))
+    input = b.op<ComplexAbsOp>(input);
   Value squares = reduceOverAxesInput<SumOp>(node, b, b.mul(input, input));
-  return {b.cast(b.op<SqrtOp>(b.cast(squares, DType::Float32)), dtypeOf(input))};
+  Value norm = b.op<SqrtOp>(b.cast(squares, DType::Float32));
+  return {isComplex(dtype) ? nn::joinComplex(b, nn::splitComplex(b, norm)) : b.cast(norm, dtype)};
 }
 
 Values lowerL2Loss(const Node &node, Builder &b) {
@@ -56,7 +59,7 @@ const Lowerings lowerings{
     {"Min", lowerReduction<ReduceMinOp>},
     {"Any", lowerReduction<ReduceAnyOp>},
     {"All", lowerReduction<ReduceAllOp>},
-    {"EuclideanNorm", lowerEuclideanNorm, "real numbers"},
+    {"EuclideanNorm", lowerEuclideanNorm},
     {"L2Loss", lowerL2Loss},
     {"ArgMax", lowerArgExtremum<ArgMaxOp>},
     {"ArgMin", lowerArgExtremum<ArgMinOp>},

@@ -1,6 +1,7 @@
 // Ops that read a shape, change it, or fill it.
 
 #include "builder/array/Axes.h"
+#include "builder/nn/Complex.h"
 #include "tf/lowerings/array/Operands.h"
 
 namespace graphkiln::tf {
@@ -56,15 +57,12 @@ Values lowerExpandDims(const Node &node, Builder &b) {
 }
 
 Values lowerTranspose(const Node &node, Builder &b) {
+  Value input = node.input(0);
+  if (node.op() == "ConjugateTranspose" && isComplex(dtypeOf(input)))
+    input = nn::joinComplex(b, nn::conjugate(b, nn::splitComplex(b, input)));
   if (constantOf(node.input(1)))
-    return {b.transpose(node.input(0), node.intsInput(1))};
-  return {b.op<TransposeOp>({node.input(0), int32Input(node, b, 1)})};
-}
-
-Values lowerConjugateTranspose(const Node &node, Builder &b) {
-  if (isComplex(dtypeOf(node.input(0))))
-    unsupported("complex input is not supported");
-  return lowerTranspose(node, b);
+    return {b.transpose(input, node.intsInput(1))};
+  return {b.op<TransposeOp>({input, int32Input(node, b, 1)})};
 }
 
 Values lowerBroadcastTo(const Node &node, Builder &b) {
@@ -132,8 +130,7 @@ const Lowerings lowerings{
     {"Reshape", lowerReshape},
     {"Squeeze", lowerSqueeze},
     {"ExpandDims", lowerExpandDims},
-    {"Transpose", lowerTranspose},
-    {"ConjugateTranspose", lowerConjugateTranspose, "real numbers"},
+    {"Transpose ConjugateTranspose", lowerTranspose},
     {"BroadcastTo", lowerBroadcastTo},
     {"BroadcastArgs", lowerBroadcastArgs},
     {"Fill", lowerFill},

@@ -145,6 +145,10 @@ Values lowerSlice(const Node &node, Builder &b) {
   return {b.op<SliceOp>({input, int32Input(node, b, 1), int32Input(node, b, 2)})};
 }
 
+Values lowerBlockUpdate(const Node &node, Builder &b) {
+  return {b.op<DynamicUpdateSliceOp>({node.input(0), node.input(1), int32Input(node, b, 2)})};
+}
+
 Value paddingsInput(const Node &node, Builder &b) {
   Value amounts = int32Input(node, b, 1);
   for (int64_t amount : constantInts(amounts).value_or(Ints{}))
@@ -178,6 +182,7 @@ const Lowerings lowerings{
     {"StridedSlice", lowerStridedSlice},
     {"TensorStridedSliceUpdate", lowerSliceUpdate},
     {"StridedSliceGrad", lowerSliceGradient},
+    {"XlaDynamicUpdateSlice", lowerBlockUpdate},
     {"Pad PadV2", lowerPad},
     {"MirrorPad", lowerMirrorPad},
 };

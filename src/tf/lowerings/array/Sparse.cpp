@@ -92,6 +92,19 @@ Values lowerSparseDenseAdd(const Node &node, Builder &b) {
   return {array::scatterNd(b, node.input(3), node.input(0), node.input(1), Combiner::Add)};
 }
 
+Values lowerSparseReduceSum(const Node &node, Builder &b) {
+  int64_t rank = shapeOf(node.input(2))[0].size();
+  Ints axes = node.intsInput(3);
+  Ints isKept(rank, 1);
+  for (int64_t axis : axes)
+    isKept[normalizeAxis(axis, rank)] = 0;
+  Value mask = b.ints(isKept);
+  Value shape = b.select(b.equal(mask, 1), int32Input(node, b, 2), 1);
+  Value sums = array::scatterNd(b, b.fill(shape, b.scalarLike(node.input(1), 0)),
+                                b.mul(int32Input(node, b, 0), mask), node.input(1), Combiner::Add);
+  return {node.boolAttr("keep_dims", false) ? sums : b.squeeze(sums, axes)};
+}
+
 Values lowerSparseDenseMatMul(const Node &node, Builder &b) {
   Value dense = node.input(3);
   if (isComplex(dtypeOf(dense)))
@@ -113,6 +126,7 @@ const Lowerings lowerings{
     {"SparseReorder", lowerSparseReorder},
     {"SparseSlice", lowerSparseSlice},
     {"SparseFillEmptyRows", lowerFillEmptyRows},
+    {"SparseReduceSum", lowerSparseReduceSum, "constant axes"},
     {"SparseTensorDenseAdd", lowerSparseDenseAdd},
     {"SparseTensorDenseMatMul", lowerSparseDenseMatMul, "real numbers"},
 };

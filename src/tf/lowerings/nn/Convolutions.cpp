@@ -1,5 +1,8 @@
 #include "builder/array/Axes.h"
+#include "builder/array/Padding.h"
 #include "builder/nn/Convolution.h"
+#include "builder/nn/Products.h"
+#include "builder/nn/Resize.h"
 #include "tf/lowerings/nn/Layout.h"
 
 namespace graphkiln::tf {
@@ -29,8 +32,8 @@ Values convolution(const Node &node, Builder &b) {
   Value input = layout.enter(b, node.input(0));
   int64_t groups = shapeOf(input).hasRank() ? groupsOf(shapeOf(input)[-1], filter) : 1;
   groups = std::max(groups, node.intAttr("groups", 1));
-  return {layout.leave(b, nn::convolution(b, input, b.moveAxis(filter, -1, 0), {},
-                                          windowOf(node, layout), groups))};
+  return {layout.leave(
+      b, nn::convolution(b, input, b.moveAxis(filter, -1, 0), {}, windowOf(node, layout), groups))};
 }
 
 /// The filter is [height, width, in, multiplier].
@@ -38,9 +41,10 @@ Values depthwiseConvolution(const Node &node, Builder &b) {
   Layout layout(node, 2);
   Value filter = node.input(1);
   require(rankOf(filter) == 4, "the filter is ", shapeOf(filter));
-  return {layout.leave(b, nn::depthwiseConvolution(
-                              b, layout.enter(b, node.input(0)), array::mergeAxes(b, filter, {1, 1, 2}),
-                              {}, windowOf(node, layout), shapeOf(filter)[3].size()))};
+  return {
+      layout.leave(b, nn::depthwiseConvolution(b, layout.enter(b, node.input(0)),
+                                               array::mergeAxes(b, filter, {1, 1, 2}), {},
+                                               windowOf(node, layout), shapeOf(filter)[3].size()))};
 }
 
 /// The entries of the first input, a shape, from `first` on.
@@ -76,7 +80,8 @@ Values transposedConvolution(const Node &node, Builder &b) {
 
 Values transposedDepthwise(const Node &node, Builder &b) {
   Value filter = node.input(1);
-  return {transposed(node, b, Layout(node, 2), b.moveAxis(filter, 2, 0), shapeOf(filter)[2].size())};
+  return {
+      transposed(node, b, Layout(node, 2), b.moveAxis(filter, 2, 0), shapeOf(filter)[2].size())};
 }
 
 Values biasAdd(const Node &node, Builder &b) {
@@ -103,12 +108,8 @@ Values dilation(const Node &node, Builder &b) {
 }
 
 /// Moves each spatial axis' window into the channels, the last axis first.
-Values patches(const Node &node, Builder &b) {
-  Value input = node.input(0);
+Value windowsAsChannels(Builder &b, Value input, ArrayRef<nn::WindowAxis> axes) {
   int64_t rank = rankOf(input);
-  Layout layout(node, rank - 2);
-  nn::WindowAxes axes = nn::axesOf(layout.window(node.intsAttr("strides"), "rates"),
-                                   layout.spatial(node.intsAttr("ksizes")));
   Value result = nn::padForWindows(b, input, axes);
   Ints groups(rank, 1);
   groups.back() = 2;
@@ -116,7 +117,47 @@ Values patches(const Node &node, Builder &b) {
     Value windows = nn::framesAlong(b, result, axis, axes[axis - 1]);
     result = array::mergeAxes(b, b.moveAxis(windows, axis + 1, -2), groups);
   }
-  return {result};
+  return result;
+}
+
+Values patches(const Node &node, Builder &b) {
+  Layout layout(node, rankOf(node.input(0)) - 2);
+  nn::WindowAxes axes = nn::axesOf(layout.window(node.intsAttr("strides"), "rates"),
+                                   layout.spatial(node.intsAttr("ksizes")));
+  return {windowsAsChannels(b, node.input(0), axes)};
+}
+
+/// The sum, over all windows, of each window times the gradient of its result.
+Values filterGradient(const Node &node, Builder &b) {
+  Ints sizes = node.intsInput(1);
+  int64_t rank = rankOf(node.input(0));
+  require(rank > 2 && std::ssize(sizes) == rank, "the filter ", sizes, " does not fit the input");
+  Layout layout(node, rank - 2);
+  Value input = layout.enter(b, node.input(0));
+  if (differ(shapeOf(input)[-1], sizes[rank - 2]))
+    unsupported("the gradient of a grouped filter is not supported");
+  nn::WindowAxes axes = nn::axesOf(windowOf(node, layout), ArrayRef(sizes).drop_back(2));
+  Value windows = array::mergeLeadingAxes(b, windowsAsChannels(b, input, axes), rank - 1);
+  Value gradients = array::mergeLeadingAxes(b, layout.enter(b, node.input(2)), rank - 1);
+  return {b.reshape(nn::matMul(b, windows, gradients, /*transposeLhs=*/true), sizes)};
+}
+
+/// What `optimize_for_inference` makes of a convolution after a mirror pad, and perhaps a resize.
+Values mirroredConvolution(const Node &node, Builder &b) {
+  Value input = node.input(0);
+  bool resizes = node.op() == "FusedResizeAndPadConv2D";
+  if (resizes) {
+    nn::Resize how{nn::Interpolation::Linear};
+    if (node.boolAttr("resize_align_corners", false))
+      how.coordinates = nn::Coordinates::AlignCorners;
+    Values sizes = b.unpack(b.reshape(node.input(1), {2}), 0);
+    input = nn::resize(b, input, {{1, sizes[0], {}}, {2, sizes[1], {}}}, how);
+  }
+  bool reflects = node.stringAttr("mode") == "REFLECT";
+  input = array::pad(b, input, node.input(resizes ? 2 : 1),
+                     reflects ? array::PadMode::Reflect : array::PadMode::Symmetric);
+  return {nn::convolution(b, input, b.moveAxis(node.input(resizes ? 3 : 2), -1, 0), {},
+                          windowOf(node, Layout(node, 2)))};
 }
 
 const Lowerings lowerings{
@@ -124,6 +165,8 @@ const Lowerings lowerings{
     {"DepthwiseConv2dNative", depthwiseConvolution},
     {"Conv2DBackpropInput Conv3DBackpropInputV2", transposedConvolution},
     {"DepthwiseConv2dNativeBackpropInput", transposedDepthwise},
+    {"Conv2DBackpropFilter Conv3DBackpropFilterV2", filterGradient, "no groups"},
+    {"FusedPadConv2D FusedResizeAndPadConv2D", mirroredConvolution},
     {"BiasAdd BiasAddV1", biasAdd},
     {"Dilation2D", dilation},
     {"ExtractImagePatches ExtractVolumePatches", patches},

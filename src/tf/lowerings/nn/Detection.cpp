@@ -18,7 +18,7 @@ Values nonMaxSuppression(const Node &node, Builder &b) {
   nn::Suppression limits{node.input(2), threshold, optionalInput(node, 4), optionalInput(node, 5)};
   bool padded = node.boolAttr("pad_to_max_output_size", false);
   // Models ask for all boxes with a huge count, which must not size a tensor.
-  if (!padded && lite::shapeOf(node.input(1)).isStatic())
+  if (!padded)
     limits.maxCount = b.minimum(limits.maxCount, b.dim(node.input(1), 0));
   nn::Selection selection = node.op().ends_with("Overlaps")
                                 ? nn::suppressOverlaps(b, node.input(0), node.input(1), limits)
@@ -46,7 +46,8 @@ Values suppressEachClass(const Node &node, Builder &b, Value perClass) {
                                                     {perClass, node.input(4), node.input(5), {}});
         Value used = in.less(in.range(perClass), selection.count);
         auto stored = [&](Value table, Value list) {
-          return in.op<lite::DynamicUpdateSliceOp>({table, in.expandDims(list, 0), in.vector({row, 0})});
+          return in.op<lite::DynamicUpdateSliceOp>(
+              {table, in.expandDims(list, 0), in.vector({row, 0})});
         };
         return {stored(tables[0], selection.indices),
                 stored(tables[1], in.select(used, selection.scores, -nn::infinity))};

@@ -33,7 +33,8 @@ Type quantizedType(Builder &b, const Grid &grid) {
   bool wide = grid.highest > std::numeric_limits<int8_t>::max();
   bool fits = !wide || (grid.highest <= std::numeric_limits<int16_t>::max() && !grid.axis &&
                         zeros->splatValue() == 0);
-  if (!fits || !llvm::all_of(scales, [](double s) { return std::isnormal(static_cast<float>(s)) && s > 0; }))
+  if (!fits ||
+      !llvm::all_of(scales, [](double s) { return std::isnormal(static_cast<float>(s)) && s > 0; }))
     return {};
   Ints points = zeros->convertedTo(DType::Int64).toInts();
   points.resize(scales.size(), points.front());
@@ -42,9 +43,9 @@ Type quantizedType(Builder &b, const Grid &grid) {
   if (scales.size() == 1)
     return mlir::quant::UniformQuantizedType::get(flags, storage, b.type(DType::Float32), scales[0],
                                                   points[0], grid.lowest, grid.highest);
-  return mlir::quant::UniformQuantizedPerAxisType::get(flags, storage, b.type(DType::Float32), scales,
-                                                       points, static_cast<int32_t>(grid.axis.value_or(0)),
-                                                       grid.lowest, grid.highest);
+  return mlir::quant::UniformQuantizedPerAxisType::get(
+      flags, storage, b.type(DType::Float32), scales, points,
+      static_cast<int32_t>(grid.axis.value_or(0)), grid.lowest, grid.highest);
 }
 
 Value snapToGrid(Builder &b, Value x, const Grid &grid) {
@@ -55,15 +56,18 @@ Value snapToGrid(Builder &b, Value x, const Grid &grid) {
     Value raised = b.maximum(x, b.mul(b.sub(grid.lowest, zero), step));
     return b.minimum(raised, b.mul(b.sub(grid.highest, zero), step));
   };
-  if (Type type = quantizedType(b, grid)) {
+  // The runtime counts the scales against the size that the file states.
+  bool hasKnownAxis = !grid.axis || lite::shapeOf(x)[*grid.axis].isStatic();
+  if (Type type = hasKnownAxis ? quantizedType(b, grid) : Type()) {
     // The runtime saturates only at the ends of the storage type.
     bool fillsStorage = grid.lowest == -(int64_t{1} << (bitWidth(lite::dtypeOf(type)) - 1));
-    return b.op<lite::DequantizeOp>(b.typedOp<lite::QuantizeOp>(type, fillsStorage ? x : clamped()));
+    return b.op<lite::DequantizeOp>(
+        b.typedOp<lite::QuantizeOp>(type, fillsStorage ? x : clamped()));
   }
   Value inverse = b.select(b.equal(step, 0), 0, b.div(1, step));
   Value steps = b.mul(clamped(), inverse);
-  return b.mul(grid.tiesToEven ? b.op<lite::RoundOp>(steps) : b.op<lite::FloorOp>(b.add(steps, 0.5)),
-               step);
+  return b.mul(
+      grid.tiesToEven ? b.op<lite::RoundOp>(steps) : b.op<lite::FloorOp>(b.add(steps, 0.5)), step);
 }
 
 /// The range is nudged so that zero lies on the grid.
@@ -146,7 +150,8 @@ constexpr const char *tiesNote = "a value halfway between two steps may round ei
 const Lowerings lowerings{
     {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", fakeQuant,
      tiesNote},
-    {"QuantizeAndDequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4",
+    {"QuantizeAndDequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 "
+     "QuantizeAndDequantizeV4",
      quantizeAndDequantize, tiesNote},
     {"Dequantize", dequantize},
 };

@@ -13,6 +13,12 @@ bool hasChannelsFirst(const Node &node) {
   return true;
 }
 
+Ints axesBesideChannels(const Node &node, Value like) {
+  Ints axes = sequence(0, lite::rankOf(like));
+  llvm::erase(axes, hasChannelsFirst(node) ? 1 : lite::rankOf(like) - 1);
+  return axes;
+}
+
 Value alongChannels(const Node &node, Builder &b, Value vector, Value like) {
   if (!hasChannelsFirst(node))
     return vector;

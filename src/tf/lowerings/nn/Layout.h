@@ -28,6 +28,9 @@ private:
 /// Whether `data_format` has the channels on axis 1. Refuses blocked formats.
 bool hasChannelsFirst(const Node &node);
 
+/// Every axis of `like` but that of the channels.
+Ints axesBesideChannels(const Node &node, Value like);
+
 /// Shapes a vector so that it broadcasts along the channels of `like`.
 Value alongChannels(const Node &node, Builder &b, Value vector, Value like);
 

@@ -32,9 +32,7 @@ Values fusedBatchNorm(const Node &node, Builder &b) {
     return {nn::normalize(b, x, mean, perChannel(4), epsilon, scale, offset), node.input(3),
             node.input(4)};
   }
-  Ints axes = sequence(0, lite::rankOf(x));
-  llvm::erase(axes, hasChannelsFirst(node) ? 1 : lite::rankOf(x) - 1);
-  auto [mean, variance] = nn::moments(b, x, axes);
+  auto [mean, variance] = nn::moments(b, x, axesBesideChannels(node, x));
   Values results{nn::normalize(b, x, mean, variance, epsilon, scale, offset)};
   results.append(updatedStatistics(node, b, mean, variance));
   return results;

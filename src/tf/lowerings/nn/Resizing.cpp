@@ -11,7 +11,8 @@ using nn::Interpolation;
 
 Value floatImage(const Node &node, Builder &b) { return b.cast(node.input(0), DType::Float32); }
 
-Value resizeImage(const Node &node, Builder &b, Value image, nn::Resize how, Coordinates halfPixel) {
+Value resizeImage(const Node &node, Builder &b, Value image, nn::Resize how,
+                  Coordinates halfPixel) {
   bool centres = node.boolAttr("half_pixel_centers", false);
   if (node.boolAttr("align_corners", false)) {
     require(!centres, "both align_corners and half_pixel_centers are set");
@@ -22,7 +23,8 @@ Value resizeImage(const Node &node, Builder &b, Value image, nn::Resize how, Coo
   }
   Value size = node.input(1);
   return nn::resize(
-      b, image, {{1, b.gather(size, b.intScalar(0)), {}}, {2, b.gather(size, b.intScalar(1)), {}}}, how);
+      b, image, {{1, b.gather(size, b.intScalar(0)), {}}, {2, b.gather(size, b.intScalar(1)), {}}},
+      how);
 }
 
 Values nearest(const Node &node, Builder &b) {
@@ -30,7 +32,8 @@ Values nearest(const Node &node, Builder &b) {
 }
 
 Values bilinear(const Node &node, Builder &b) {
-  return {resizeImage(node, b, floatImage(node, b), {Interpolation::Linear}, Coordinates::HalfPixel)};
+  return {
+      resizeImage(node, b, floatImage(node, b), {Interpolation::Linear}, Coordinates::HalfPixel)};
 }
 
 Values bicubic(const Node &node, Builder &b) {
@@ -108,9 +111,10 @@ Value mitchell(Builder &b, Value distance, double /*radius*/) {
 
 Filter filterNamed(StringRef name) {
   static const std::map<StringRef, Filter> filters{
-      {"lanczos1", {1, lanczos}},   {"lanczos3", {3, lanczos}},      {"lanczos5", {5, lanczos}},
-      {"gaussian", {1.5, gaussian}}, {"box", {1, box}},               {"triangle", {1, triangle}},
-      {"keyscubic", {2, keys}},     {"mitchellcubic", {2, mitchell}}};
+      {"lanczos1", {1, lanczos}}, {"lanczos3", {3, lanczos}},
+      {"lanczos5", {5, lanczos}}, {"gaussian", {1.5, gaussian}},
+      {"box", {1, box}},          {"triangle", {1, triangle}},
+      {"keyscubic", {2, keys}},   {"mitchellcubic", {2, mitchell}}};
   auto found = filters.find(name);
   if (found == filters.end())
     unsupported("the kernel ", quote(name));
@@ -134,7 +138,8 @@ Values scaleAndTranslate(const Node &node, Builder &b) {
     Value taps = tapsFrom(b, first, b.cast(count, DType::Int32));
     Value distance = b.op<lite::AbsOp>(b.div(b.sub(b.add(taps, 0.5), centres), widening));
     Value inside = b.logicalAnd(b.greaterEqual(centres, 0), b.lessEqual(centres, length));
-    Value counts = b.logicalAnd(b.logicalAnd(b.less(distance, filter.radius), b.less(taps, length)), inside);
+    Value counts =
+        b.logicalAnd(b.logicalAnd(b.less(distance, filter.radius), b.less(taps, length)), inside);
     Value weights = b.select(counts, filter.weight(b, distance, filter.radius), 0);
     Value total = b.reduce<lite::SumOp>(weights, {0});
     image = nn::resample(b, image, axis, clampedIndices(b, taps, length),
@@ -143,57 +148,12 @@ Values scaleAndTranslate(const Node &node, Builder &b) {
   return {image};
 }
 
-/// Where the crops sample an axis of the image: [boxes, size].
-Value cropPositions(Builder &b, Value from, Value to, Value last, Value count) {
-  Value size = b.cast(count, DType::Float32);
-  Value step = b.div(b.mul(b.sub(to, from), last), b.maximum(b.sub(size, 1), 1));
-  Value start = b.select(b.greater(size, 1), b.mul(from, last), b.mul(b.mul(b.add(from, to), 0.5), last));
-  return b.add(start, b.mul(b.cast(b.range(count), DType::Float32), step));
-}
-
-Values cropAndResize(const Node &node, Builder &b) {
-  Value image = floatImage(node, b);
-  Values corners = b.split(node.input(1), 1, 4);
-  Values positions;
-  Value inside;
-  for (int64_t axis : {1, 2}) {
-    Value last = b.cast(b.sub(b.dim(image, axis), 1), DType::Float32);
-    Value count = b.gather(node.input(3), b.intScalar(axis - 1));
-    Value wanted = b.expandDims(cropPositions(b, corners[axis - 1], corners[axis + 1], last, count), 3 - axis);
-    positions.push_back(b.minimum(b.maximum(wanted, 0), last));
-    Value fits = b.equal(positions.back(), wanted);
-    inside = inside ? b.logicalAnd(inside, fits) : fits;
-  }
-
-  Value pixels = array::mergeAxes(b, image, {3, 1});
-  Value firstRow = b.mul(array::withUnitAxes(b, node.input(2), 0, 2), b.dim(image, 1));
-  auto at = [&](Value y, Value x) {
-    Value row = b.add(firstRow, b.cast(y, DType::Int32));
-    return b.gather(pixels, b.add(b.mul(row, b.dim(image, 2)), b.cast(x, DType::Int32)));
-  };
-  StringRef method = node.stringAttr("method", "bilinear");
-  require(method == "bilinear" || method == "nearest", "the method ", quote(method), " is unknown");
-  auto sampleAlong = [&](Value position, function_ref<Value(Value)> valueAt) {
-    if (method == "nearest")
-      return valueAt(b.op<lite::FloorOp>(b.add(position, 0.5)));
-    Value base = b.op<lite::FloorOp>(position);
-    Value low = valueAt(base);
-    Value rise = b.sub(valueAt(b.op<lite::CeilOp>(position)), low);
-    return b.add(low, b.mul(rise, b.expandDims(b.sub(position, base), -1)));
-  };
-  Value crops = sampleAlong(positions[0], [&](Value y) {
-    return sampleAlong(positions[1], [&](Value x) { return at(y, x); });
-  });
-  return {b.select(b.expandDims(inside, -1), crops, node.floatAttr("extrapolation_value", 0.0F))};
-}
-
 const Lowerings lowerings{
     {"ResizeNearestNeighbor", nearest},
     {"ResizeBilinear", bilinear},
     {"ResizeBicubic", bicubic},
     {"ResizeArea", area},
     {"ScaleAndTranslate", scaleAndTranslate},
-    {"CropAndResize", cropAndResize},
 };
 
 } // namespace
