@@ -1,6 +1,7 @@
 """Small .tflite files that several tests start from."""
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from tflite_builder import Model, options
 
 RANDOM = np.random.default_rng(0)
@@ -71,3 +72,20 @@ def doubling_loop():
         "v", body.op("MUL", [body.input("v", [1]), [2.0]], body.tensor([1]), options("Mul"))
     )
     return model
+
+
+def sparse_matrix(graph):
+    index = graph.constant(np.float32([1, 2, 3, 4, 5]))
+    rows, columns = schema.DimensionMetadataT(), schema.DimensionMetadataT()
+    rows.denseSize, columns.format = 4, schema.DimensionType.SPARSE_CSR
+    columns.arraySegmentsType = columns.arrayIndicesType = schema.SparseIndexVector.Int32Vector
+    columns.arraySegments, columns.arrayIndices = schema.Int32VectorT(), schema.Int32VectorT()
+    columns.arraySegments.values, columns.arrayIndices.values = [0, 2, 2, 3, 5], [0, 63, 7, 1, 2]
+    tensor = graph.table.tensors[index]
+    tensor.shape, tensor.sparsity = [4, 64], schema.SparsityParametersT()
+    tensor.sparsity.traversalOrder, tensor.sparsity.dimMetadata = [0, 1], [rows, columns]
+    return index
+
+
+def densified_matrix(graph):
+    return graph.op("DENSIFY", [sparse_matrix(graph)], graph.tensor([4, 64]))

@@ -10,16 +10,6 @@ namespace {
 /// Real models settle in two or three.
 constexpr int maxRounds = 8;
 
-/// A recurrent op changes its variable in place, so what another reader sees depends on where that
-/// reader stands. No rewrite keeps track of that.
-bool sharesStateInPlace(ModuleOp module) {
-  auto check = [](VariableOp variable) {
-    return variable->use_empty() || variable->hasOneUse() ? mlir::WalkResult::advance()
-                                                          : mlir::WalkResult::interrupt();
-  };
-  return module.walk(check).wasInterrupted();
-}
-
 /// Returns whether another round may find more.
 bool runRound(ModuleOp module, ArrayRef<StringRef> groups) {
   throwIfCancelled();
@@ -39,9 +29,6 @@ bool runRound(ModuleOp module, ArrayRef<StringRef> groups) {
 
 void runToEnd(ModuleOp module) {
   removeDeadCode(module);
-  if (sharesStateInPlace(module))
-    return;
-
   bool mayRound = !computesQuantized(module);
   SmallVector<StringRef> groups{group::simplify};
   if (mayRound) {

@@ -5,7 +5,7 @@
 namespace graphkiln {
 
 /// Makes the module smaller and faster. Float results may round differently, unless the module
-/// computes with quantised numbers: then every result keeps its bits.
+/// computes with quantised numbers: then no arithmetic changes.
 void optimize(ModuleOp module);
 
 } // namespace graphkiln

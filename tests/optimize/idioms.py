@@ -141,7 +141,9 @@ class IdiomGenerator(Generator):
         limit = self.pick([0, 3, 3])
         table = options(
             "While",
-            condSubgraphIndex=self.net.subgraph(lambda _, j, *r: j.compare("LESS", limit), operands),
+            condSubgraphIndex=self.net.subgraph(
+                lambda _, j, *r: j.compare("LESS", limit), operands
+            ),
             bodySubgraphIndex=self.net.subgraph(body, operands),
         )
         results = self.net.op("WHILE", operands, [value.like() for value in operands], table)

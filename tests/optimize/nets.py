@@ -94,7 +94,7 @@ class Value:
     def reshape(self, *shape):
         sizes = declared(shape)
         if sizes.count(-1) > 1:
-            # A dynamic size that the operand has too is read from it, and the other one is inferred.
+            # One dynamic size is read from the operand, and the other is inferred.
             first = sizes.index(-1)
             if shape[first] not in self.shape:
                 return None

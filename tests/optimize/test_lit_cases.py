@@ -21,7 +21,9 @@ def test_every_rewrite_and_pass_has_its_cases():
 
 def emit(source, path, *steps):
     """Writes a model with a signature for each public function."""
-    text = re.sub(r"(func\.func @(\w+).*) \{$", r'\1 attributes {lite.signature = "\2"} {', source, flags=re.M)
+    text = re.sub(
+        r"(func\.func @(\w+).*) \{$", r'\1 attributes {lite.signature = "\2"} {', source, flags=re.M
+    )
     command = [BUILD / "graphkiln-opt", *steps, "--separate-outputs", "--emit", path]
     subprocess.run(command, input=text, text=True, check=True)
     return path
@@ -42,7 +44,9 @@ def test_cases_keep_their_results(tmp_path, case):
     source = case.read_text()
     original = load(emit(source, tmp_path / "original.tflite"), "builtin")
     steps = sorted({case.stem, "optimize"})
-    changed = [load(emit(source, tmp_path / f"{step}.tflite", f"--{step}"), "builtin") for step in steps]
+    changed = [
+        load(emit(source, tmp_path / f"{step}.tflite", f"--{step}"), "builtin") for step in steps
+    ]
     assert original.get_signature_list()
     for name in original.get_signature_list():
         inputs = seeded_inputs(original, name)

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from harness import assert_close, call, convert, graphkiln, load, op_counts, read_model, run
-from small_models import accumulator, doubling_loop, perceptron, unary
+from small_models import (
+    accumulator,
+    densified_matrix,
+    doubling_loop,
+    perceptron,
+    sparse_matrix,
+    unary,
+)
 from tflite_builder import Model, options
 
 RANDOM = np.random.default_rng(1)
@@ -63,23 +70,6 @@ def test_blockwise_scales(round_trip):
     blocks = weights_of(result)[0].quantization.details
     stored = result.buffers[result.subgraphs[0].tensors[blocks.scales].buffer].data
     assert (blocks.blockSize, blocks.zeroPoints, stored.tobytes()) == (32, -1, scales.tobytes())
-
-
-def sparse_matrix(graph):
-    index = graph.constant(np.float32([1, 2, 3, 4, 5]))
-    rows, columns = schema.DimensionMetadataT(), schema.DimensionMetadataT()
-    rows.denseSize, columns.format = 4, schema.DimensionType.SPARSE_CSR
-    columns.arraySegmentsType = columns.arrayIndicesType = schema.SparseIndexVector.Int32Vector
-    columns.arraySegments, columns.arrayIndices = schema.Int32VectorT(), schema.Int32VectorT()
-    columns.arraySegments.values, columns.arrayIndices.values = [0, 2, 2, 3, 5], [0, 63, 7, 1, 2]
-    tensor = graph.table.tensors[index]
-    tensor.shape, tensor.sparsity = [4, 64], schema.SparsityParametersT()
-    tensor.sparsity.traversalOrder, tensor.sparsity.dimMetadata = [0, 1], [rows, columns]
-    return index
-
-
-def densified_matrix(graph):
-    return graph.op("DENSIFY", [sparse_matrix(graph)], graph.tensor([4, 64]))
 
 
 @pytest.mark.parametrize("weights", [sparse_matrix, densified_matrix])

@@ -3,7 +3,7 @@
 namespace graphkiln::optimizer {
 namespace {
 
-/// An op that must fail may stand in a branch that is never taken, so it is left to the runtime.
+/// An op that must fail may stand in a branch that is about to be dropped.
 SmallVector<Tensor, 1> resultsUnlessInvalid(Operation *op) {
   try {
     return foldResults(op);

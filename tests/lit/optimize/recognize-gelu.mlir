@@ -1,6 +1,6 @@
 // RUN: graphkiln-opt --recognize-gelu %s | %check-ops %s
 
-// The forms with erf come from the front ends, and are in test_models.py.
+// The forms with erf are in test_tensorflow_idioms.py.
 // CHECK-LABEL: @tanh_form(
 // CHECK: lite.gelu(%arg0) [approximate = true]
 func.func @tanh_form(%x: tensor<8xf32>) -> tensor<8xf32> {
