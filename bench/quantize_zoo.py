@@ -3,7 +3,7 @@
 
 A cell holds the printed SQNR of the worst output, and then the one measured on the same samples
 with XNNPACK and without. Exits with 1 if any output's differ by more than 1 dB, or if a file is
-not written or does not run. The zoo's weights are untrained, so the figures say nothing of accuracy.
+not written or does not run. The zoo is untrained, so the figures say nothing of accuracy.
 """
 
 import argparse

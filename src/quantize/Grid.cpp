@@ -1,8 +1,7 @@
 #include "quantize/Grid.h"
 
+#include "eval/kernels/Broadcast.h"
 #include "eval/kernels/RealValues.h"
-
-#include <array>
 
 namespace graphkiln::quantize {
 namespace {
@@ -22,32 +21,26 @@ int64_t highestOf(DType storage) {
 } // namespace
 
 Range rangeOf(ArrayRef<float> values) {
-  // Independent lanes, because a compiler may not reorder a float reduction by itself.
-  using Lanes = float __attribute__((vector_size(16)));
-  constexpr size_t width = 4;
-  constexpr size_t stride = 2 * width;
-  constexpr float none = std::numeric_limits<float>::infinity();
-  std::array<Lanes, 2> lows{Lanes{} + none, Lanes{} + none};
-  std::array<Lanes, 2> highs{-lows[0], -lows[0]};
-  auto unordered = Lanes{} != Lanes{};
-  for (; values.size() >= stride; values = values.drop_front(stride)) {
-    for (size_t half = 0; half < 2; ++half) {
-      Lanes next;
-      std::memcpy(&next, values.data() + half * width, sizeof next);
-      lows[half] = lows[half] < next ? lows[half] : next;
-      highs[half] = highs[half] > next ? highs[half] : next;
-      unordered |= next != next; // NOLINT(misc-redundant-expression)
+  if (values.empty())
+    return {};
+  // As integers in the same order, which a compiler may compare in any order. NaNs lie outermost.
+  auto reordered = [](int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; };
+  int32_t least = INT32_MAX;
+  int32_t greatest = INT32_MIN;
+  eval::withWideVectors([&] {
+    int32_t low = least, high = greatest;
+    for (float value : values) {
+      int32_t key = reordered(std::bit_cast<int32_t>(value));
+      low = std::min(low, key);
+      high = std::max(high, key);
     }
-  }
-  Range range;
-  for (size_t lane = 0; lane < width; ++lane) {
-    if (unordered[lane] != 0)
-      return Range::everything();
-    range = range.joined({lows[0][lane], highs[0][lane]}).joined({lows[1][lane], highs[1][lane]});
-  }
-  for (float value : values)
-    range = range.joined(std::isnan(value) ? Range::everything() : Range{value, value});
-  return range;
+    least = low;
+    greatest = high;
+  });
+  // Adding zero makes a negative zero positive.
+  Range range{std::bit_cast<float>(reordered(least)) + 0.0,
+              std::bit_cast<float>(reordered(greatest)) + 0.0};
+  return std::isnan(range.low) || std::isnan(range.high) ? Range::everything() : range;
 }
 
 Grid Grid::symmetric(DType storage, ArrayRef<double> scales, int64_t axis) {
@@ -120,6 +113,14 @@ Tensor realValues(const Tensor &stored, Type type) {
 Tensor storedValues(const Tensor &tensor, Type type) {
   bool isReal = tensor.dtype() == DType::Float32;
   return isReal && lite::isQuantized(type) ? eval::quantize(tensor, type) : tensor;
+}
+
+double elementsOf(Value value) {
+  lite::Shape shape = lite::shapeOf(value);
+  double count = 1;
+  for (int64_t size : shape.hasRank() ? shape.sizesOrDynamic() : Ints())
+    count *= static_cast<double>(std::abs(size));
+  return count;
 }
 
 } // namespace graphkiln::quantize

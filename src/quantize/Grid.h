@@ -68,6 +68,9 @@ Tensor realValues(const Tensor &stored, Type type);
 /// The tensor as a value of `type` holds it: quantised if that is, else unchanged.
 Tensor storedValues(const Tensor &tensor, Type type);
 
+/// With 1 for each dynamic size.
+double elementsOf(Value value);
+
 inline bool isFloat32(Value value) {
   return !lite::isAbsent(value) && lite::elementTypeOf(value).isF32();
 }

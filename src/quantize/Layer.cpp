@@ -51,18 +51,78 @@ int64_t scatteredPosition(int64_t step, int64_t count) {
   return static_cast<int64_t>(fraction * static_cast<double>(count));
 }
 
-/// Copies `count` elements as real numbers.
-void readReals(const Tensor &input, const Grid &grid, int64_t begin, int64_t count, float *target) {
+/// Some positions of a layer's window over one input.
+class Windows {
+public:
+  Windows(const Layer &layer, const Tensor &input, int64_t most, int64_t seed)
+      : depth(layer.inputDepth()), firstStep(seed * most) {
+    Operation *op = layer.operation();
+    if (!isa<lite::FullyConnectedOp>(op)) {
+      const Tensor &filter = *lite::constantOf(layer.filter());
+      down = windowAxis(op, "h", input.dim(1), filter.dim(1));
+      across = windowAxis(op, "w", input.dim(2), filter.dim(2));
+    }
+    imageSize = down.inputSize * across.inputSize * depth;
+    total = imageSize == 0 ? 0 : input.size() / imageSize * down.outputSize * across.outputSize;
+    count = std::min(most, total);
+  }
+
+  /// Calls `body(tap, begin)` for each pixel of the input under window `index`.
+  void forEachTap(int64_t index, function_ref<void(int64_t, int64_t)> body) const {
+    int64_t positions = down.outputSize * across.outputSize;
+    int64_t chosen = count == total ? index : scatteredPosition(firstStep + index, total);
+    int64_t row = chosen % positions / across.outputSize;
+    int64_t column = chosen % across.outputSize;
+    int64_t image = chosen / positions * imageSize;
+    for (int64_t i = 0; i < down.taps; ++i) {
+      int64_t y = down.source(row, i);
+      for (int64_t j = 0; j < across.taps && y >= 0; ++j)
+        if (int64_t x = across.source(column, j); x >= 0)
+          body(i * across.taps + j, image + (y * across.inputSize + x) * depth);
+    }
+  }
+
+  int64_t count;
+
+private:
+  WindowAxis down, across;
+  int64_t depth, firstStep, imageSize, total;
+};
+
+/// Adds the real pixels under windows `first` to `last` to `sums`, a tap after another.
+void addWindows(const Windows &windows, int64_t first, int64_t last, const Tensor &input,
+                Type inputType, int64_t depth, float *sums) {
+  Grid grid = Grid::of(inputType).value_or(Grid::uniform(DType::Float32, 1));
   auto scale = static_cast<float>(grid.scale());
   auto zero = static_cast<float>(grid.zeroPoint());
   visitReal(input.dtype(), [&]<typename T>(T) {
-    const T *source = input.values<T>().data() + begin;
-    for (int64_t i = 0; i < count; ++i)
-      target[i] = (static_cast<float>(source[i]) - zero) * scale;
+    const T *pixels = input.values<T>().data();
+    for (int64_t index = first; index <= last; ++index)
+      windows.forEachTap(index, [=](int64_t tap, int64_t begin) {
+        float *__restrict target = sums + tap * depth;
+        for (int64_t i = 0; i < depth; ++i)
+          target[i] += (static_cast<float>(pixels[begin + i]) - zero) * scale;
+      });
   });
 }
 
+/// Reorders pixels that follow tap by tap into a patch, which goes group by group.
+template <typename T> void regroup(ArrayRef<float> taps, int64_t groups, int64_t depth, T *patch) {
+  int64_t groupDepth = depth / groups;
+  for (int64_t group = 0; group < groups; ++group)
+    for (int64_t begin = group * groupDepth; begin < std::ssize(taps); begin += depth)
+      for (int64_t i = 0; i < groupDepth; ++i)
+        *patch++ = taps[begin + i];
+}
+
 } // namespace
+
+void PatchMean::merge(const PatchMean &other) {
+  sums.resize(std::max(sums.size(), other.sums.size()));
+  for (size_t i = 0; i < other.sums.size(); ++i)
+    sums[i] += other.sums[i];
+  count = checkedAdd(count, other.count);
+}
 
 std::optional<Layer> Layer::of(Operation *op) {
   const lite::OpInfo *info = lite::infoOf(op);
@@ -106,46 +166,24 @@ int64_t Layer::inputDepth() const {
 }
 
 Tensor Layer::patches(const Tensor &input, Type inputType, int64_t most, int64_t seed) const {
-  WindowAxis down;
-  WindowAxis across;
-  int64_t depth = rowLength();
-  if (!isa<lite::FullyConnectedOp>(op)) {
-    down = windowAxis(op, "h", input.dim(1), filterShape[1]);
-    across = windowAxis(op, "w", input.dim(2), filterShape[2]);
-    depth = input.dim(3);
-  }
-  int64_t imageSize = down.inputSize * across.inputSize * depth;
-  int64_t positions = down.outputSize * across.outputSize;
-  int64_t total = imageSize == 0 ? 0 : input.size() / imageSize * positions;
-  int64_t length = patchLength();
-  int64_t groupDepth = depth / groups();
-  int64_t groupStride = rowLength();
-  Grid grid = Grid::of(inputType).value_or(Grid::uniform(DType::Float32, 1));
-
-  Tensor result = Tensor::zeros(DType::Float32, {std::min(most, total), length});
-  std::vector<float> pixel(depth);
-  for (int64_t row = 0; row < result.dim(0); ++row) {
-    int64_t chosen = total <= most ? row : scatteredPosition(seed * most + row, total);
-    int64_t position = chosen % positions;
-    float *patch = result.mutableValues<float>().data() + row * length;
-    for (int64_t tap = 0; tap < down.taps * across.taps; ++tap) {
-      int64_t y = down.source(position / across.outputSize, tap / across.taps);
-      int64_t x = across.source(position % across.outputSize, tap % across.taps);
-      if (y < 0 || x < 0)
-        continue;
-      int64_t begin = chosen / positions * imageSize + (y * across.inputSize + x) * depth;
-      readReals(input, grid, begin, depth, pixel.data());
-      float *target = patch + tap * groupDepth;
-      if (groupDepth == 1) {
-        for (int64_t i = 0; i < depth; ++i)
-          target[i * groupStride] = pixel[i];
-      } else {
-        for (int64_t i = 0; i < depth; i += groupDepth, target += groupStride)
-          std::copy_n(&pixel[i], groupDepth, target);
-      }
-    }
+  Windows windows(*this, input, most, seed);
+  int64_t length = patchLength(), depth = inputDepth(), groupCount = groups();
+  Tensor result = Tensor::allocate(DType::Float32, {windows.count, length});
+  for (int64_t row = 0; row < windows.count; ++row) {
+    std::vector<float> taps(length);
+    addWindows(windows, row, row, input, inputType, depth, taps.data());
+    regroup(taps, groupCount, depth, &result.mutableValues<float>()[row * length]);
   }
   return result;
+}
+
+PatchMean Layer::meanPatch(const Tensor &input, Type inputType, int64_t most, int64_t seed) const {
+  Windows windows(*this, input, most, seed);
+  std::vector<float> taps(patchLength());
+  addWindows(windows, 0, windows.count - 1, input, inputType, inputDepth(), taps.data());
+  PatchMean mean{windows.count, std::vector<double>(taps.size())};
+  regroup(taps, groups(), inputDepth(), mean.sums.data());
+  return mean;
 }
 
 Tensor toChannelRows(const Tensor &weights, int64_t axis) {

@@ -4,6 +4,14 @@
 
 namespace graphkiln::quantize {
 
+/// The running mean of a layer's input patches.
+struct PatchMean {
+  int64_t count = 0;
+  std::vector<double> sums;
+
+  void merge(const PatchMean &other);
+};
+
 /// A convolution or dense op with constant weights, seen as a product: each output channel is a row
 /// of weights times a patch of the input, plus a bias.
 class Layer {
@@ -36,6 +44,8 @@ public:
   /// Real patches of `input`, a tensor of `inputType`, as the rows of a matrix: all of them, or
   /// `most` that depend only on the shape and on `seed`. Padding reads as zero.
   Tensor patches(const Tensor &input, Type inputType, int64_t most, int64_t seed) const;
+  /// Of the same patches, without making them.
+  PatchMean meanPatch(const Tensor &input, Type inputType, int64_t most, int64_t seed) const;
 
 private:
   Layer(Operation *op, ArrayRef<int64_t> filterShape) : op(op), filterShape(filterShape) {}

@@ -56,6 +56,15 @@ Examples spreadSubset(ArrayRef<Example> examples, size_t most) {
   return subset;
 }
 
+size_t affordableExamples(ModuleOp module, int64_t elements, size_t least, size_t most) {
+  double computed = 1;
+  module.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      computed += lite::isOperator(op) && isFloat32(result) ? elementsOf(result) : 0;
+  });
+  return std::clamp(static_cast<size_t>(static_cast<double>(elements) / computed), least, most);
+}
+
 std::vector<Tensor> argumentsFor(FuncOp function, const Sample &sample) {
   std::vector<Tensor> arguments;
   for (auto [input, type] : llvm::zip(sample.inputs, function.getArgumentTypes()))

@@ -26,6 +26,9 @@ void forEachWave(ArrayRef<Example> examples, StringRef activity,
 /// At most `most` examples, evenly spread over those of each entry function, in their order.
 Examples spreadSubset(ArrayRef<Example> examples, size_t most);
 
+/// How many examples make the module compute about `elements` floats, within the two bounds.
+size_t affordableExamples(ModuleOp module, int64_t elements, size_t least, size_t most);
+
 /// A sample's inputs as `function` takes them.
 std::vector<Tensor> argumentsFor(FuncOp function, const Sample &sample);
 

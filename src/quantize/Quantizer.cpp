@@ -16,9 +16,9 @@ namespace {
 
 /// Held-out examples that are measured on, unless a bound needs them all.
 constexpr size_t measuredExamples = 50;
-/// Examples for the error of each layer, for weighing layers in a search, and for a second opinion
-/// on its candidates.
-constexpr size_t layerExamples = 2;
+/// What is run to find the error of each layer.
+constexpr int64_t elementsRunForLayers = 2'000'000;
+/// Examples for weighing layers in a search, and for a second opinion on its candidates.
 constexpr size_t weighingExamples = 24;
 constexpr size_t secondOpinionExamples = 64;
 
@@ -58,7 +58,7 @@ Examples examplesToMeasure(const Data &data, const Split &split, const Options &
   return measured;
 }
 
-Statistics gatherStatistics(ModuleOp module, const Data &data, ArrayRef<Example> examples) {
+Statistics gatherStatistics(ModuleOp module, const Data &data, const Split &split) {
   Statistics statistics(module);
   for (const auto &[name, content] : data.statistics) {
     try {
@@ -67,8 +67,11 @@ Statistics gatherStatistics(ModuleOp module, const Data &data, ArrayRef<Example>
       throw error.within(quote(name));
     }
   }
-  if (data.statistics.empty() && !examples.empty())
-    calibrate(statistics, examples);
+  if (data.statistics.empty() && !split.used.empty()) {
+    calibrate(statistics, split.used);
+    // A bad sample is refused even if it is never run.
+    forEachWave(split.heldOut, "checking samples", [](const Wave &) {});
+  }
   return statistics;
 }
 
@@ -93,10 +96,11 @@ public:
       : reference(reference), module(statistics.module), statistics(statistics), ranges(ranges),
         options(options), calibration(std::move(calibration)), measured(std::move(measured)),
         planner(module, options, ranges), weights(module, options, this->calibration),
-        corrector(statistics, this->calibration), meter(reference, this->measured) {}
+        corrector(statistics, this->calibration, options.highEffort),
+        meter(reference, this->measured) {}
 
   Result run() {
-    warnOfWeakCalibration(statistics);
+    warnOfWeakCalibration(statistics, calibration);
     warnOfMixedScales(planner.mixedScales(), options);
     Wishes wishes = options.hasBound() ? wishesThatMeetBound() : Wishes();
     Plan plan = planner.plan(wishes);
@@ -173,7 +177,9 @@ private:
 
   std::vector<LayerReport> describeLayers(const Plan &plan, const Wishes &wishes,
                                           const Lowered &lowered) const {
-    auto errors = measureLayers(module, lowered, ranges, spreadSubset(measured, layerExamples));
+    auto errors = measureLayers(
+        module, lowered, ranges,
+        spreadSubset(measured, affordableExamples(module, elementsRunForLayers, 1, 8)));
     auto sqnrOf = [](const Noise &noise) {
       return noise.samples() > 0 ? std::optional(noise.sqnr()) : std::nullopt;
     };
@@ -213,7 +219,7 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   if (!data.calibration.empty() || !data.evaluation.empty())
     requireKernels(module);
   Split split(data.calibration);
-  Statistics statistics = gatherStatistics(module, data, split.used);
+  Statistics statistics = gatherStatistics(module, data, split);
   std::string serialized = data.wantsStatistics ? serialize(statistics) : "";
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
@@ -245,7 +251,7 @@ std::string collectStatistics(ModuleOp module, const Data &data) {
   OwnedModule prepared(module.clone());
   prepare(*prepared, /*forIntegerActivations=*/true);
   requireKernels(*prepared);
-  return serialize(gatherStatistics(*prepared, data, Split(data.calibration).used));
+  return serialize(gatherStatistics(*prepared, data, Split(data.calibration)));
 }
 
 } // namespace graphkiln::quantize

@@ -11,8 +11,8 @@ namespace {
 
 using namespace lite;
 
-/// A result may be rounded twice if the first grid is about as fine as the second.
-constexpr double nearlyAsFine = 1.01;
+/// A result may be rounded twice if the first grid moves it by at most a step of the second.
+constexpr double nearlyAsFine = 2;
 
 bool isByte(DType storage) { return storage == DType::Int8 || storage == DType::UInt8; }
 
@@ -141,7 +141,7 @@ std::optional<Grid> operandGrid(Value operand, DType storage) {
 }
 
 // quantize(op(dequantize(a), dequantize(b)))  ->  op(a, b)
-// Where the kernel dictates the result's grid, that must be as fine as the trained one.
+// Where the kernel dictates the result's grid, that must be nearly as fine as the trained one.
 LogicalResult fuseArithmetic(QuantizeOp quantize, Rewriter &r) {
   Operation *op = soleProducer(quantize);
   if (!op || infoOf(op)->quantRule == QuantRule::Weighted ||

@@ -1,3 +1,4 @@
+#include "eval/kernels/Broadcast.h"
 #include "lite/Functions.h"
 #include "quantize/Network.h"
 #include "quantize/calibration/ChannelGroups.h"
@@ -35,7 +36,7 @@ void runForMeans(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPer
       for (mlir::OpOperand &use : value.getUses()) {
         std::optional<Layer> layer = Layer::of(use.getOwner());
         if (layer && use.getOperandNumber() == layer->inputIndex())
-          ofExample[position][use.getOwner()].add(layer->patches(
+          ofExample[position][use.getOwner()].merge(layer->meanPatch(
               tensor, value.getType(), patchesPerExample, wave.examples[position].index));
       }
       if (alsoObserve)
@@ -49,21 +50,6 @@ void runForMeans(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPer
 
 } // namespace
 
-void PatchMean::add(const Tensor &patches) {
-  sums.resize(patches.dim(1));
-  for (ArrayRef<float> rest = patches.values<float>(); !rest.empty();
-       rest = rest.drop_front(sums.size()), ++count)
-    for (size_t i = 0; i < sums.size(); ++i)
-      sums[i] += rest[i];
-}
-
-void PatchMean::merge(const PatchMean &other) {
-  sums.resize(std::max(sums.size(), other.sums.size()));
-  for (auto [sum, more] : llvm::zip(sums, other.sums))
-    sum += more;
-  count = checkedAdd(count, other.count);
-}
-
 ChannelExtremes::ChannelExtremes(size_t channels)
     : lows(channels, static_cast<float>(infinity)), highs(channels, static_cast<float>(-infinity)) {
 }
@@ -72,12 +58,14 @@ void ChannelExtremes::add(ArrayRef<float> values) {
   size_t channels = lows.size();
   float *__restrict least = lows.data();
   float *__restrict greatest = highs.data();
-  for (; channels > 0 && values.size() >= channels; values = values.drop_front(channels)) {
-    for (size_t i = 0; i < channels; ++i) {
-      least[i] = std::min(least[i], values[i]);
-      greatest[i] = std::max(greatest[i], values[i]);
+  eval::withWideVectors([&] {
+    for (; channels > 0 && values.size() >= channels; values = values.drop_front(channels)) {
+      for (size_t i = 0; i < channels; ++i) {
+        least[i] = std::min(least[i], values[i]);
+        greatest[i] = std::max(greatest[i], values[i]);
+      }
     }
-  }
+  });
 }
 
 Statistics::Statistics(ModuleOp module) : module(module) {

@@ -32,6 +32,20 @@ double squaredError(ArrayRef<Mass> masses, Range range) {
   return error;
 }
 
+/// How fast a tail fades: the mean distance of the outermost values from the next one in.
+template <typename Masses> double decayOf(const Masses &outermostFirst) {
+  constexpr double tailValues = 12;
+  double count = 0;
+  double sum = 0;
+  for (auto [value, amount] : outermostFirst) {
+    if (count + amount > tailValues)
+      return count == 0 ? 0 : std::abs(sum / count - value) * count / tailValues;
+    count += amount;
+    sum += amount * value;
+  }
+  return 0;
+}
+
 } // namespace
 
 void Histogram::add(ArrayRef<float> values, int64_t seed) {
@@ -135,6 +149,24 @@ Range Histogram::leastErrorRange(Range whole) const {
   }
   // A slight gain on the samples is not worth the clipping of data that they do not show.
   return leastError < 0.9 * unclipped ? best : whole;
+}
+
+Range Histogram::withUnseenTails(Range whole) const {
+  std::vector<Mass> masses;
+  double count = 0;
+  for (auto [bin, amount] : bins()) {
+    masses.push_back(
+        {std::clamp(middleOf(bin), whole.low, whole.high), static_cast<double>(amount)});
+    count += masses.back().count;
+  }
+  // An exponential tail has one value in `count` beyond the extreme. This is where the error of
+  // clipping it falls as fast as that of rounding rises; half of it, as most tails fade faster.
+  auto extension = [&](double decay) {
+    double odds = 12 * 255 * 255 * decay / (whole.span() * count);
+    return odds > 1 ? decay * std::log(odds) / 2 : 0;
+  };
+  return {whole.low < 0 ? whole.low - extension(decayOf(masses)) : whole.low,
+          whole.high > 0 ? whole.high + extension(decayOf(llvm::reverse(masses))) : whole.high};
 }
 
 } // namespace graphkiln::quantize

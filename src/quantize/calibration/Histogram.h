@@ -31,6 +31,10 @@ public:
   /// rounding together. Values outside `whole` are taken to be at its ends.
   Range leastErrorRange(Range whole) const;
 
+  /// `whole`, widened by what other data is likely to reach and 8 bits can afford to cover. That is
+  /// nothing once many values were counted, or where they stop at a bound.
+  Range withUnseenTails(Range whole) const;
+
 private:
   static constexpr int binsPerOctave = 32;
   static constexpr int window = 16 * binsPerOctave;

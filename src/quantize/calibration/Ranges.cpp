@@ -16,7 +16,7 @@ constexpr double wideHeadroom = 2;
 
 Range possibleValues(Value value) {
   Operation *op = value.getDefiningOp();
-  if (lite::activationOf(op) == lite::Activation::Relu6 || isa<lite::Relu6Op>(op))
+  if (op && (lite::activationOf(op) == lite::Activation::Relu6 || isa<lite::Relu6Op>(op)))
     return {0, 6};
   return Range::everything();
 }
@@ -116,12 +116,16 @@ void Ranges::choose(Value value) {
   const auto *seen = statistics.tensors.find(value);
   if (seen == statistics.tensors.end() || !entry.wide.isFinite())
     return;
-  if (!isa<mlir::BlockArgument>(value) && byError)
-    entry.wide = Range{entry.wide.low * wideHeadroom, entry.wide.high * wideHeadroom}
-                     .clampedTo(entry.needed)
-                     .clampedTo(possibleValues(value));
-  if (byError && !hasDecisivePeaks(value))
-    entry.narrow = seen->second.histogram.leastErrorRange(entry.narrow);
+  if (!byError)
+    return;
+  const Histogram &histogram = seen->second.histogram;
+  Range whole = entry.wide;
+  Range limits = entry.needed.clampedTo(possibleValues(value));
+  entry.wide = Range{whole.low * wideHeadroom, whole.high * wideHeadroom}.clampedTo(limits);
+  if (!hasDecisivePeaks(value))
+    entry.narrow = histogram.leastErrorRange(whole);
+  if (entry.narrow.span() == whole.span())
+    entry.narrow = histogram.withUnseenTails(whole).clampedTo(limits);
 }
 
 /// A tensor that is only joined to others is computed on their common grid, to be rounded once.

@@ -1,21 +1,12 @@
 #pragma once
 
+#include "quantize/Layer.h"
 #include "quantize/Samples.h"
 #include "quantize/calibration/Histogram.h"
 
 #include "llvm/ADT/MapVector.h"
 
 namespace graphkiln::quantize {
-
-/// The running mean of a layer's input patches.
-struct PatchMean {
-  int64_t count = 0;
-  std::vector<double> sums;
-
-  /// Takes a matrix with a patch in each row.
-  void add(const Tensor &patches);
-  void merge(const PatchMean &other);
-};
 
 using PatchMeans = llvm::DenseMap<Operation *, PatchMean>;
 

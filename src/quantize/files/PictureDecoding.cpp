@@ -37,11 +37,12 @@ Tensor decodePng(StringRef content) {
   return picture;
 }
 
-/// The orientation tag of an APP1 segment: 1 to 8, where 1 is upright.
+/// The orientation tag of EXIF data: 1 to 8, where 1 is upright.
 int exifOrientation(StringRef segment) {
   constexpr uint16_t orientationTag = 0x112;
   constexpr size_t entryBytes = 12;
-  if (!segment.consume_front(StringRef("Exif\0\0", 6)) || segment.size() < 8)
+  segment.consume_front(StringRef("Exif\0\0", 6));
+  if (segment.size() < 8 || !(segment.starts_with("II") || segment.starts_with("MM")))
     return 1;
   auto order = segment.starts_with("II") ? llvm::endianness::little : llvm::endianness::big;
   using llvm::support::endian::read16, llvm::support::endian::read32;
@@ -52,6 +53,19 @@ int exifOrientation(StringRef segment) {
   for (; entries.size() >= entryBytes; entries = entries.drop_front(entryBytes))
     if (read16(entries.data(), order) == orientationTag)
       return read16(entries.data() + 8, order);
+  return 1;
+}
+
+/// Each chunk of a PNG is its length, its type, its data and a checksum.
+int pngOrientation(StringRef content) {
+  constexpr size_t signatureBytes = 8;
+  constexpr size_t framingBytes = 12;
+  for (StringRef rest = content.substr(signatureBytes); rest.size() >= framingBytes;) {
+    size_t length = llvm::support::endian::read32be(rest.data());
+    if (rest.substr(4, 4) == "eXIf")
+      return exifOrientation(rest.substr(8, length));
+    rest = rest.substr(framingBytes + length);
+  }
   return 1;
 }
 
@@ -144,7 +158,7 @@ private:
 
 Tensor decodePicture(StringRef content) {
   if (content.starts_with("\x89PNG"))
-    return decodePng(content);
+    return turnedUpright(decodePng(content), pngOrientation(content));
   require(content.starts_with("\xff\xd8"), "it is neither a JPEG nor a PNG");
   return JpegDecoder().decode(content);
 }

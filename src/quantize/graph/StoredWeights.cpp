@@ -20,17 +20,17 @@ bool isEmbedding(Operation *op) {
          shapeOf(op->getOperand(1)).hasRank();
 }
 
-bool isRecurrent(Operation *op) {
-  return isa<UnidirectionalSequenceLstmOp, LstmOp, BidirectionalSequenceLstmOp, RnnOp,
-             UnidirectionalSequenceRnnOp, BidirectionalSequenceRnnOp>(op);
+/// The hybrid kernels of the bidirectional ops give NaNs.
+bool hasHybridRecurrence(Operation *op) {
+  return isa<UnidirectionalSequenceLstmOp, LstmOp, RnnOp, UnidirectionalSequenceRnnOp>(op);
 }
 
 /// The kernel wants all its matrices in one type, and the peephole vectors of an LSTM too.
 SmallVector<unsigned> recurrentWeights(Operation *op) {
   if (isa<LstmOp>(op) && intOption(op, "kernel_type") != 0)
     return {};
-  constexpr std::array peepholes{9U, 10U, 11U, 26U, 27U, 28U};
-  bool isLstm = isa<UnidirectionalSequenceLstmOp, LstmOp, BidirectionalSequenceLstmOp>(op);
+  constexpr std::array peepholes{9U, 10U, 11U};
+  bool isLstm = isa<UnidirectionalSequenceLstmOp, LstmOp>(op);
   SmallVector<unsigned> indices;
   for (mlir::OpOperand &operand : op->getOpOperands().drop_front()) {
     Value value = operand.get();
@@ -45,7 +45,7 @@ SmallVector<unsigned> recurrentWeights(Operation *op) {
 }
 
 SmallVector<unsigned> candidateWeights(Operation *op) {
-  if (isRecurrent(op))
+  if (hasHybridRecurrence(op))
     return recurrentWeights(op);
   if (Layer::of(op) || isa<BatchMatMulOp, Conv3DOp, Conv3DTransposeOp>(op))
     return {1};

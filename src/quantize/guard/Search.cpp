@@ -34,14 +34,6 @@ double bytesPerWeight(Precision precision) {
   return bytes[static_cast<size_t>(precision)];
 }
 
-double elementsOf(Value value) {
-  lite::Shape shape = lite::shapeOf(value);
-  double count = 1;
-  for (int64_t size : shape.hasRank() ? shape.sizesOrDynamic() : Ints())
-    count *= static_cast<double>(std::abs(size));
-  return count;
-}
-
 /// Consecutive ops that are raised together.
 struct Unit {
   ArrayRef<Operation *> ops;

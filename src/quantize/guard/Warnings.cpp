@@ -15,6 +15,15 @@ constexpr double poorSqnr = 20;
 constexpr double poorDrop = 2;
 constexpr size_t layersNamed = 3;
 
+bool areAllTheSame(ArrayRef<Example> examples) {
+  if (examples.size() < 2)
+    return false;
+  std::vector<Tensor> first = loadWave(examples.front()).samples.front().inputs;
+  return llvm::all_of(examples.drop_front(), [&](const Example &example) {
+    return loadWave(example).samples.front().inputs == first;
+  });
+}
+
 std::string worstLayers(ArrayRef<LayerReport> layers) {
   std::vector<const LayerReport *> ranked;
   for (const LayerReport &layer : layers)
@@ -41,12 +50,14 @@ std::string formatAccuracy(const Accuracy &accuracy) {
   return text(llvm::format("top-1 %.1f%% (float %.1f%%)", accuracy.ofQuantized, accuracy.ofFloat));
 }
 
-void warnOfWeakCalibration(const Statistics &statistics) {
+void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples) {
   if (statistics.exampleCount == 0)
     return;
   if (statistics.exampleCount < fewSamples)
     warn(text("calibration had only ", counted(statistics.exampleCount, "sample"),
               ", too few to show the ranges of real data\nabout 100 are usually enough"));
+  if (areAllTheSame(examples))
+    warn("the calibration samples are all the same");
   for (FuncOp entry : lite::entryFunctions(statistics.module)) {
     for (mlir::BlockArgument input : entry.getArguments()) {
       const auto *seen = statistics.tensors.find(input);

@@ -7,8 +7,8 @@
 
 namespace graphkiln::quantize {
 
-/// Of very few samples, and of an input that never varied.
-void warnOfWeakCalibration(const Statistics &statistics);
+/// Of very few samples, of repeated ones, and of an input that never varied.
+void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples);
 /// Under `--min-sqnr`, an output that loses its small values is an error.
 void warnOfMixedScales(const Hazards &hazards, const Options &options);
 /// Of a large error, naming the worst layers, or of one that could not be measured.

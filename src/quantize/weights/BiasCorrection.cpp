@@ -10,24 +10,13 @@
 namespace graphkiln::quantize {
 namespace {
 
-constexpr int64_t mostExamples = 32;
+/// The larger the tensors, the fewer examples are needed to show their means.
+constexpr int64_t elementsRun = 42'000'000;
+constexpr size_t leastExamples = 12;
+constexpr size_t mostExamples = 32;
 constexpr int64_t patchesPerExample = 128;
 /// The mean of fewer is more noise than shift.
 constexpr int64_t leastPatches = 8;
-/// For the largest tensor of all examples together.
-constexpr int64_t mostElementsHeld = int64_t{64} << 20U;
-
-size_t affordableExamples(ModuleOp module) {
-  int64_t largest = 1;
-  module.walk([&](Operation *op) {
-    if (!lite::isOperator(op))
-      return;
-    for (Value operand : op->getOperands())
-      if (isFloat32(operand) && !lite::constantOf(operand))
-        largest = std::max(largest, lite::shapeOf(operand).elementCount().sizeOrDynamic());
-  });
-  return std::clamp<int64_t>(mostElementsHeld / largest, 1, mostExamples);
-}
 
 /// The constant behind a copy's filter, if it is on a grid.
 Value roundedFilter(Operation *copy) {
@@ -92,8 +81,8 @@ public:
       return std::nullopt;
     std::vector<PatchMean> means(examples.size());
     parallelFor(std::ssize(examples), [&](int64_t i, unsigned) {
-      means[i].add(
-          layer.patches(found->second[i], input.getType(), patchesPerExample, examples[i].index));
+      means[i].merge(
+          layer.meanPatch(found->second[i], input.getType(), patchesPerExample, examples[i].index));
     });
     PatchMean total;
     for (const PatchMean &mean : means)
@@ -146,10 +135,12 @@ private:
 
 } // namespace
 
-BiasCorrector::BiasCorrector(const Statistics &statistics, ArrayRef<Example> examples)
-    : statistics(statistics),
-      examples(spreadSubset(examples, affordableExamples(statistics.module) *
-                                          lite::entryFunctions(statistics.module).size())) {}
+BiasCorrector::BiasCorrector(const Statistics &statistics, ArrayRef<Example> all, bool highEffort)
+    : statistics(statistics) {
+  size_t each = affordableExamples(statistics.module, elementsRun,
+                                   highEffort ? mostExamples : leastExamples, mostExamples);
+  examples = spreadSubset(all, each * lite::entryFunctions(statistics.module).size());
+}
 
 void BiasCorrector::correctFromStatistics(const Lowered &lowered) const {
   for (const auto &[op, mean] : statistics.patchMeans)

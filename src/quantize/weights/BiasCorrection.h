@@ -9,7 +9,7 @@ namespace graphkiln::quantize {
 /// This moves each bias so that the mean is again the float network's.
 class BiasCorrector {
 public:
-  BiasCorrector(const Statistics &statistics, ArrayRef<Example> examples);
+  BiasCorrector(const Statistics &statistics, ArrayRef<Example> all, bool highEffort);
 
   /// Corrects for the rounding of each layer's own weights. Runs nothing.
   void correctFromStatistics(const Lowered &lowered) const;

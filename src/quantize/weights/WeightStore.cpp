@@ -8,7 +8,7 @@ namespace {
 constexpr size_t mostExamples = 256;
 /// The errors of so few weights do not average out, and they are quick to compensate.
 constexpr int64_t narrowPatch = 288;
-constexpr size_t examplesForNarrowLayers = 16;
+constexpr int64_t elementsRunForNarrowLayers = 20'000'000;
 constexpr int64_t patchBudget = int64_t{256} << 20U;
 /// The covariance of longer rows would take minutes and gigabytes.
 constexpr int64_t longestRow = 16384;
@@ -77,8 +77,10 @@ Tensor WeightStore::takePatches(const Layer &layer, DType storage) {
 }
 
 void WeightStore::collectPatchesFrom(const Layer &first, DType storage) {
-  Examples examples =
-      spreadSubset(calibration, isThorough(storage) ? mostExamples : examplesForNarrowLayers);
+  Examples examples = spreadSubset(
+      calibration, isThorough(storage)
+                       ? mostExamples
+                       : affordableExamples(module, elementsRunForNarrowLayers, 4, 16));
   struct Collection {
     Layer layer;
     int64_t perExample;

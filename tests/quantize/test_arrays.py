@@ -1,0 +1,147 @@
+"""Calibration data in NumPy's files, as people save them."""
+
+import subprocess
+
+import harness
+import numpy as np
+import pytest
+from quantize.nets import Net, normal, perceptron, quantize, save
+
+X = normal(0, 20, 8)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return perceptron().save(tmp_path_factory.mktemp("perceptron"))
+
+
+@pytest.fixture(scope="module")
+def expected(source):
+    return quantize(source, source.parent, {"x": X}).content
+
+
+def one_file_each(path, write):
+    path.mkdir()
+    for index, sample in enumerate(X):
+        write(path / f"{index:03}", sample)
+    (path / ".hidden.npy").write_text("not an array")
+    (path / "notes.txt").write_text("not an array")
+
+
+def beside_labels(path):
+    path.mkdir()
+    np.save(path / "x.npy", X)
+    np.save(path / "y.npy", np.arange(20))
+
+
+FORMS = {
+    "plain.npy": lambda path: np.save(path, X),
+    "unnamed.npz": lambda path: np.savez(path, X),
+    "labelled.npz": lambda path: np.savez(path, y=np.arange(20), x=X),
+    "compressed.npz": lambda path: np.savez_compressed(path, x=X),
+    "fortran.npy": lambda path: np.save(path, np.asfortranarray(X)),
+    "big_endian.npy": lambda path: np.save(path, X.astype(">f4")),
+    "everything.npz": lambda path: np.savez_compressed(path, np.asfortranarray(X.astype(">f8"))),
+    "batch_axis.npy": lambda path: np.save(path, X[:, np.newaxis]),
+    "rows": lambda path: one_file_each(path, np.save),
+    "batches": lambda path: one_file_each(path, lambda file, x: np.savez(file, x=x[np.newaxis])),
+    "stacks": lambda path: one_file_each(path, lambda file, x: np.savez(file, x=[[x]])),
+    "pair": beside_labels,
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_file(source, expected, tmp_path, name):
+    FORMS[name](tmp_path / name)
+    assert quantize(source, tmp_path, tmp_path / name).content == expected
+
+
+def with_value(index, value):
+    samples = X.copy()
+    samples[index, 2] = value
+    return {"x": samples}
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        (with_value(7, np.nan), "sample 7 of '{}' holds a NaN"),
+        (with_value(19, np.inf), "sample 19 of '{}' holds a NaN or an infinity"),
+        ({"x": np.float64(X) * 1e300}, "sample 0 of '{}' holds a NaN or an infinity"),
+        ({"x": X[:0]}, "'{}' holds no samples"),
+        ({}, "'{}'"),
+        ({"x": X[:, :7]}, "array 'x' is float32[20,7], but input 'x' takes float32[1,8]"),
+        ({"x": X.astype(str)}, "array 'x' is string[20,8]"),
+        ({"x": X.astype(complex)}, "complex128"),
+        ({"a": X, "b": X}, "'{}' has no array for input 'x'; it has 'a'"),
+    ],
+)
+def test_bad_samples_are_refused(source, tmp_path, monkeypatch, arrays, message):
+    monkeypatch.chdir(tmp_path)
+    flags = "--quantize", "int8", "--calibration", save("data.npz", **arrays)
+    assert message.format("data.npz") in harness.refusal(source, "no", *flags)
+
+
+def test_a_nan_is_found_among_samples_that_are_not_run(source, tmp_path):
+    samples = normal(0, 1000, 8)
+    samples[9, 0] = np.nan
+    flags = "--quantize", "int8", "--calibration", save(tmp_path / "data.npz", x=samples)
+    assert "sample 9 of" in harness.refusal(source, tmp_path / "no", *flags)
+
+
+def test_bad_files_are_refused(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "cut.npz").write_bytes(save(tmp_path / "whole.npz", x=X).read_bytes()[:-200])
+    (tmp_path / "table.csv").write_text("1,2,3\n")
+    np.save("pickled.npy", np.array([X, None], object))
+    for name in ("empty", "cut.npz", "table.csv", "pickled.npy", "absent.npz"):
+        flags = "--quantize", "int8", "--calibration", name
+        assert f"'{name}'" in harness.refusal(source, "no", *flags)
+
+
+@pytest.mark.parametrize(
+    ("samples", "warning"),
+    [
+        (X[:1], "only 1 sample"),
+        (X[:5], "only 4 samples"),
+        (X * 0, "'x' is always 0"),
+        (X * 0 + X[0], "all the same"),
+    ],
+)
+def test_weak_data_gets_a_warning(source, tmp_path, samples, warning):
+    result = quantize(source, tmp_path, {"x": samples})
+    assert warning in result.warnings
+    assert result.least_sqnr({"x": samples[:1]}) > 25
+
+
+def test_several_inputs(tmp_path):
+    net = Net()
+    ids, x = net.input("ids", [1, 2], "int32"), net.input("x", [1, 8])
+    source = net.returns(y=net.op("GATHER", net.dense(x, 8, 8), ids, table="Gather", axis=1)).save(
+        tmp_path
+    )
+    samples = {"x": X, "ids": np.arange(40).reshape(20, 2) % 8}
+    assert quantize(source, tmp_path, samples).least_sqnr(samples) > 30
+    for wrong, message in [
+        ({"x": X[:19]}, "different numbers of samples"),
+        ({"ids": samples["ids"] + 0.5}, "numbers that an input of int32 cannot take"),
+        ({"ids": samples["ids"] + 1}, "sample 3 of"),
+    ]:
+        flags = "--quantize", "int8", "--calibration", save(tmp_path / "bad.npz", **samples | wrong)
+        assert message in harness.refusal(source, tmp_path / "no", *flags)
+
+
+@pytest.mark.parametrize("write", [np.savez, np.savez_compressed])
+def test_memory_does_not_grow_with_the_data(tmp_path, write):
+    net = Net()
+    source = net.returns(y=net.dense(net.input("x", [1, 16384]), 16384, 2)).save(tmp_path)
+
+    def peak_kib(count):
+        write(tmp_path / "data.npz", x=np.tile(np.float32(np.arange(16384) % 7), (count, 1)))
+        flags = "--quantize", "int8", "--calibration", tmp_path / "data.npz", "--threads", "1"
+        command = harness.BUILD / "graphkiln", "convert", source, "-o", tmp_path / "result", *flags
+        timed = subprocess.run(["/usr/bin/time", "-f%M", *command], capture_output=True, check=True)
+        return int(timed.stderr.split()[-1])
+
+    assert peak_kib(1250) < peak_kib(250) + 16 * 1024, "64 MiB more data"
