@@ -16,13 +16,10 @@ include(cmake/Libraries.cmake)
 
 # The folders that make up the compiler, in the order in which a model meets them.
 foreach(folder support lite eval builder data tf onnx tflite optimize legalize quantize target report
-               driver)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+               driver capi)
+  add_subdirectory(src/${folder})
 endforeach()
 
-add_subdirectory(src/capi)
 add_subdirectory(tools)
 add_subdirectory(python)
 include(cmake/Install.cmake)

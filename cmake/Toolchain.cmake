@@ -11,6 +11,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Loops over tensors are compiled at -O2 whatever this says. The rest gains little from more.
 set(GRAPHKILN_OPTIMIZE "-O1" CACHE STRING "Optimisation of the code that is not marked as hot")
 
+option(GRAPHKILN_UNITY "Compile each folder as one file: quicker in all, slower for one edit" ON)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})

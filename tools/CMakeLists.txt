@@ -1,5 +1,6 @@
 function(graphkiln_tool name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+  graphkiln_join_sources(sources plain)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE graphkiln_compiler)
   add_dependencies(${name} graphkiln_lite_records)

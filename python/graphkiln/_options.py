@@ -23,7 +23,7 @@ class SourceOptions(TypedDict, total=False):
     tags: Names | None
     input_tensor: Names | Mapping[str, Sequence[int | None] | None] | None
     output_tensor: Names | None
-    graph_tensor_names: bool
+    tf_interface: bool
     dim: Names | Mapping[str, int] | None
     channels_last: bool
     unroll: bool

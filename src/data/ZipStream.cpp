@@ -1,7 +1,6 @@
 #include "data/Zip.h"
 #include "support/Error.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 namespace graphkiln::data {

@@ -73,8 +73,8 @@ const FlagGroup &sourceFlags() {
         true},
        {"output-tensor", Text, "NAME", "Tensor to compute; repeatable. Default: the model's own",
         true},
-       {"graph-tensor-names", Switch, "",
-        "Name tensors as TensorFlow does (serving_default_x:0), not by signature key"},
+       {"tf-interface", Switch, "",
+        "Name tensors (serving_default_x:0) and choose signatures as TensorFlow does"},
        {"dim", Text, "NAME=SIZE", "Fix a named dimension of an ONNX model; repeatable", true},
        {"channels-last", Switch, "", "Make the images of an ONNX model NHWC instead of NCHW"},
        {"unroll", Switch, "", "Unroll loops of known length"},
@@ -110,7 +110,7 @@ SourceOptions sourceOptions(const Settings &settings) {
   }
   options.plugins = settings.all("plugin");
   options.channelsLast = settings.isOn("channels-last");
-  options.graphTensorNames = settings.isOn("graph-tensor-names");
+  options.tfInterface = settings.isOn("tf-interface");
   options.unroll = settings.isOn("unroll");
   options.allowCustomOps = settings.isOn("allow-custom-ops");
   options.allowFlex = settings.isOn("allow-flex");

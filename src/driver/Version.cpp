@@ -1,3 +1,7 @@
 #include "driver/Version.h"
 
-const char *graphkiln::version() { return GRAPHKILN_VERSION; }
+const char *graphkiln::version() {
+  return
+#include "driver/Version.inc"
+      ;
+}

@@ -12,7 +12,7 @@ if(GRAPHKILN_USE_XNNPACK AND XNNPACK_INCLUDE_DIR AND XNNPACK_LIBRARY AND PTHREAD
   endif()
 endif()
 if(xnnpackFits)
-  set_property(SOURCE kernels/Xnnpack.cpp APPEND PROPERTY COMPILE_DEFINITIONS GRAPHKILN_HAS_XNNPACK)
+  target_compile_definitions(graphkiln_eval PRIVATE GRAPHKILN_HAS_XNNPACK)
   target_include_directories(graphkiln_eval SYSTEM PRIVATE ${XNNPACK_INCLUDE_DIR})
   target_link_libraries(graphkiln_eval PUBLIC ${XNNPACK_LIBRARY} ${PTHREADPOOL_LIBRARY})
 else()

@@ -25,8 +25,8 @@ struct SourceOptions {
   /// Shared libraries that define custom ops.
   std::vector<std::string> plugins;
   bool channelsLast = false;
-  /// Tensors of the interface have their names in the graph, instead of their keys.
-  bool graphTensorNames = false;
+  /// Tensor names and the default signatures are those that TensorFlow's converter would give.
+  bool tfInterface = false;
   bool unroll = false;
   bool allowCustomOps = false;
   bool allowFlex = false;

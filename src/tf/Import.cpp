@@ -19,7 +19,7 @@ OwnedModule lowerGraph(ModuleOp graph, const ModelFiles &files, const SourceOpti
   inlineCalls(graph);
   dropControlEdges(graph, isEffectFree);
   detachUnusedValues(graph);
-  if (!options.graphTensorNames)
+  if (!options.tfInterface)
     mergeEqualSignatures(graph);
   return lowerToLite(graph, files, options);
 }

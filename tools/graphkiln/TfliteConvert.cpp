@@ -74,13 +74,11 @@ void translateFiles(const Settings &given, Settings &result) {
 }
 
 void translateSource(const Settings &given, Settings &result) {
-  result.add("graph-tensor-names", "true");
+  result.add("tf-interface", "true");
   if (std::optional<std::string> tags = given.string("saved_model_tag_set"))
     result.add("tags", *tags);
   for (const std::string &key : itemsOf(given, "saved_model_signature_key"))
     result.add("signature", key);
-  if (given.has("keras_model_file") && !result.has("signature"))
-    result.add("signature", "serving_default");
   std::vector<std::string> inputs = itemsOf(given, "input_arrays");
   std::vector<std::string> shapes = itemsOf(given, "input_shapes", ':');
   if (!shapes.empty() && shapes.size() != inputs.size())

@@ -81,9 +81,7 @@ class TFLiteConverter:
         """Takes a model of Keras 2 or 3, or the path of a `.keras` or `.h5` file."""
         live = _export.load_keras_file(model) if _samples.is_path(model) else model
         key = _export.DEFAULT_SIGNATURE
-        return cls(
-            lambda folder: {key: _export.export_keras_model(live, folder)}, {"signature": key}
-        )
+        return cls(lambda folder: {key: _export.export_keras_model(live, folder)}, {})
 
     @classmethod
     def from_keras_model_file(

@@ -47,7 +47,7 @@ def source_options(converter: TFLiteConverter) -> dict[str, Any]:
     if OpsSet.EXPERIMENTAL_STABLEHLO_OPS in ops:
         raise UnsupportedError("graphkiln writes builtin ops, not StableHLO")
     return {
-        "graph_tensor_names": True,
+        "tf_interface": True,
         "allow_custom_ops": bool(converter.allow_custom_ops),
         "allow_flex": OpsSet.SELECT_TF_OPS in ops,
     }

@@ -12,7 +12,6 @@ using std::numbers::pi;
 
 constexpr int gammaSteps = 4;
 
-Value log(Builder &b, Value x) { return b.op<lite::LogOp>(x); }
 Value isWhole(Builder &b, Value x) { return b.equal(x, b.op<lite::FloorOp>(x)); }
 Value isPole(Builder &b, Value x) { return b.logicalAnd(b.lessEqual(x, 0), isWhole(b, x)); }
 
@@ -28,9 +27,9 @@ Value positiveLogGamma(Builder &b, Value x) {
   Value inverse = b.div(1, z);
   Value series = b.mul(
       inverse, polynomial(b, b.op<lite::SquareOp>(inverse), {1.0 / 1260, -1.0 / 360, 1.0 / 12}));
-  Value leading = b.mul(b.sub(z, 0.5), b.sub(log(b, z), 1));
+  Value leading = b.mul(b.sub(z, 0.5), b.sub(b.op<lite::LogOp>(z), 1));
   Value stirling = b.add(leading, b.add(series, 0.5 * std::log(2 * pi) - 0.5));
-  return b.sub(stirling, b.select(small, log(b, steps), 0));
+  return b.sub(stirling, b.select(small, b.op<lite::LogOp>(steps), 0));
 }
 
 Value positiveDigamma(Builder &b, Value x) {
@@ -38,7 +37,7 @@ Value positiveDigamma(Builder &b, Value x) {
   Value inverse = b.div(1, z);
   Value square = b.op<lite::SquareOp>(inverse);
   Value series = b.mul(square, polynomial(b, square, {1.0 / 252, -1.0 / 120, 1.0 / 12}));
-  Value result = b.sub(log(b, z), b.add(b.mul(inverse, 0.5), series));
+  Value result = b.sub(b.op<lite::LogOp>(z), b.add(b.mul(inverse, 0.5), series));
   for (int step = gammaSteps - 1; step >= 0; --step)
     result = b.sub(result, b.div(1, b.add(x, step)));
   return result;
@@ -75,7 +74,7 @@ Value logGamma(Builder &b, Value x) {
   Value negative = b.less(x, 0);
   Value direct = positiveLogGamma(b, b.select(negative, b.sub(1, x), x));
   Value sine = absolute(b, b.op<lite::SinOp>(reducedAngle(b, x)));
-  Value reflected = b.sub(b.sub(std::log(pi), log(b, sine)), direct);
+  Value reflected = b.sub(b.sub(std::log(pi), b.op<lite::LogOp>(sine)), direct);
   return b.select(isPole(b, x), infinity, b.select(negative, reflected, direct));
 }
 

@@ -14,7 +14,7 @@ using RowMajorView =
     Eigen::Map<const Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 
 /// Rows that one task rounds, and columns whose errors are passed on in one product.
-constexpr int64_t rowsPerTask = 256;
+constexpr int64_t compensatedRowsPerTask = 256;
 constexpr int64_t panelWidth = 64;
 
 /// With the covariance of the inputs as L Lt, errors `e` cost |e L|^2. Going from the last column
@@ -43,9 +43,9 @@ std::optional<Feedback> feedbackFor(Matrix patches) {
 
   Matrix &covariance = feedback.weights;
   covariance.setZero(length, length);
-  parallelFor(ceilDiv(length, rowsPerTask), [&](int64_t task, unsigned) {
-    int64_t begin = task * rowsPerTask;
-    int64_t width = std::min(rowsPerTask, length - begin);
+  parallelFor(ceilDiv(length, compensatedRowsPerTask), [&](int64_t task, unsigned) {
+    int64_t begin = task * compensatedRowsPerTask;
+    int64_t width = std::min(compensatedRowsPerTask, length - begin);
     covariance.block(begin, begin, length - begin, width).noalias() =
         sorted.rightCols(length - begin).transpose() * sorted.middleCols(begin, width);
   });
@@ -101,10 +101,10 @@ void roundWithCompensation(const Tensor &rows, const Tensor &scales, WeightForma
     std::optional<Feedback> feedback = feedbackFor(allPatches.middleCols(group * length, length));
     if (!feedback)
       continue;
-    parallelFor(ceilDiv(rowsPerGroup, rowsPerTask), [&](int64_t task, unsigned) {
-      int64_t begin = task * rowsPerTask;
+    parallelFor(ceilDiv(rowsPerGroup, compensatedRowsPerTask), [&](int64_t task, unsigned) {
+      int64_t begin = task * compensatedRowsPerTask;
       roundRows(*feedback, rows, scales, format, group * rowsPerGroup + begin,
-                std::min(rowsPerTask, rowsPerGroup - begin), stored);
+                std::min(compensatedRowsPerTask, rowsPerGroup - begin), stored);
     });
   }
 }

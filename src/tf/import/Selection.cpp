@@ -97,6 +97,10 @@ Slices chosenSignatures(Importer &importer, const MetaGraph &meta, const SourceO
   std::vector<std::string> offered;
   for (const auto &[name, signature] : meta.signatures)
     offered.insert(name == defaultSignature ? offered.begin() : offered.end(), name);
+  // Keras 3 exports its one function under both names.
+  if (options.tfInterface && options.signatures.empty() &&
+      offered == std::vector<std::string>{defaultSignature.str(), "serve"})
+    offered.pop_back();
   Slices slices;
   for (const std::string &name : options.signatures.empty() ? offered : options.signatures) {
     require(meta.signatures.contains(name), "there is no signature ", quote(name),

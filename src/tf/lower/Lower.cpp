@@ -115,7 +115,7 @@ OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOpt
   });
   for (auto [source, target] : llvm::zip(sources, targets)) {
     lowerEntry(interpreter, source, target);
-    if (options.graphTensorNames)
+    if (options.tfInterface)
       copyTensorNames(source, target);
   }
   interpreter.throwIfFailed();

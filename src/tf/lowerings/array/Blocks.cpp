@@ -101,7 +101,7 @@ Values lowerBatchToSpace(const Node &node, Builder &b) {
                      b.sub(0, blocks.marginsOfAllAxes(b)), array::PadMode::Constant)};
 }
 
-const Lowerings lowerings{
+const Lowerings blocksLowerings{
     {"SpaceToDepth", lowerDepthMove<SpaceToDepthOp>, "NHWC or NCHW"},
     {"DepthToSpace", lowerDepthMove<DepthToSpaceOp>, "NHWC or NCHW"},
     {"SpaceToBatch SpaceToBatchND", lowerSpaceToBatch},

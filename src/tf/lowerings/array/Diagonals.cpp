@@ -153,7 +153,7 @@ Values lowerBandPart(const Node &node, Builder &b) {
   return {array::keepDiagonals(b, matrices, below ? b.sub(0, below) : below, reach(2, -1))};
 }
 
-const Lowerings lowerings{
+const Lowerings diagonalsLowerings{
     {"MatrixDiag MatrixDiagV2 MatrixDiagV3", lowerMatrixDiag, "constant k"},
     {"MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", lowerMatrixDiagPart, "constant k"},
     {"MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", lowerMatrixSetDiag, "constant k"},

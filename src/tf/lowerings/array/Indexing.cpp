@@ -101,7 +101,7 @@ Values lowerInvertPermutation(const Node &node, Builder &b) {
   return {b.cast(array::invertPermutation(b, node.input(0)), dtypeOf(node.input(0)))};
 }
 
-const Lowerings lowerings{
+const Lowerings indexingLowerings{
     {"Gather", lowerGather},
     {"GatherV2", lowerGatherV2, "constant axis"},
     {"GatherNd", lowerGatherNd},

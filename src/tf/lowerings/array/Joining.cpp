@@ -119,7 +119,7 @@ Values lowerRoll(const Node &node, Builder &b) {
   return {result};
 }
 
-const Lowerings lowerings{
+const Lowerings joiningLowerings{
     {"Concat", lowerConcat, "constant axis"},
     {"ConcatV2", lowerConcatV2, "constant axis"},
     {"ParallelConcat", lowerParallelConcat},

@@ -52,7 +52,7 @@ Values lowerCross(const Node &node, Builder &b) {
                 b.mul(turned(0, {2, 0, 1}), turned(1, {1, 2, 0})))};
 }
 
-const Lowerings lowerings{
+const Lowerings linearAlgebraLowerings{
     {"MatrixDeterminant", lowerDeterminant, "real numbers"},
     {"LogMatrixDeterminant", lowerLogDeterminant, "real numbers"},
     {"MatrixInverse", lowerInverse, "real numbers"},

@@ -156,7 +156,7 @@ Values lowerRaggedGather(const Node &node, Builder &b) {
   return results;
 }
 
-const Lowerings lowerings{
+const Lowerings raggedLowerings{
     {"RaggedTensorToTensor", lowerRaggedToTensor},
     {"RaggedTensorToSparse", lowerRaggedToSparse, "values that are a vector"},
     {"RaggedRange", lowerRaggedRange},

@@ -51,7 +51,7 @@ template <array::Accumulation kind> Values lowerCumulative(const Node &node, Bui
   return {array::cumulative(b, node.input(0), node.intInput(1), kind, order)};
 }
 
-const Lowerings lowerings{
+const Lowerings reductionsLowerings{
     {"Sum", lowerReduction<SumOp>},
     {"Mean", lowerReduction<MeanOp>},
     {"Prod", lowerReduction<ReduceProdOp>},

@@ -71,7 +71,7 @@ Values lowerBucketize(const Node &node, Builder &b) {
   return {b.op<BucketizeOp>(input, {{"boundaries", listed}})};
 }
 
-const Lowerings lowerings{
+const Lowerings searchingLowerings{
     {"TopK TopKV2", lowerTopK},
     {"NthElement", lowerNthElement},
     {"InTopK InTopKV2", lowerInTopK},

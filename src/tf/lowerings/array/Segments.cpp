@@ -103,7 +103,7 @@ Values lowerHistogram(const Node &node, Builder &b) {
       asIndexType(node, b, array::combineSegments(b, ones, bins, count, Combiner::Add), "dtype")};
 }
 
-const Lowerings lowerings{
+const Lowerings segmentsLowerings{
     {"UnsortedSegmentSum SegmentSumV2", lowerUnsortedSegments<Combiner::Add>},
     {"UnsortedSegmentProd SegmentProdV2", lowerUnsortedSegments<Combiner::Multiply>},
     {"UnsortedSegmentMin", lowerUnsortedSegments<Combiner::Min>},

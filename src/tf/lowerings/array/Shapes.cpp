@@ -123,7 +123,7 @@ Values lowerUnravelIndex(const Node &node, Builder &b) {
   return {b.pack(coordinates, 0)};
 }
 
-const Lowerings lowerings{
+const Lowerings shapesLowerings{
     {"Shape ShapeN", lowerShapes},
     {"Size", lowerSize},
     {"Rank", lowerRank},

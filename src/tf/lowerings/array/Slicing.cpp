@@ -177,7 +177,7 @@ Values lowerMirrorPad(const Node &node, Builder &b) {
   return {b.op<MirrorPadOp>({input, amounts}, {{"mode", mode}})};
 }
 
-const Lowerings lowerings{
+const Lowerings slicingLowerings{
     {"Slice", lowerSlice},
     {"StridedSlice", lowerStridedSlice},
     {"TensorStridedSliceUpdate", lowerSliceUpdate},

@@ -120,7 +120,7 @@ Values lowerSparseDenseMatMul(const Node &node, Builder &b) {
                                  Combiner::Add)};
 }
 
-const Lowerings lowerings{
+const Lowerings sparseLowerings{
     {"SparseToDense", lowerSparseToDense},
     {"SparseReshape", lowerSparseReshape},
     {"SparseReorder", lowerSparseReorder},

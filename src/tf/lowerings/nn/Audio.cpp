@@ -72,7 +72,7 @@ Values mfcc(const Node &node, Builder &b) {
   return {nn::matMul(b, logarithms, b.constant(cosineBasis(bands, count)))};
 }
 
-const Lowerings lowerings{
+const Lowerings audioLowerings{
     {"AudioSpectrogram", spectrogram},
     {"Mfcc", mfcc, "the sample rate must be constant"},
 };

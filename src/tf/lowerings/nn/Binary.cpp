@@ -11,10 +11,10 @@ namespace {
 
 using lite::dtypeOf;
 using nn::Complex;
-using RealFunction = Value (*)(Builder &, Value, Value);
-using ComplexFunction = Complex (*)(Builder &, Complex, Complex);
+using RealOfTwo = Value (*)(Builder &, Value, Value);
+using ComplexOfTwo = Complex (*)(Builder &, Complex, Complex);
 
-Value apply(Builder &b, Value x, Value y, RealFunction onReal, ComplexFunction onComplex) {
+Value apply(Builder &b, Value x, Value y, RealOfTwo onReal, ComplexOfTwo onComplex) {
   if (dtypeOf(x) == DType::String)
     unsupported("no builtin op does this to strings");
   if (!isComplex(dtypeOf(x)))
@@ -25,7 +25,7 @@ Value apply(Builder &b, Value x, Value y, RealFunction onReal, ComplexFunction o
   return nn::joinComplex(b, onComplex(b, lhs, nn::splitComplex(b, y)));
 }
 
-template <RealFunction OnReal, ComplexFunction OnComplex = nullptr>
+template <RealOfTwo OnReal, ComplexOfTwo OnComplex = nullptr>
 Values binary(const Node &node, Builder &b) {
   return {apply(b, node.input(0), node.input(1), OnReal, OnComplex)};
 }
@@ -106,7 +106,7 @@ Values clipByValue(const Node &node, Builder &b) {
   return {nn::clip(b, node.input(0), low, b.maximum(low, node.input(2)))};
 }
 
-const Lowerings lowerings{
+const Lowerings binaryLowerings{
     {"Add AddV2", binary<builtin<lite::AddOp>, partwise<lite::AddOp>>},
     {"Sub", binary<builtin<lite::SubOp>, partwise<lite::SubOp>>},
     {"Mul", binary<builtin<lite::MulOp>, nn::multiply>},

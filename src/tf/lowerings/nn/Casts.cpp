@@ -39,7 +39,7 @@ Values bitcast(const Node &node, Builder &b) {
   return {b.cast(bits, node.typeAttr("type"))};
 }
 
-const Lowerings lowerings{
+const Lowerings castsLowerings{
     {"Cast", cast, "only weights and inputs are rounded to float16 or bfloat16"},
     {"Bitcast", bitcast, "not float64 or complex128"},
 };

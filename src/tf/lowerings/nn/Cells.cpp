@@ -79,7 +79,7 @@ Values gruCell(const Node &node, Builder &b) {
   return {gates[0], gates[1], candidate, b.add(b.mul(gates[1], b.sub(hidden, candidate)), candidate)};
 }
 
-const Lowerings lowerings{
+const Lowerings cellsLowerings{
     {"LSTMBlockCell", lstmCell},
     {"BlockLSTM BlockLSTMV2", blockLstm},
     {"GRUBlockCell", gruCell},

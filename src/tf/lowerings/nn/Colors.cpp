@@ -65,7 +65,7 @@ Values adjustContrast(const Node &node, Builder &b) {
   return {b.add(b.mul(b.sub(node.input(0), mean), node.input(1)), mean)};
 }
 
-const Lowerings lowerings{
+const Lowerings colorsLowerings{
     {"RGBToHSV", rgbToHsv},
     {"HSVToRGB", hsvToRgb},
     {"AdjustHue", adjustHue},

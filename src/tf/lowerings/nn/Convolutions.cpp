@@ -160,7 +160,7 @@ Values mirroredConvolution(const Node &node, Builder &b) {
                           windowOf(node, Layout(node, 2)))};
 }
 
-const Lowerings lowerings{
+const Lowerings convolutionsLowerings{
     {"Conv Conv2D Conv3D", convolution},
     {"DepthwiseConv2dNative", depthwiseConvolution},
     {"Conv2DBackpropInput Conv3DBackpropInputV2", transposedConvolution},

@@ -32,7 +32,7 @@ Values greedyPath(const Node &node, Builder &b) {
           b.op<lite::NegOp>(b.reduce<lite::SumOp>(best, 1, true))};
 }
 
-const Lowerings lowerings{{"CTCGreedyDecoder", greedyPath}};
+const Lowerings decodingLowerings{{"CTCGreedyDecoder", greedyPath}};
 
 } // namespace
 } // namespace graphkiln::tf

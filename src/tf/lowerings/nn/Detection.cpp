@@ -80,7 +80,7 @@ Values combinedSuppression(const Node &node, Builder &b) {
           b.cast(classes, DType::Float32), b.reduce<lite::SumOp>(b.cast(valid, DType::Int32), {1})};
 }
 
-const Lowerings lowerings{
+const Lowerings detectionLowerings{
     {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 "
      "NonMaxSuppressionV5 NonMaxSuppressionWithOverlaps",
      nonMaxSuppression},

@@ -147,7 +147,7 @@ Values dequantize(const Node &node, Builder &b) {
 
 constexpr const char *tiesNote = "a value halfway between two steps may round either way";
 
-const Lowerings lowerings{
+const Lowerings fakeQuantizationLowerings{
     {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", fakeQuant,
      tiesNote},
     {"QuantizeAndDequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 "

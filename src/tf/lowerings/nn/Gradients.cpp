@@ -63,7 +63,7 @@ Values broadcastAxes(const Node &node, Builder &b) {
   return shapes;
 }
 
-const Lowerings lowerings{
+const Lowerings gradientsLowerings{
     {"ReluGrad", chainRule<reluSlope, 0>},
     {"Relu6Grad", chainRule<relu6Slope, 0>},
     {"SoftplusGrad", chainRule<softplusSlope, 0>},

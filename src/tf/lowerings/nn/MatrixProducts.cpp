@@ -43,7 +43,7 @@ Values einsum(const Node &node, Builder &b) {
                          [&](Value x, Value y) { return nn::einsum(b, equation, {x, y}); })};
 }
 
-const Lowerings lowerings{
+const Lowerings matrixProductsLowerings{
     {"MatMul SparseMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", matMul},
     {"Einsum XlaEinsum", einsum},
 };

@@ -71,7 +71,7 @@ Values sparseCrossEntropy(const Node &node, Builder &b) {
           b.sub(nn::softmax(b, logits), b.cast(chosen, DType::Float32))};
 }
 
-const Lowerings lowerings{
+const Lowerings normalizationsLowerings{
     {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fusedBatchNorm},
     {"BatchNormWithGlobalNormalization", globalBatchNorm},
     {"LRN", localResponse},

@@ -82,7 +82,7 @@ Values averagePoolGradient(const Node &node, Builder &b) {
                                                     pool.window, sizes, channels))};
 }
 
-const Lowerings lowerings{
+const Lowerings poolsLowerings{
     {"MaxPool MaxPoolV2 MaxPool3D", maxPool}, {"AvgPool AvgPool3D", averagePool},
     {"MaxPoolWithArgmax", maxPoolWithArgmax}, {"MaxPoolGrad", maxPoolGradient},
     {"AvgPoolGrad", averagePoolGradient},

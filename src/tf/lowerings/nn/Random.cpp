@@ -49,7 +49,7 @@ Values shuffle(const Node &node, Builder &b) {
 
 constexpr const char *streamNote = "the distribution is TensorFlow's, but not the numbers drawn";
 
-const Lowerings lowerings{
+const Lowerings randomLowerings{
     {"RandomUniform", uniform, streamNote},
     {"RandomStandardNormal", normal, streamNote},
     {"TruncatedNormal", truncatedNormal, streamNote},

@@ -148,7 +148,7 @@ Values scaleAndTranslate(const Node &node, Builder &b) {
   return {image};
 }
 
-const Lowerings lowerings{
+const Lowerings resizingLowerings{
     {"ResizeNearestNeighbor", nearest},
     {"ResizeBilinear", bilinear},
     {"ResizeBicubic", bicubic},

@@ -46,7 +46,7 @@ Values inverseRealTransform(const Node &node, Builder &b) {
 
 constexpr const char *lengthNote = "the transform's length must be static";
 
-const Lowerings lowerings{
+const Lowerings spectraLowerings{
     {"FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", complexTransform, lengthNote},
     {"RFFT RFFT2D RFFT3D", realTransform, lengthNote},
     {"IRFFT IRFFT2D IRFFT3D", inverseRealTransform, lengthNote},

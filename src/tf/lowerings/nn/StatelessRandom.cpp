@@ -136,7 +136,7 @@ Values statelessKeyAndCounter(const Node &node, Builder &b) {
           asBits(b, generator.counter, DType::UInt64), b.intScalar(philoxAlgorithm)};
 }
 
-const Lowerings lowerings{
+const Lowerings statelessRandomLowerings{
     {"StatelessRandomUniform StatelessRandomUniformV2", statelessUniform, "float32, Philox"},
     {"StatelessRandomNormal StatelessRandomNormalV2", statelessNormal, "float32, Philox"},
     {"StatelessRandomUniformInt StatelessRandomUniformIntV2", statelessUniformInt, "int32, Philox"},

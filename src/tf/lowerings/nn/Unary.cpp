@@ -65,7 +65,7 @@ Values angle(const Node &node, Builder &b) {
   return {nn::atan2(b, x.imag, x.real)};
 }
 
-const Lowerings lowerings{
+const Lowerings unaryLowerings{
     {"Abs", unary<nn::absolute>},
     {"Neg", unary<nn::negate, complexNegate>},
     {"Sign", unary<nn::sign, complexSign>},

@@ -128,7 +128,7 @@ Values projectiveTransform(const Node &node, Builder &b) {
       b.cast(b.select(b.expandDims(isAtInfinity, -1), fill, warped), lite::dtypeOf(node.input(0)))};
 }
 
-const Lowerings lowerings{
+const Lowerings warpingLowerings{
     {"CropAndResize", cropAndResize},
     {"ImageProjectiveTransformV2 ImageProjectiveTransformV3", projectiveTransform},
 };
