@@ -1,6 +1,7 @@
 #include "legalize/Legalize.h"
 
 #include "builder/Unsupported.h"
+#include "legalize/GrowingLoops.h"
 #include "legalize/KernelLimits.h"
 #include "legalize/Outputs.h"
 #include "lite/Functions.h"
@@ -49,6 +50,7 @@ void legalize(ModuleOp module) {
       applyRewrites(module, {"simplify-reshapes"});
     removeDeadCode(module);
     refuseIllegalOps(module);
+    legal::revealGrowingLoops(module);
   }
   for (FuncOp function : module.getOps<FuncOp>())
     legal::separateOutputs(function);

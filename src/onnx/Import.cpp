@@ -13,18 +13,13 @@ namespace graphkiln::onnx {
 namespace {
 
 constexpr int64_t oldestOpset = 7;
-constexpr int64_t newestOpset = 27;
+constexpr int64_t newestOpset = 29;
 
 void requireKnownOpset(const Opsets &opsets) {
   auto own = opsets.find("");
   if (own != opsets.end() && (own->second < oldestOpset || own->second > newestOpset))
     unsupported("the model has opset ", own->second, ", and only ", oldestOpset, " to ",
                 newestOpset, " are supported\nexport it again, or use onnx.version_converter");
-}
-
-/// Images and volumes. A tensor of rank 3 is as often a sequence of vectors.
-bool movesChannels(const Shape &shape, const SourceOptions &options) {
-  return options.channelsLast && shape.hasRank() && (shape.rank() == 4 || shape.rank() == 5);
 }
 
 Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
@@ -76,7 +71,7 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
     results = scope.lower(b, session.model.graph, interface.outputNames());
   } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): reported next.
   }
-  session.unsupportedOps.throwIfAny();
+  session.unsupportedOps.throwIfAny(session.advice);
   returnPorts(b, function, interface.outputs, results, session.options);
 
   eraseSequences(*module);
@@ -124,18 +119,18 @@ OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFi
 
 OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
                         const SourceOptions &options) {
-  Model model = parseModel(files.read(mainFile));
+  Model model = readModel(files, mainFile);
   requireKnownOpset(model.opsets);
   for (const auto &[name, function] : model.functions)
     requireKnownOpset(function.opsets);
   return importParsed(context, model, files, options);
 }
 
-std::vector<std::pair<StringRef, StringRef>> supportedOps() {
-  std::vector<std::pair<StringRef, StringRef>> ops;
+std::string supportedOpsTable() {
+  std::string table = "| Op | Notes |\n|---|---|\n";
   for (const auto &[op, entry] : allLowerings())
-    ops.emplace_back(op, entry.note);
-  return ops;
+    table += text("| ", op, " | ", entry.note, StringRef(entry.note).empty() ? "|\n" : " |\n");
+  return table;
 }
 
 } // namespace graphkiln::onnx

@@ -10,7 +10,7 @@ namespace graphkiln::onnx {
 OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
                         const SourceOptions &options);
 
-/// Each op that has a lowering, with its limits, sorted by name.
-std::vector<std::pair<StringRef, StringRef>> supportedOps();
+/// Each op that has a lowering, with its limits, in Markdown.
+std::string supportedOpsTable();
 
 } // namespace graphkiln::onnx

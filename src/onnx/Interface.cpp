@@ -179,6 +179,10 @@ std::optional<InputPort> declaredPort(const Directory &directory, const SourceOp
 
 } // namespace
 
+bool movesChannels(const lite::Shape &shape, const SourceOptions &options) {
+  return options.channelsLast && shape.hasRank() && (shape.rank() == 4 || shape.rank() == 5);
+}
+
 std::vector<StringRef> Interface::outputNames() const {
   std::vector<StringRef> names;
   for (const OutputPort &output : outputs)
@@ -197,6 +201,11 @@ Interface interfaceOf(const Graph &graph, const SourceOptions &options,
     const Ints *sizes = given != options.inputs.end() && given->shape ? &*given->shape : nullptr;
     std::optional<InputPort> declared = declaredPort(directory, options, name, !sizes);
     InputPort port = declared ? *declared : inferred(name);
+    if (sizes && movesChannels(port.shape, options) && sizes->size() > 1)
+      require(
+          !differ(port.shape[1], Shape::of(*sizes)[1]), "input ", quote(name), " has shape ",
+          port.shape,
+          "\ngive --input-tensor its sizes in the model's own layout, even with --channels-last");
     if (sizes)
       port.shape = overriddenShape(port, *sizes, directory.isOwnInput(name));
     interface.inputs.push_back(port);

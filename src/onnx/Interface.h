@@ -27,6 +27,10 @@ struct Interface {
   std::vector<StringRef> outputNames() const;
 };
 
+/// True for images and volumes under `--channels-last`. A tensor of rank 3 is as often a sequence
+/// of vectors.
+bool movesChannels(const lite::Shape &shape, const SourceOptions &options);
+
 /// `inferred` gives the type and shape of a tensor that the model does not declare.
 Interface interfaceOf(const Graph &graph, const SourceOptions &options,
                       function_ref<InputPort(StringRef name)> inferred);

@@ -35,6 +35,9 @@ Node::Node(const NodeDef &def, Scope &scope, Builder &b, Values inputs)
 int64_t Node::opset() const { return scope.frame.opsetOf(def.domain); }
 Session &Node::session() const { return scope.session; }
 std::string Node::path() const { return scope.frame.pathOf(def); }
+const ValueInfo *Node::declarationOf(StringRef name) const {
+  return scope.declarations.lookup(name);
+}
 
 bool Node::needsOutput(size_t index) const {
   return index < outputCount() && scope.isRead(def.outputs[index]);
@@ -60,6 +63,15 @@ Values Node::inputs() const {
 }
 
 Value Node::scalarInput(size_t index) const { return b.reshape(input(index), {}); }
+
+Value Node::sizesInput(size_t index) const {
+  Value sizes = input(index);
+  if (dtypeOf(sizes) == DType::Int64)
+    for (int64_t size : lite::constantInts(sizes).value_or(Ints()))
+      require(std::in_range<int32_t>(size), "input ", index, " holds ", size,
+              ", which is out of range");
+  return b.cast(sizes, DType::Int32);
+}
 
 Tensor Node::constantInput(size_t index) const {
   std::optional<Tensor> tensor = computeConstant(input(index));
@@ -90,7 +102,7 @@ void Node::ignoreInput(size_t index) const {
     inputWasRead[index] = true;
 }
 
-const Attribute *Node::find(StringRef name) const {
+const Attribute *Node::findAttr(StringRef name) const {
   for (auto [index, attribute] : llvm::enumerate(def.attributes)) {
     if (attribute.name == name) {
       attributeWasRead[index] = true;
@@ -101,7 +113,7 @@ const Attribute *Node::find(StringRef name) const {
 }
 
 const Attribute &Node::get(StringRef name) const {
-  const Attribute *attribute = find(name);
+  const Attribute *attribute = findAttr(name);
   require(attribute != nullptr, "attribute ", quote(name), " is missing");
   return *attribute;
 }
@@ -154,7 +166,7 @@ const Graph &Node::graphAttr(StringRef name) const {
 
 void Node::ignoreAttrs(ArrayRef<StringRef> names) const {
   for (StringRef name : names)
-    find(name);
+    findAttr(name);
 }
 
 void Node::refuseUnread() const {

@@ -41,8 +41,8 @@ public:
   Value rawInput(size_t index) const;
   /// A tensor of one element, as a scalar.
   Value scalarInput(size_t index) const;
-  /// Sizes or positions, as int32.
-  Value sizesInput(size_t index) const { return b.cast(input(index), DType::Int32); }
+  /// Sizes or positions, as int32. Refuses a constant that does not fit.
+  Value sizesInput(size_t index) const;
   // These refuse an input that is not known at conversion time.
   Tensor constantInput(size_t index) const;
   Ints intsInput(size_t index) const;
@@ -51,8 +51,10 @@ public:
   std::optional<Ints> intsArgument(StringRef name, size_t index, int64_t since) const;
   void ignoreInput(size_t index) const;
 
+  /// Null if it is left out.
+  const Attribute *findAttr(StringRef name) const;
+  bool hasAttr(StringRef name) const { return findAttr(name) != nullptr; }
   // An attribute without a fallback must be there.
-  bool hasAttr(StringRef name) const { return find(name) != nullptr; }
   int64_t intAttr(StringRef name, std::optional<int64_t> fallback = {}) const;
   bool boolAttr(StringRef name, bool fallback = false) const { return intAttr(name, fallback); }
   float floatAttr(StringRef name, std::optional<float> fallback = {}) const;
@@ -84,11 +86,12 @@ public:
   /// Lowers a graph attribute at the insertion point of `inner`.
   Values lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments = {}) const;
   Session &session() const;
+  /// What the node's graph says about one of its tensors, or null.
+  const ValueInfo *declarationOf(StringRef name) const;
   /// The name, after those of the calls that lead to the node.
   std::string path() const;
 
 private:
-  const Attribute *find(StringRef name) const;
   const Attribute &get(StringRef name) const;
 
   const NodeDef &def;
@@ -105,7 +108,7 @@ using Lowering = Values (*)(const Node &node, Builder &b);
 enum class OnQuantized : uint8_t {
   /// The lowering sees the stored integers.
   ReadIntegers,
-  /// The first output holds elements of the first input, so it can keep their scale.
+  /// The outputs, other than indices, hold elements of the first input and can keep their scale.
   KeepScale,
 };
 

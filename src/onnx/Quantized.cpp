@@ -109,7 +109,8 @@ Value quantizeLinear(Builder &b, Value real, const LinearScale &linear, DType st
 
 Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
   require(isTensor(stored) && isInteger(dtypeOf(stored)), "only integers can be dequantised");
-  if (Type type = quantizedType(b, stored, linear, computeType(dtypeOf(stored)))) {
+  Type type = quantizedType(b, stored, linear, computeType(dtypeOf(stored)));
+  if (type) {
     if (constantOf(stored))
       return dequantize(b, b.constant(*constantOf(storedIntegers(b, stored)), type));
     if (isFreshInput(b, stored) && !isQuantized(stored))
@@ -120,7 +121,9 @@ Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
   Value steps = b.cast(storedIntegers(b, stored), DType::Float32);
   if (linear.zeroPoint && splatOf(linear.zeroPoint) != 0.0)
     steps = b.sub(steps, spread(b, linear.zeroPoint, stored, linear));
-  return b.mul(steps, spread(b, linear.scale, stored, linear));
+  Value real = b.mul(steps, spread(b, linear.scale, stored, linear));
+  // No op gives plain integers a scale, but this lets those that follow be integer ops.
+  return type ? dequantize(b, b.typedOp<QuantizeOp>(type, real)) : real;
 }
 
 } // namespace graphkiln::onnx

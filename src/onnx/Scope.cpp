@@ -1,5 +1,6 @@
 #include "onnx/Scope.h"
 
+#include "onnx/CustomOps.h"
 #include "onnx/Quantized.h"
 #include "onnx/Schedule.h"
 #include "onnx/Sequence.h"
@@ -74,6 +75,9 @@ Values Scope::lower(Builder &b, const Graph &graph, ArrayRef<StringRef> outputs)
           limits::nesting, " deep");
   for (const StoredTensor &initializer : graph.initializers)
     bindings.try_emplace(initializer.name, &initializer);
+  if (session.options.allowCustomOps)
+    for (const ValueInfo &info : llvm::concat<const ValueInfo>(graph.outputs, graph.annotations))
+      declarations.try_emplace(info.name, &info);
   std::vector<const NodeDef *> order =
       schedule(graph, outputs, [&](StringRef name) { return bindings.contains(name); });
   for (StringRef name : outputs)
@@ -105,6 +109,8 @@ void Scope::lowerOrRecord(mlir::OpBuilder &inserter, const NodeDef &def) {
     if (error.kind() == ErrorKind::Unsupported) {
       if (session.refusedNodes.insert(&def).second)
         session.unsupportedOps.add(def.qualifiedOp(), path, error.what());
+      if (session.advice.empty())
+        session.advice = StringRef(error.what()).split('\n').second;
     } else if (session.depth > 1 && StringRef(error.what()).starts_with("node ")) {
       throw;
     } else {
@@ -118,21 +124,25 @@ void Scope::lowerOrRecord(mlir::OpBuilder &inserter, const NodeDef &def) {
 Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const Function *function = session.model.functionFor(def);
   auto found = allLowerings().find(def.qualifiedOp());
-  if (!function && found == allLowerings().end())
-    unsupported("");
+  bool isCustom = !function && found == allLowerings().end();
+  if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
+    unsupported("\ncut the graph around it with --input-tensor or --output-tensor");
   Values inputs;
   for (StringRef name : def.inputs)
     inputs.push_back(name.empty() ? Value() : lookup(b, name));
   if (function)
     return inlineCall(b, def, *function, std::move(inputs));
+  if (isCustom)
+    return passThrough(def, Node(def, *this, b, std::move(inputs)), b);
 
   const LoweringEntry &entry = found->second;
   Type kept = entry.onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
   Node node(def, *this, b, std::move(inputs));
   Values results = entry.lower(node, b);
   node.refuseUnread();
-  if (kept)
-    results.front() = b.typedOp<lite::QuantizeOp>(kept, results.front());
+  for (Value &result : results)
+    if (kept && isFloat(dtypeOf(result)))
+      result = b.typedOp<lite::QuantizeOp>(kept, result);
   return results;
 }
 

@@ -36,6 +36,7 @@ public:
 
   Session &session;
   const Frame &frame;
+  llvm::DenseMap<StringRef, const ValueInfo *> declarations;
 
 private:
   /// A constant is held as its tensor and given an op at each use, so it goes with its last reader.

@@ -16,8 +16,20 @@ Value makeSequence(Builder &b, ArrayRef<Value> elements) {
   return Placeholder::create(b.opBuilder(), b.currentLocation(), type, elements).getResult(0);
 }
 
+Value makeSequenceOfRows(Builder &b, Value rows) {
+  Type type = mlir::TupleType::get(b.context(), rows.getType());
+  return Placeholder::create(b.opBuilder(), b.currentLocation(), type, rows).getResult(0);
+}
+
+Value rowsOf(Value sequence) {
+  auto type = dyn_cast<mlir::TupleType>(sequence.getType());
+  return type && type.size() == 1 ? sequence.getDefiningOp()->getOperand(0) : Value();
+}
+
 Values elementsOf(Value sequence) {
   require(isSequence(sequence), "an input is not a sequence");
+  if (rowsOf(sequence))
+    unsupported("the length of the sequence must be known");
   return sequence.getDefiningOp()->getOperands();
 }
 

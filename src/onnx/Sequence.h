@@ -11,7 +11,11 @@ bool isTensor(Value value);
 bool isSequence(Value value);
 
 Value makeSequence(Builder &b, ArrayRef<Value> elements);
-/// Refuses a value that is no sequence.
+/// A sequence of the rows of a tensor, for one whose length is known only at run time.
+Value makeSequenceOfRows(Builder &b, Value rows);
+/// Null unless the sequence was made of rows.
+Value rowsOf(Value sequence);
+/// Refuses a value that is no sequence, and one made of rows.
 Values elementsOf(Value sequence);
 void eraseSequences(ModuleOp module);
 

@@ -11,7 +11,7 @@ namespace graphkiln::onnx {
 struct Session {
   Session(const Model &model, const ModelFiles &files, const SourceOptions &options,
           BranchGuesses &guesses)
-      : model(model), options(options), guesses(guesses), tensors(model.file, files) {}
+      : model(model), options(options), guesses(guesses), tensors(model, files) {}
 
   /// Every float becomes float32.
   Tensor load(const StoredTensor &stored);
@@ -22,6 +22,8 @@ struct Session {
   TensorLoader tensors;
 
   UnsupportedOps unsupportedOps;
+  /// What the user might try, from the first refusal that has something to say.
+  std::string advice;
   /// A body is lowered several times, but each of its nodes is counted once.
   llvm::DenseSet<const NodeDef *> refusedNodes;
   int64_t loweredNodes = 0;

@@ -9,8 +9,8 @@ constexpr size_t negligibleBytes = 256;
 bool isStep(Operation *op) {
   if (isa<CastOp>(op))
     return !isFloat(dtypeOf(op->getResult(0)));
-  return isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp, BucketizeOp, RangeOp, EqualOp,
-             NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
+  return isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp, BucketizeOp, RangeOp,
+             EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
 }
 
 } // namespace
@@ -129,7 +129,7 @@ bool decidesSteps(Value value) {
         return true;
       if (++readers == mostReaders)
         return false;
-      if (infoOf(user) && infoOf(user)->role != Role::Other)
+      if (isa<SelectOp, SelectV2Op>(user) || (infoOf(user) && infoOf(user)->role != Role::Other))
         llvm::append_range(reached, user->getResults());
     }
   }

@@ -5,6 +5,7 @@
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/ShapeRules.h"
+#include "onnx/Import.h"
 #include "support/Job.h"
 #include "tf/lower/Lower.h"
 #include "tflite/Writer.h"
@@ -26,6 +27,7 @@ cl::opt<std::string> emitPath("emit", cl::desc("Write a .tflite file instead of 
 cl::opt<bool> splitsInput("split-input-file", cl::desc("Treat each part between `// -----` alone"));
 cl::opt<bool> printsLocations("locations", cl::desc("Print the source nodes of each op"));
 cl::opt<bool> listsTensorFlowOps("tensorflow-ops", cl::desc("Print the table of supported ops"));
+cl::opt<bool> listsOnnxOps("onnx-ops", cl::desc("Print the table of supported ONNX ops"));
 cl::list<std::string> steps(cl::Sink,
                             cl::desc("--NAME of a pass, a rewrite or a group of rewrites"));
 
@@ -94,8 +96,8 @@ LogicalResult processText(std::unique_ptr<llvm::MemoryBuffer> part, llvm::raw_os
 }
 
 bool run() {
-  if (listsTensorFlowOps) {
-    llvm::outs() << tf::supportedOpsTable();
+  if (listsTensorFlowOps || listsOnnxOps) {
+    llvm::outs() << (listsOnnxOps ? onnx::supportedOpsTable() : tf::supportedOpsTable());
     return true;
   }
   if (inputPath != "-" && !StringRef(inputPath).ends_with(".mlir")) {

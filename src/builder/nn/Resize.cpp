@@ -165,6 +165,20 @@ Value resizeAxis(Builder &b, Value input, const ResizedAxis &axis, const Resize 
   return resample(b, input, axis.axis, b.cast(clamped, DType::Int32), weights);
 }
 
+/// Whether the runtime's op of that mode picks the elements that `resizeAxis` does.
+bool builtinKeepsTies(Builder &b, Value input, ResizedAxis axis, const Resize &how,
+                      Coordinates mode) {
+  if (how.interpolation != Interpolation::Nearest || !how.exactTies)
+    return true;
+  lite::Dim length = shapeOf(input)[axis.axis];
+  if (!length.isStatic() || !knownSize(axis.size).isStatic())
+    return mode != Coordinates::AlignCorners && enlargesByWholeFactor(input, axis);
+  Value numbers = b.reshape(asFloat(b, b.range(length.size())), {1, 1, -1, 1});
+  axis.axis = 2;
+  return computeConstant(builtinResize(b, numbers, axis, how.interpolation, mode)) ==
+         computeConstant(resizeAxis(b, numbers, axis, how));
+}
+
 } // namespace
 
 Value cubicWeights(Builder &b, Value distance, double a) {
@@ -192,8 +206,11 @@ Value resize(Builder &b, Value input, ArrayRef<ResizedAxis> axes, const Resize &
     return input;
 
   std::optional<Coordinates> mode = builtinMode(input, changed.front(), how);
+  auto fitsBuiltin = [&](const ResizedAxis &axis) {
+    return builtinMode(input, axis, how) == mode && builtinKeepsTies(b, input, axis, how, *mode);
+  };
   if (mode && rankOf(input) == 4 && changed.size() <= 2 && isFloat(lite::dtypeOf(input)) &&
-      builtinMode(input, changed.back(), how) == mode)
+      llvm::all_of(changed, fitsBuiltin))
     return builtinResize(b, input, changed, how.interpolation, *mode);
   for (const ResizedAxis &axis : changed)
     input = resizeAxis(b, input, axis, how);

@@ -31,6 +31,9 @@ struct Resize {
   Coordinates coordinates = Coordinates::Asymmetric;
   /// For `Nearest`.
   Rounding rounding = Rounding::Floor;
+  /// For `Nearest`: a position on the border of two elements falls as it does in ONNX Runtime,
+  /// which divides by the scale where the runtime's op multiplies by its inverse.
+  bool exactTies = false;
   double cubicCoefficient = -0.75;
   /// Rounds a cubic's fractional position to this many steps, as a table of weights does.
   int64_t cubicSteps = 0;

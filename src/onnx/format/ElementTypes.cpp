@@ -28,6 +28,8 @@ DType dtypeNumbered(int64_t number) {
   case 20:
   case 24: unsupported("8-bit floats are not supported");
   case 23: unsupported("4-bit floats are not supported");
+  case 27:
+  case 28: unsupported("6-bit floats are not supported");
   case 25:
   case 26: unsupported("2-bit integers are not supported");
   default: refuse("element type ", number, " is unknown");

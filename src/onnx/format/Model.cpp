@@ -160,11 +160,15 @@ private:
 
   Attribute attribute(StringRef message) {
     enum : uint8_t { Name = 1, Float, Int, String, Dense, Body, FloatList, IntList, StringList };
-    enum : uint8_t { Reference = 21, Sparse };
+    enum : uint8_t { Kind = 20, Reference, Sparse };
+    enum : uint8_t { FloatsKind = 6, StringsKind = 8 };
     Attribute result;
     forEachField(message, [&](const Field &field) {
       switch (field.number()) {
       case Name: result.name = field.bytes(); break;
+      case Kind:
+        result.isList = field.integer() >= FloatsKind && field.integer() <= StringsKind;
+        break;
       case Reference: result.reference = field.bytes(); break;
       case Float:
       case FloatList: field.appendFloats(result.floats); break;
@@ -193,10 +197,11 @@ const Function *Model::functionFor(const NodeDef &node) const {
   return found == functions.end() ? nullptr : &found->second;
 }
 
-Model parseModel(Bytes file) {
+Model readModel(const ModelFiles &files, StringRef path) {
   enum : uint8_t { MainGraph = 7, Opset = 8, LocalFunction = 25 };
   Model model;
-  model.file = std::move(file);
+  model.path = path;
+  model.file = files.read(path);
   Parser parser;
   int graphs = 0;
   forEachField(model.file.str(), [&](const Field &field) {

@@ -2,7 +2,7 @@
 
 // The parts of an ONNX file that decide its results. Every `StringRef` points into the file.
 
-#include "support/Bytes.h"
+#include "support/ModelFiles.h"
 
 #include <map>
 #include <optional>
@@ -42,6 +42,7 @@ struct Attribute {
   SmallVector<int64_t, 2> ints;
   SmallVector<float, 2> floats;
   SmallVector<StringRef, 1> strings;
+  bool isList = false;
   std::optional<StoredTensor> tensor;
   std::shared_ptr<const Graph> graph;
 };
@@ -84,6 +85,7 @@ struct Function {
 };
 
 struct Model {
+  std::string path;
   Bytes file;
   Graph graph;
   Opsets opsets;
@@ -94,6 +96,6 @@ struct Model {
   const Function *functionFor(const NodeDef &node) const;
 };
 
-Model parseModel(Bytes file);
+Model readModel(const ModelFiles &files, StringRef path);
 
 } // namespace graphkiln::onnx

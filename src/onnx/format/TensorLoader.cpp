@@ -4,6 +4,8 @@
 #include "onnx/format/Wire.h"
 #include "support/Limits.h"
 
+#include <filesystem>
+
 namespace graphkiln::onnx {
 namespace {
 
@@ -114,6 +116,23 @@ int64_t flatPosition(ArrayRef<int64_t> indices, ArrayRef<int64_t> extents) {
   return position;
 }
 
+/// A link must not bring other files into the result. It may lead to where the model's own file
+/// really is, as in a download cache.
+void requireInsideFolder(const Model &model, const ModelFiles &files, StringRef path) {
+  namespace fs = std::filesystem;
+  std::optional<std::string> main = files.pathOnDisk(model.path);
+  if (!main || !files.contains(path))
+    return;
+  std::error_code ignored;
+  fs::path target = fs::canonical(files.pathOnDisk(path).value_or(""), ignored);
+  auto holdsTarget = [&](const fs::path &folder) {
+    return !folder.empty() && std::ranges::mismatch(folder, target).in1 == folder.end();
+  };
+  require(holdsTarget(fs::canonical(fs::absolute(*main, ignored).parent_path(), ignored)) ||
+              holdsTarget(fs::canonical(*main, ignored).parent_path()),
+          "the model refers to ", quote(path), ", a link that leads outside its folder");
+}
+
 } // namespace
 
 Tensor TensorLoader::load(const StoredTensor &stored) {
@@ -189,8 +208,10 @@ Bytes TensorLoader::externalData(const std::map<StringRef, StringRef> &entries,
   auto location = entries.find("location");
   require(location != entries.end(), "its external data has no location");
   StringRef path = location->second;
-  if (!externalFiles.contains(path))
+  if (!externalFiles.contains(path)) {
+    requireInsideFolder(model, files, path);
     externalFiles.emplace(path, files.read(path));
+  }
 
   const Bytes &file = externalFiles.at(path);
   uint64_t offset = number("offset", 0);
@@ -201,7 +222,7 @@ Bytes TensorLoader::externalData(const std::map<StringRef, StringRef> &entries,
 }
 
 Bytes TensorLoader::rangeOfModel(StringRef range) const {
-  return modelFile.slice(range.data() - modelFile.data(), range.size());
+  return model.file.slice(range.data() - model.file.data(), range.size());
 }
 
 } // namespace graphkiln::onnx

@@ -9,8 +9,7 @@ namespace graphkiln::onnx {
 /// Decodes tensors. Raw and external data stay in their mapped files.
 class TensorLoader {
 public:
-  TensorLoader(Bytes modelFile, const ModelFiles &files)
-      : modelFile(std::move(modelFile)), files(files) {}
+  TensorLoader(const Model &model, const ModelFiles &files) : model(model), files(files) {}
 
   Tensor load(const StoredTensor &stored);
   /// Reads no data.
@@ -22,7 +21,7 @@ private:
   Bytes externalData(const std::map<StringRef, StringRef> &entries, uint64_t expectedSize);
   Bytes rangeOfModel(StringRef range) const;
 
-  Bytes modelFile;
+  const Model &model;
   const ModelFiles &files;
   std::map<StringRef, Bytes> externalFiles;
 };

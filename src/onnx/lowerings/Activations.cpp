@@ -83,6 +83,14 @@ Values biasedGelu(const Node &node, Builder &b) {
   return {b.op<GeluOp>(x, {{"approximate", node.op() == "FastGelu"}})};
 }
 
+Values gatedGelu(const Node &node, Builder &b) {
+  return {b.mul(gelu(node, b).front(), node.input(1))};
+}
+
+Values gatedSwish(const Node &node, Builder &b) {
+  return {b.mul(swish(b, node.input(0), node.floatAttr("alpha", 1), 0), node.input(1))};
+}
+
 Values shrink(const Node &node, Builder &b) {
   Value x = toFloat(b, node.input(0));
   float bias = node.floatAttr("bias", 0);
@@ -116,6 +124,8 @@ const Lowerings activationLowerings = {
     {"PRelu", prelu},
     {"Gelu com.microsoft.Gelu", gelu},
     {"com.microsoft.BiasGelu com.microsoft.FastGelu", biasedGelu},
+    {"GeGLU", gatedGelu},
+    {"SwiGLU", gatedSwish},
     {"Shrink", shrink},
     {"Softmax", alongAxis<nn::softmax>},
     {"LogSoftmax", alongAxis<nn::logSoftmax>},

@@ -1,26 +1,19 @@
+#include "builder/array/Matrix.h"
 #include "builder/nn/Activations.h"
 #include "builder/nn/Elementary.h"
 #include "builder/nn/Products.h"
 #include "onnx/lowerings/Common.h"
+#include "onnx/lowerings/Heads.h"
 
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
+enum AttentionInput : uint8_t { Query, Keys, KeyValues, Mask, PastKeys, PastValues, KeyCounts };
 
-/// [batch, length, heads * size]  ->  [batch, length, heads, size]
-Value splitHeads(Builder &b, Value x, int64_t heads) {
-  require(heads > 0, "the number of heads must be positive");
-  Value count = b.intScalar(heads);
-  return b.reshapeTo(x,
-                     b.vector({array::sizesOf(b, x, 0, 2), count, b.floorDiv(b.dim(x, 2), count)}));
-}
-
-/// As [batch, heads, length, size].
 Value headsFirst(const Node &node, Builder &b, size_t index, StringRef headsAttr) {
   Value x = node.input(index);
   if (rankOf(x) == 3)
-    return b.moveAxis(splitHeads(b, x, node.intAttr(headsAttr)), 2, 1);
+    return toHeadsFirst(b, x, node.intAttr(headsAttr));
   requireRank(x, 4, "the query, key and value");
   node.ignoreAttrs({headsAttr});
   return x;
@@ -30,75 +23,77 @@ Value withPast(const Node &node, Builder &b, size_t pastIndex, Value current) {
   return node.hasInput(pastIndex) ? b.concat({node.input(pastIndex), current}, 2) : current;
 }
 
-/// Repeats each head for the group of query heads that shares it.
-Value forEachQueryHead(Builder &b, Value x, Value query) {
-  Dim own = shapeOf(x)[1];
-  if (own == 1 || own == shapeOf(query)[1])
-    return x;
-  Value group = b.floorDiv(b.dim(query, 1), b.dim(x, 1));
-  return b.gather(x, b.floorDiv(b.range(b.dim(query, 1)), group), 1);
+/// Where a query may see a key, going by their positions. Null if everywhere.
+Value allowedPositions(const Node &node, Builder &b, Value scores) {
+  Value allowed;
+  auto demand = [&](Value holds) { allowed = allowed ? b.logicalAnd(allowed, holds) : holds; };
+  Value distances = array::diagonalOffsets(b, scores);
+  if (node.hasInput(KeyCounts)) {
+    Value counts = array::withUnitAxes(b, node.sizesInput(KeyCounts), 0, 3);
+    demand(b.less(b.range(b.dim(scores, 3)), counts));
+    distances = b.sub(distances, b.sub(counts, b.dim(scores, 2)));
+  } else if (node.hasInput(PastKeys)) {
+    distances = b.sub(distances, b.dim(node.input(PastKeys), 2));
+  }
+  if (node.boolAttr("is_causal"))
+    demand(b.lessEqual(distances, 0));
+  if (int64_t left = node.intAttr("left_window_size", -1); left >= 0)
+    demand(b.greaterEqual(distances, b.intScalar(-left)));
+  if (int64_t right = node.intAttr("right_window_size", -1); right >= 0)
+    demand(b.lessEqual(distances, b.intScalar(right)));
+  return allowed;
 }
 
-Value withMasks(const Node &node, Builder &b, Value scores) {
-  auto keepWhere = [&](Value allowed) {
-    scores = b.add(scores, b.select(allowed, 0, -nn::infinity));
-  };
-  Value keys = b.range(b.dim(scores, 3));
-  if (Value mask = node.optionalInput(3)) {
-    if (dtypeOf(mask) == DType::Bool)
-      mask = b.select(mask, 0, -nn::infinity);
-    // From opset 24 a short mask hides the keys that it does not reach.
-    if (node.opset() >= 24 && shapeOf(mask)[-1] != shapeOf(scores)[3]) {
-      SmallVector<Operand> amounts(2 * rankOf(mask), 0);
-      amounts.back() = b.sub(b.dim(scores, 3), b.dim(mask, -1));
-      mask = b.pad(mask, amounts, -nn::infinity);
-    }
-    scores = b.add(scores, mask);
+/// What is added to the scores, or null. It is made by selection, as the runtime's sums turn an
+/// infinity into the largest float.
+Value scoreBias(const Node &node, Builder &b, Value scores) {
+  Value bias = node.optionalInput(Mask);
+  if (bias && dtypeOf(bias) == DType::Bool)
+    bias = b.select(bias, 0, -nn::infinity);
+  // From opset 24 a short mask hides the keys that it does not reach.
+  if (bias && node.opset() >= 24 && shapeOf(bias)[-1] != shapeOf(scores)[3]) {
+    SmallVector<Operand> amounts(2 * rankOf(bias), 0);
+    amounts.back() = b.sub(b.dim(scores, 3), b.dim(bias, -1));
+    bias = b.pad(bias, amounts, -nn::infinity);
   }
-  if (node.boolAttr("is_causal")) {
-    if (node.hasInput(6))
-      unsupported("is_causal with nonpad_kv_seqlen is not supported");
-    Value queries = b.expandDims(b.range(b.dim(scores, 2)), 1);
-    keepWhere(
-        b.lessEqual(keys, node.hasInput(4) ? b.add(queries, b.dim(node.input(4), 2)) : queries));
-  }
-  if (node.hasInput(6))
-    keepWhere(b.less(keys, array::withUnitAxes(b, node.sizesInput(6), 0, 3)));
-  return scores;
-}
-
-/// Releases of ONNX differ on whether the soft cap or the masks come first, and so on what the
-/// stages between them hold.
-Value requestedStage(const Node &node, Value product, Value masked, Value weights) {
-  int64_t stage = node.intAttr("qk_matmul_output_mode", 0);
-  require(stage >= 0 && stage <= 3, "qk_matmul_output_mode ", stage, " is out of range");
-  if (node.needsOutput(3) && (stage == 1 || stage == 2) && masked != product &&
-      (stage == 1 || node.floatAttr("softcap", 0) > 0))
-    unsupported("releases of ONNX disagree on qk_matmul_output_mode ", stage);
-  return std::array{product, masked, masked, weights}[stage];
+  Value allowed = allowedPositions(node, b, scores);
+  return allowed ? b.select(allowed, bias ? Operand(bias) : 0, -nn::infinity) : bias;
 }
 
 Values attention(const Node &node, Builder &b) {
   node.ignoreAttrs({"softmax_precision"});
-  Value query = headsFirst(node, b, 0, "q_num_heads");
-  Value keys = withPast(node, b, 4, headsFirst(node, b, 1, "kv_num_heads"));
-  Value values = withPast(node, b, 5, headsFirst(node, b, 2, "kv_num_heads"));
-  Value scale = node.hasAttr("scale") ? b.scalarLike(query, node.floatAttr("scale"))
-                                      : b.op<RsqrtOp>(toFloat(b, b.dim(query, 3)));
-  Value product = nn::matMul(b, b.mul(query, scale), forEachQueryHead(b, keys, query), false, true);
+  Value query = headsFirst(node, b, Query, "q_num_heads");
+  Value keys = withPast(node, b, PastKeys, headsFirst(node, b, Keys, "kv_num_heads"));
+  Value values = withPast(node, b, PastValues, headsFirst(node, b, KeyValues, "kv_num_heads"));
+  std::optional<float> scale;
+  if (node.hasAttr("scale"))
+    scale = node.floatAttr("scale");
+  Value product =
+      nn::matMul(b, scaledQuery(b, query, scale), repeatHeads(b, keys, query, 1), false, true);
 
-  Value scores = product;
-  if (float cap = node.floatAttr("softcap", 0); cap > 0) {
-    if (node.hasInput(3) && isFloat(dtypeOf(node.input(3))))
-      unsupported("releases of ONNX disagree on softcap with a float mask");
-    scores = b.mul(b.op<TanhOp>(b.div(scores, cap)), cap);
+  float cap = node.floatAttr("softcap", 0);
+  Value capped = cap > 0 ? b.mul(b.op<lite::TanhOp>(b.div(product, cap)), cap) : product;
+  Value bias = scoreBias(node, b, capped);
+  Value scores = plusOptional(b, capped, bias);
+  // A query that may see no key gives zeros.
+  Value seesAny =
+      bias ? b.reduce<lite::ReduceAnyOp>(b.greater(bias, -nn::infinity), {rankOf(bias) - 1}, true)
+           : Value();
+  bool allSee = !bias || lite::splatOf(seesAny) == 1.0;
+  Value weights = nn::softmax(b, allSee ? scores : b.add(capped, b.select(seesAny, bias, 0)));
+  Value result = nn::matMul(b, weights, repeatHeads(b, values, query, 1));
+  if (!allSee) {
+    weights = b.mul(weights, toFloat(b, seesAny));
+    result = b.mul(result, toFloat(b, seesAny));
   }
-  scores = withMasks(node, b, scores);
-  Value weights = nn::softmax(b, scores);
-  Value result = nn::matMul(b, weights, forEachQueryHead(b, values, query));
-  if (rankOf(node.input(0)) == 3)
-    result = array::mergeAxes(b, b.moveAxis(result, 1, 2), {1, 1, 2});
-  return {result, keys, values, requestedStage(node, product, scores, weights)};
+
+  int64_t stage = node.intAttr("qk_matmul_output_mode", 0);
+  require(stage >= 0 && stage <= 3, "qk_matmul_output_mode ", stage, " is out of range");
+  // Stage 1 comes after the mask in some releases, and after the soft cap in others.
+  if (node.needsOutput(3) && ((stage == 1 && scores != product) || (stage == 2 && bias && cap > 0)))
+    unsupported("releases of ONNX disagree on qk_matmul_output_mode ", stage);
+  return {rankOf(node.input(Query)) == 3 ? fromHeadsFirst(b, result) : result, keys, values,
+          std::array{product, scores, scores, weights}[stage]};
 }
 
 /// Rotates pairs of the last axis, which are neighbours or lie half of it apart.
@@ -138,9 +133,7 @@ Values rotaryEmbedding(const Node &node, Builder &b) {
 }
 
 const Lowerings attentionLowerings = {
-    {"Attention", attention,
-     "Not where releases of ONNX disagree: `softcap` with a float mask, the scores between the "
-     "two, or `is_causal` with `nonpad_kv_seqlen`."},
+    {"Attention", attention, "Not with a `qk_matmul_output` on which releases of ONNX disagree."},
     {"RotaryEmbedding", rotaryEmbedding},
 };
 

@@ -1,4 +1,5 @@
 #include "onnx/Quantized.h"
+#include "onnx/Schedule.h"
 #include "onnx/Sequence.h"
 #include "onnx/Session.h"
 #include "onnx/lowerings/Common.h"
@@ -64,6 +65,38 @@ StepResult stepResultOf(Builder &b, ArrayRef<Value> results, size_t stateCount) 
           withoutScales(b, Values(results.drop_front(stateCount)))};
 }
 
+/// Whether all that a body does with one of its states is to append a tensor to it.
+bool onlyAppendsTo(const Graph &body, size_t state) {
+  if (state + 2 >= body.inputs.size() || state + 1 >= body.outputs.size())
+    return false;
+  StringRef before = body.inputs[state + 2].name;
+  StringRef after = body.outputs[state + 1].name;
+  bool appends = false;
+  int64_t reads =
+      llvm::count_if(body.outputs, [&](const ValueInfo &output) { return output.name == before; });
+  for (const NodeDef &node : body.nodes) {
+    reads += llvm::count(namesReadBy(node), before) + llvm::count(namesReadBy(node), after);
+    appends |= node.qualifiedOp() == "SequenceInsert" && node.inputs.size() == 2 &&
+               node.inputs.front() == before && node.outputs == Names{after};
+  }
+  return appends && reads == 1;
+}
+
+/// The states that start as empty lists and gain a tensor in each step. They are stacked like scan
+/// outputs, unless the steps can be written out, which lets the tensors differ in shape.
+SmallVector<size_t> stackedLists(const Node &node, const StepLimits &limits,
+                                 ArrayRef<Value> initial) {
+  std::optional<double> count = limits.count ? lite::splatOf(limits.count) : std::nullopt;
+  SmallVector<size_t> lists;
+  if (count && *count <= mostUnrolledSteps)
+    return lists;
+  for (auto [index, state] : llvm::enumerate(initial))
+    if (isSequence(state) && !rowsOf(state) && elementsOf(state).empty() &&
+        onlyAppendsTo(node.graphAttr("body"), index))
+      lists.push_back(index);
+  return lists;
+}
+
 Values loop(const Node &node, Builder &b) {
   StepLimits limits{{}, {}, node.session().options.unroll};
   if (node.hasInput(0)) {
@@ -77,18 +110,31 @@ Values loop(const Node &node, Builder &b) {
   for (size_t index = 2; index < node.inputCount(); ++index)
     initial.push_back(storedIntegers(b, node.rawInput(index)));
 
+  SmallVector<size_t> lists = stackedLists(node, limits, initial);
+  for (size_t list : llvm::reverse(lists))
+    initial.erase(initial.begin() + list);
+
   node.ignoreAttrs({"body"});
   auto step = [&](Builder &inner, Value index, ArrayRef<Value> states) {
     Values arguments{toInt64(inner, index), inner.scalar(1, DType::Bool)};
     llvm::append_range(arguments, states);
+    for (size_t list : lists)
+      arguments.insert(arguments.begin() + 2 + list, makeSequence(inner, {}));
     Values results = node.lowerGraph(inner, "body", arguments);
     require(!results.empty(), "its body gives no condition");
+    for (size_t list : llvm::reverse(lists)) {
+      results.push_back(elementsOf(results[1 + list]).front());
+      results.erase(results.begin() + 1 + list);
+    }
     StepResult result = stepResultOf(inner, ArrayRef(results).drop_front(), states.size());
     // Like ONNX Runtime, this heeds the body's condition even where the loop is given none.
     result.keepGoing = scalarCondition(inner, results.front());
     return result;
   };
   StepResult last = runSteps(b, limits, initial, step);
+  for (size_t list : lists)
+    last.states.insert(last.states.begin() + list,
+                       makeSequenceOfRows(b, last.outputs.pop_back_val()));
   last.states.append(last.outputs);
   return last.states;
 }
@@ -131,7 +177,7 @@ Values scan(const Node &node, Builder &b) {
 
 const Lowerings controlFlowLowerings = {
     {"If", ifElse, "Between sequences or optionals only with a constant condition."},
-    {"Loop", loop, "Over sequences or optionals only with a constant number of steps."},
+    {"Loop", loop, "A sequence needs a constant number of steps, unless it is only appended to."},
     {"Scan", scan, "From opset 9."},
 };
 

@@ -20,6 +20,23 @@ Values conv(const Node &node, Builder &b) {
   return {convolve(node, b, node.input(0), node.input(1), node.optionalInput(2))};
 }
 
+/// A depthwise convolution that continues from the last samples of the call before.
+Values causalConv(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  Value filter = node.input(1);
+  requireRank(x, 3, "the input");
+  nn::Window window;
+  window.dilations = {node.intAttr("dilation", 1)};
+  int64_t history = nn::axesOf(window, kernelOf(node, x, filter)).front().span() - 1;
+  Value samples = node.hasInput(3) ? b.concat({node.input(3), x}, 2)
+                                   : b.pad(x, {0, 0, 0, 0, b.intScalar(history), 0});
+  Value result = nn::convolution(b, nn::toChannelsLast(b, samples), nn::toChannelsLast(b, filter),
+                                 node.optionalInput(2), window, shapeOf(filter)[0].size());
+  if (node.choiceAttr<bool>("activation", {{"none", false}, {"silu", true}, {"swish", true}}))
+    result = b.mul(result, b.op<lite::LogisticOp>(result));
+  return {nn::toChannelsFirst(b, result), b.slice(samples, 2, b.dim(x, 2), history)};
+}
+
 /// [in, out / groups, spatial...]  ->  [out, spatial..., in / groups]
 Value transposedFilter(Builder &b, Value filter, int64_t groups) {
   if (groups == 1)
@@ -50,7 +67,8 @@ Values convTranspose(const Node &node, Builder &b) {
     const nn::WindowAxis &axis = axes[i];
     // The full result is `stride * length + overhang` long, and padding is what is cut from it.
     int64_t overhang = axis.span() - axis.stride + extra[i];
-    int64_t cut = axis.padding == nn::Padding::Explicit ? axis.before + axis.after : overhang;
+    int64_t cut = axis.padding == nn::Padding::Explicit ? axis.before + axis.after
+                                                        : std::max<int64_t>(overhang, 0);
     if (!wanted.empty())
       cut = checkedAdd(checkedMul(axis.stride, shapeOf(x)[i + 2].size()), overhang) -
             std::clamp<int64_t>(wanted.end()[i - rank], -1, INT32_MAX);
@@ -96,6 +114,7 @@ Values col2Im(const Node &node, Builder &b) {
 const Lowerings convolutionLowerings = {
     {"Conv", conv, "One to three spatial axes."},
     {"ConvTranspose", convTranspose, "One to three spatial axes."},
+    {"CausalConvWithState", causalConv},
     {"Col2Im", col2Im, "Both shapes must be constant."},
 };
 

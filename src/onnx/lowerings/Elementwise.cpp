@@ -63,9 +63,18 @@ Values power(const Node &node, Builder &b) {
 
 Values bitShift(const Node &node, Builder &b) {
   require(node.hasAttr("direction"), "attribute 'direction' is missing");
-  auto shift = node.choiceAttr<Value (*)(Builder &, Value, Value)>(
-      "direction", {{"LEFT", nn::shiftLeft}, {"RIGHT", nn::shiftRight}});
-  return {shift(b, node.input(0), node.input(1))};
+  bool isLeft = node.choiceAttr<bool>("direction", {{"LEFT", true}, {"RIGHT", false}});
+  Value x = node.input(0);
+  Value count = node.input(1);
+  auto shift = isLeft ? nn::shiftLeft : nn::shiftRight;
+  // Too large or negative a count shifts every bit out, which takes two steps.
+  int width = bitWidth(dtypeOf(x));
+  Value steps = toFloat(b, count);
+  Value isInRange = b.logicalAnd(b.greaterEqual(steps, 0), b.less(steps, width));
+  Value first = shift(b, x, b.select(isInRange, count, width - 1));
+  if (splatOf(isInRange) == 1.0)
+    return {first};
+  return {shift(b, first, b.cast(b.logicalNot(isInRange), dtypeOf(x)))};
 }
 
 Values isInfinite(const Node &node, Builder &b) {
@@ -156,6 +165,15 @@ Values castLike(const Node &node, Builder &b) {
   return {converted(node, b, dtypeOf(node.rawInput(1)))};
 }
 
+Values bitCast(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  DType target = node.typeAttr("to");
+  // A float16 or float64 input is float32 by now, so its width does not match.
+  if (computeType(target) != target || bitWidth(target) != bitWidth(dtypeOf(x)))
+    unsupported("floats other than float32, and 4-bit integers, cannot be reinterpreted");
+  return {target == dtypeOf(x) ? x : b.typedOp<BitcastOp>(b.type(target), x)};
+}
+
 const Lowerings elementwiseLowerings = {
     {"Abs", unary<AbsOp>},
     {"Ceil", unary<CeilOp>},
@@ -178,6 +196,8 @@ const Lowerings elementwiseLowerings = {
     {"Atanh", mapped<nn::atanh>},
     {"Cosh", mapped<nn::cosh>},
     {"Erf", mapped<nn::erf>},
+    {"Expm1", mapped<nn::expm1>},
+    {"Log1p", mapped<nn::log1p>},
     {"Sinh", mapped<nn::sinh>},
     {"Tan", mapped<nn::tan>},
     {"IsNaN", mapped<nn::isNan>},
@@ -208,6 +228,7 @@ const Lowerings elementwiseLowerings = {
     {"BitwiseXor", paired<nn::bitwiseXor>},
     {"BitShift", bitShift},
     {"Cast", castTo, "Not between strings and numbers."},
+    {"BitCast", bitCast, "Between integers, bool and float32."},
     {"CastLike", castLike, "Not between strings and numbers."},
 };
 

@@ -3,6 +3,7 @@
 #include "builder/array/Indexing.h"
 #include "builder/array/Matrix.h"
 #include "builder/array/Sorting.h"
+#include "builder/nn/Elementary.h"
 #include "onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -40,24 +41,40 @@ Values gatherNd(const Node &node, Builder &b) {
   return {array::gatherNd(b, node.input(0), coordinatesFrom(node, b, batchDims), batchDims)};
 }
 
-Combiner combinerOf(const Node &node) {
-  return node.choiceAttr<Combiner>("reduction", {{"none", Combiner::Replace},
-                                                 {"add", Combiner::Add},
-                                                 {"mul", Combiner::Multiply},
-                                                 {"min", Combiner::Min},
-                                                 {"max", Combiner::Max}});
+/// Scatters input 2 into input 0, with the node's `reduction`.
+Value reducedScatter(const Node &node, Builder &b,
+                     function_ref<Value(Value target, Value updates, Combiner)> scatter) {
+  Value target = node.input(0);
+  Value updates = node.input(2);
+  Value result = scatter(target, updates,
+                         node.choiceAttr<Combiner>("reduction", {{"none", Combiner::Replace},
+                                                                 {"add", Combiner::Add},
+                                                                 {"mean", Combiner::Add},
+                                                                 {"mul", Combiner::Multiply},
+                                                                 {"min", Combiner::Min},
+                                                                 {"max", Combiner::Max}}));
+  if (node.stringAttr("reduction", "") != "mean")
+    return result;
+  if (!isFloat(dtypeOf(target)))
+    unsupported("reduction 'mean' is supported only for floats");
+  Value ones = nn::filledLike(b, target, 1);
+  return b.div(result, scatter(ones, nn::filledLike(b, updates, 1), Combiner::Add));
 }
 
 Values scatterElements(const Node &node, Builder &b) {
   int64_t axis = node.axisAttr(rankOf(node.input(0)), 0);
   requireRank(node.input(1), rankOf(node.input(0)), "the indices");
-  return {array::scatterAlongAxis(b, node.input(0), indicesAlong(node, b, axis), node.input(2),
-                                  axis, combinerOf(node))};
+  Value indices = indicesAlong(node, b, axis);
+  return {reducedScatter(node, b, [&](Value target, Value updates, Combiner combiner) {
+    return array::scatterAlongAxis(b, target, indices, updates, axis, combiner);
+  })};
 }
 
 Values scatterNd(const Node &node, Builder &b) {
-  return {array::scatterNd(b, node.input(0), coordinatesFrom(node, b, 0), node.input(2),
-                           combinerOf(node))};
+  Value coordinates = coordinatesFrom(node, b, 0);
+  return {reducedScatter(node, b, [&](Value target, Value updates, Combiner combiner) {
+    return array::scatterNd(b, target, coordinates, updates, combiner);
+  })};
 }
 
 /// Each position of the cache either keeps its value or reads the update that lands on it.
@@ -134,8 +151,8 @@ const Lowerings indexingLowerings = {
     {"Gather", gather, "", OnQuantized::KeepScale},
     {"GatherElements", gatherElements},
     {"GatherND", gatherNd},
-    {"Scatter ScatterElements", scatterElements},
-    {"ScatterND", scatterNd},
+    {"Scatter ScatterElements", scatterElements, "`mean` only for floats."},
+    {"ScatterND", scatterNd, "`mean` only for floats."},
     {"TensorScatter", tensorScatter},
     {"OneHot", oneHot},
     {"Compress", compress},

@@ -96,19 +96,55 @@ Values skipLayerNormalization(const Node &node, Builder &b) {
           sum};
 }
 
+/// Sums the embeddings of words, positions and segments, and counts the tokens that the mask keeps.
+Values embedLayerNormalization(const Node &node, Builder &b) {
+  enum : uint8_t {
+    Ids,
+    Segments,
+    WordTable,
+    PositionTable,
+    SegmentTable,
+    Scale,
+    Offset,
+    Kept,
+    Positions
+  };
+  node.ignoreAttrs({"mask_index_type"});
+  Value ids = node.input(Ids);
+  Value positions = node.hasInput(Positions) ? node.input(Positions) : b.range(b.dim(ids, 1));
+  Value sum = b.gather(node.input(WordTable), ids);
+  sum = b.add(sum, b.gather(node.input(PositionTable), positions));
+  if (node.hasInput(Segments))
+    sum = b.add(sum, b.gather(node.input(SegmentTable), node.input(Segments)));
+  Value product =
+      b.mul(standardize(b, sum, {2}, epsilonOf(node, 1e-12F)).result, node.input(Scale));
+  Value kept =
+      node.hasInput(Kept) ? toInt32(b, b.equal(node.input(Kept), 1)) : array::zerosLike(b, ids);
+  return {b.add(product, node.input(Offset)), b.reduce<SumOp>(kept, {1}), sum};
+}
+
+Value overRootMeanSquare(Builder &b, Value x, ArrayRef<int64_t> axes, float epsilon) {
+  Value meanSquare = b.reduce<MeanOp>(b.mul(x, x), axes, true);
+  return b.mul(x, b.op<RsqrtOp>(b.add(meanSquare, epsilon)));
+}
+
 Values rmsNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
-  Value meanSquare = b.reduce<MeanOp>(b.mul(x, x), trailingAxes(node, x), true);
-  Value result = b.mul(x, b.op<RsqrtOp>(b.add(meanSquare, epsilonOf(node))));
-  return {b.mul(result, node.input(1))};
+  return {b.mul(overRootMeanSquare(b, x, trailingAxes(node, x), epsilonOf(node)), node.input(1))};
+}
+
+Values skipRmsNormalization(const Node &node, Builder &b) {
+  Value sum = plusOptional(b, b.add(node.input(0), node.input(1)), node.optionalInput(3));
+  Value result = overRootMeanSquare(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
+  return {b.mul(result, node.input(2)), {}, {}, sum};
 }
 
 Values meanVarianceNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
-  auto [mean, variance] =
-      nn::moments(b, x, normalizedAxes(node.intsAttr("axes", Ints{0, 2, 3}), rankOf(x)));
+  Ints axes = normalizedAxes(node.intsAttr("axes", Ints{0, 2, 3}), rankOf(x));
+  auto [mean, variance] = nn::moments(b, x, axes.empty() ? sequence(0, rankOf(x)) : axes);
   Value centred = b.sub(x, mean);
-  return {b.div(centred, b.add(b.op<SqrtOp>(variance), 1e-9))};
+  return {b.div(centred, b.add(b.op<SqrtOp>(variance), epsilonOf(node, 1e-9F)))};
 }
 
 Values lpNormalization(const Node &node, Builder &b) {
@@ -137,6 +173,8 @@ const Lowerings normalizationLowerings = {
     {"LayerNormalization", layerNormalization},
     {"com.microsoft.SkipLayerNormalization", skipLayerNormalization},
     {"RMSNormalization SimplifiedLayerNormalization", rmsNormalization},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", skipRmsNormalization},
+    {"com.microsoft.EmbedLayerNormalization", embedLayerNormalization},
     {"MeanVarianceNormalization", meanVarianceNormalization},
     {"LpNormalization", lpNormalization},
     {"LRN", localResponseNormalization},

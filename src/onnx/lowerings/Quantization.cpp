@@ -49,16 +49,6 @@ Values dequantizeOwn(const Node &node, Builder &b) {
   return {dequantizeLinear(b, node.rawInput(0), ownScale(node))};
 }
 
-Values dynamicQuantize(const Node &node, Builder &b) {
-  Value x = node.input(0);
-  Ints axes = sequence(0, rankOf(x));
-  Value lowest = b.minimum(b.reduce<ReduceMinOp>(x, axes), 0);
-  Value range = b.sub(b.maximum(b.reduce<ReduceMaxOp>(x, axes), 0), lowest);
-  Value scale = b.select(b.equal(range, 0), 1, b.div(range, UINT8_MAX));
-  Value zeroPoint = quantizeLinear(b, b.op<NegOp>(lowest), {scale, {}}, DType::UInt8);
-  return {quantizeLinear(b, x, {scale, zeroPoint}, DType::UInt8), scale, zeroPoint};
-}
-
 /// An int32 bias counts in steps of the input's scale times the weights'.
 Value realBias(const Node &node, Builder &b, size_t index) {
   if (!node.hasInput(index))
@@ -122,61 +112,17 @@ Values linearConcat(const Node &node, Builder &b) {
   return storedAs(node, b, b.concat(parts, node.intAttr("axis")), 0);
 }
 
-/// Input `index` less its zero point, which may vary along `axis`.
-Value centred(const Node &node, Builder &b, size_t index, int64_t axis) {
-  Value x = toInt32(b, node.input(index));
-  if (!node.hasInput(index + 2))
-    return x;
-  Value zeroPoint = toInt32(b, node.input(index + 2));
-  if (shapeOf(zeroPoint).elementCount() == 1)
-    return b.sub(x, b.reshape(zeroPoint, {}));
-  int64_t after = rankOf(zeroPoint) == 1 ? rankOf(x) - 1 - normalizeAxis(axis, rankOf(x)) : 0;
-  return b.sub(x, array::withUnitAxes(b, zeroPoint, 0, after));
+Values linearWhere(const Node &node, Builder &b) {
+  Value onTrue = realAt(node, b, 1);
+  Value chosen = b.select(node.input(0), onTrue, realAt(node, b, 4));
+  return {quantizeLinear(b, chosen, scaleAt(node, 7), dtypeOf(node.rawInput(1)))};
 }
-
-/// Applies `linear`, which sums `terms` products with weights of at most 255, to integers of at
-/// most 255. They are split into digits small enough for float32 to hold each sum exactly.
-Value exactly(Builder &b, Value x, int64_t terms, function_ref<Value(Value)> linear) {
-  constexpr int64_t exactLimit = int64_t{1} << std::numeric_limits<float>::digits;
-  int64_t base = exactLimit / checkedMul(std::max<int64_t>(terms, 1), UINT8_MAX);
-  if (base < 2)
-    unsupported("sums of ", terms, " products cannot be computed exactly");
-  Value total;
-  for (int64_t place = 1; place <= UINT8_MAX; place *= base) {
-    bool isLast = place * base > UINT8_MAX;
-    Value digit = isLast ? x : b.floorMod(x, base);
-    Value part = toInt32(b, linear(toFloat(b, digit)));
-    total = plusOptional(b, scaled(b, part, static_cast<double>(place)), total);
-    x = isLast ? x : b.floorDiv(x, base);
-  }
-  return total;
-}
-
-Values integerConv(const Node &node, Builder &b) {
-  Value filter = toFloat(b, centred(node, b, 1, 0));
-  spatialRankOf(filter);
-  int64_t terms = product(ArrayRef<int64_t>(shapeOf(filter).sizes()).drop_front());
-  return {exactly(b, centred(node, b, 0, 1), terms,
-                  [&](Value digit) { return convolve(node, b, digit, filter, {}); })};
-}
-
-Values integerMatMul(const Node &node, Builder &b) {
-  Value lhs = centred(node, b, 0, -2);
-  Value rhs = toFloat(b, centred(node, b, 1, -1));
-  Dim terms = merge(shapeOf(lhs)[-1], shapeOf(rhs)[rankOf(rhs) == 1 ? 0 : -2]);
-  return {exactly(b, lhs, terms.size(), [&](Value digit) { return nn::matMul(b, digit, rhs); })};
-}
-
-constexpr const char *inFloat = "Exact, but computed in float32.";
 
 const Lowerings quantizationLowerings = {
     {"QuantizeLinear com.microsoft.QuantizeLinear", quantize},
     {"DequantizeLinear com.microsoft.DequantizeLinear", dequantizeOwn},
-    {"DynamicQuantizeLinear", dynamicQuantize},
     {"QLinearConv", linearConv},
     {"QLinearMatMul", linearMatMul},
-    {"ConvInteger", integerConv, inFloat},
-    {"MatMulInteger", integerMatMul, inFloat},
     {"com.microsoft.QGemm", linearGemm},
     {"com.microsoft.QLinearAdd", linearBinary<AddOp>},
     {"com.microsoft.QLinearMul", linearBinary<MulOp>},
@@ -185,6 +131,7 @@ const Lowerings quantizationLowerings = {
     {"com.microsoft.QLinearSoftmax", linearSoftmax},
     {"com.microsoft.QLinearAveragePool com.microsoft.QLinearGlobalAveragePool", linearAveragePool},
     {"com.microsoft.QLinearConcat", linearConcat},
+    {"com.microsoft.QLinearWhere", linearWhere},
 };
 
 } // namespace

@@ -40,6 +40,8 @@ Value logSum(Builder &b, Value x, const Over &over) {
 
 Value logSumExp(Builder &b, Value input, const Over &over) {
   Value x = toFloat(b, input);
+  if (shapeOf(x).elementCount() == 0)
+    return extremum<ReduceMaxOp, ReduceAnyOp>(b, input, over);
   Value largest = b.reduce<ReduceMaxOp>(x, over.axes, true);
   Value shift = b.select(nn::isFinite(b, largest), largest, 0);
   Value result = b.add(logSum(b, b.op<ExpOp>(b.sub(x, shift)), {over.axes, true}), shift);
@@ -70,11 +72,15 @@ template <typename Op> Values argExtremum(const Node &node, Builder &b) {
   return {toInt64(b, node.boolAttr("keepdims", true) ? b.expandDims(position, axis) : position)};
 }
 
-Values cumulativeSum(const Node &node, Builder &b) {
+template <array::Accumulation Kind> Values cumulative(const Node &node, Builder &b) {
   Value x = node.input(0);
-  return {array::cumulative(b, x, normalizeAxis(node.intInput(1), rankOf(x)),
-                            array::Accumulation::Sum,
+  return {array::cumulative(b, x, normalizeAxis(node.intInput(1), rankOf(x)), Kind,
                             {node.boolAttr("exclusive"), node.boolAttr("reverse")})};
+}
+
+Values logCumSumExp(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  return {array::cumulative(b, x, node.axisAttr(rankOf(x), 0), array::Accumulation::LogSumExp)};
 }
 
 const Lowerings reductionLowerings = {
@@ -90,7 +96,9 @@ const Lowerings reductionLowerings = {
     {"ReduceLogSumExp", reduction<logSumExp>, constantAxes},
     {"ArgMax", argExtremum<ArgMaxOp>},
     {"ArgMin", argExtremum<ArgMinOp>},
-    {"CumSum", cumulativeSum, "The axis must be constant."},
+    {"CumSum", cumulative<array::Accumulation::Sum>, "The axis must be constant."},
+    {"CumProd", cumulative<array::Accumulation::Product>, "The axis must be constant."},
+    {"LogCumSumExp", logCumSumExp},
 };
 
 } // namespace

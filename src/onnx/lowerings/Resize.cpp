@@ -63,6 +63,7 @@ ResizedAxes bySizes(const Node &node, Builder &b, ArrayRef<int64_t> axes) {
 
 nn::Resize methodOf(const Node &node) {
   nn::Resize how;
+  how.exactTies = true;
   how.interpolation = node.choiceAttr<Interpolation>("mode", {{"nearest", Interpolation::Nearest},
                                                               {"linear", Interpolation::Linear},
                                                               {"bilinear", Interpolation::Linear},

@@ -1,3 +1,4 @@
+#include "builder/array/Indexing.h"
 #include "onnx/Quantized.h"
 #include "onnx/Sequence.h"
 #include "onnx/lowerings/Common.h"
@@ -25,17 +26,25 @@ Values empty(const Node &node, Builder &b) {
 Values construct(const Node &node, Builder &b) { return {makeSequence(b, node.inputs())}; }
 
 Values length(const Node &node, Builder &b) {
-  return {b.intScalar(std::ssize(elements(node)), DType::Int64)};
+  Value rows = rowsOf(node.rawInput(0));
+  return {toInt64(b, rows ? b.dim(rows, 0) : b.intScalar(std::ssize(elements(node))))};
+}
+
+Value rowAt(const Node &node, Builder &b, Value rows) {
+  return b.gather(rows,
+                  array::wrapNegative(b, saturatedToInt32(b, node.scalarInput(1)), b.dim(rows, 0)));
 }
 
 Values at(const Node &node, Builder &b) {
+  if (Value rows = rowsOf(node.rawInput(0)))
+    return {rowAt(node, b, rows)};
   Values all = elements(node);
   int64_t count = std::ssize(all);
   if (lite::constantOf(node.input(1)))
     return {all[positionIn(node, 1, count, count)]};
   if (all.empty() || !llvm::all_equal(llvm::map_range(all, [](Value v) { return shapeOf(v); })))
     unsupported("the position must be constant, as the tensors may differ in shape");
-  return {b.gather(b.pack(all, 0), b.floorMod(toInt32(b, node.scalarInput(1)), count))};
+  return {rowAt(node, b, b.pack(all, 0))};
 }
 
 Values insert(const Node &node, Builder &b) {
@@ -56,8 +65,16 @@ Values erase(const Node &node, Builder &b) {
 
 Values concatenate(const Node &node, Builder &b) {
   int64_t axis = node.intAttr("axis");
-  return {node.boolAttr("new_axis") ? b.pack(elements(node), axis)
-                                    : b.concat(elements(node), axis)};
+  bool addsAxis = node.boolAttr("new_axis");
+  Value rows = rowsOf(node.rawInput(0));
+  if (!rows)
+    return {addsAxis ? b.pack(elements(node), axis) : b.concat(elements(node), axis)};
+  if (addsAxis)
+    return {b.moveAxis(rows, 0, axis)};
+  Ints groups(rankOf(rows) - 1, 1);
+  axis = normalizeAxis(axis, std::ssize(groups));
+  groups[axis] = 2;
+  return {array::mergeAxes(b, b.moveAxis(rows, 0, axis), groups)};
 }
 
 /// Parts of `size`, and a smaller one for the rest.
@@ -72,7 +89,14 @@ Ints chunkSizes(int64_t length, int64_t size) {
 Values splitToSequence(const Node &node, Builder &b) {
   Value x = node.input(0);
   int64_t axis = node.axisAttr(rankOf(x), 0);
-  if (!node.boolAttr("keepdims", true) && !node.hasInput(1))
+  bool dropsAxis = !node.boolAttr("keepdims", true) && !node.hasInput(1);
+  bool takesSingles =
+      !node.hasInput(1) || (rankOf(node.input(1)) == 0 && lite::splatOf(node.input(1)) == 1.0);
+  if (takesSingles && !shapeOf(x)[axis].isStatic()) {
+    Value rows = b.moveAxis(x, axis, 0);
+    return {makeSequenceOfRows(b, dropsAxis ? rows : b.expandDims(rows, axis + 1))};
+  }
+  if (dropsAxis)
     return {makeSequence(b, b.unpack(x, axis))};
   Value sizes =
       node.hasInput(1) && rankOf(node.input(1)) == 1
@@ -131,7 +155,8 @@ const Lowerings sequenceLowerings = {
     {"SequenceInsert", insert, constantPosition},
     {"SequenceErase", erase, constantPosition},
     {"ConcatFromSequence", concatenate},
-    {"SplitToSequence", splitToSequence, "The number of parts must be known."},
+    {"SplitToSequence", splitToSequence,
+     "The number of parts must be known, unless they have size 1."},
     {"SequenceMap", map},
     {"Optional", optional},
     {"OptionalHasElement", optionalHasElement},

@@ -130,22 +130,31 @@ int64_t blockSize(const Node &node) {
   return block;
 }
 
+/// The runtime's order of channels is DCR: row in the block, column, then depth.
+bool hasDepthFirst(const Node &node) {
+  return node.choiceAttr<bool>("mode", {{"DCR", false}, {"CRD", true}});
+}
+
+/// Reads the last axis of an image as a matrix of that size, and transposes it.
+Value transposeChannels(Builder &b, Value image, Operand rows, Operand columns) {
+  Value matrices = b.reshapeTo(image, b.vector({array::countOf(b, image, 0, 3), rows, columns}));
+  return b.reshapeTo(b.transpose(matrices, {0, 2, 1}), b.shape(image));
+}
+
 Values depthToSpace(const Node &node, Builder &b) {
   int64_t block = blockSize(node);
   Value x = b.moveAxis(node.input(0), 1, -1);
-  // The runtime's order of channels is DCR: row in the block, column, then depth.
-  if (node.choiceAttr<bool>("mode", {{"DCR", false}, {"CRD", true}})) {
-    Value split = b.reshapeTo(x, b.vector({array::countOf(b, x, 0, 3),
-                                           b.floorDiv(b.dim(x, 3), block * block), block * block}));
-    x = b.reshapeTo(b.transpose(split, {0, 2, 1}), b.shape(x));
-  }
+  if (hasDepthFirst(node))
+    x = transposeChannels(b, x, b.floorDiv(b.dim(x, 3), block * block), block * block);
   return {b.moveAxis(b.op<DepthToSpaceOp>(x, {{"block_size", block}}), -1, 1)};
 }
 
 Values spaceToDepth(const Node &node, Builder &b) {
   int64_t block = blockSize(node);
-  Value x = b.moveAxis(node.input(0), 1, -1);
-  return {b.moveAxis(b.op<SpaceToDepthOp>(x, {{"block_size", block}}), -1, 1)};
+  Value x = b.op<SpaceToDepthOp>(b.moveAxis(node.input(0), 1, -1), {{"block_size", block}});
+  if (hasDepthFirst(node))
+    x = transposeChannels(b, x, block * block, b.dim(node.input(0), 1));
+  return {b.moveAxis(x, -1, 1)};
 }
 
 constexpr auto keep = OnQuantized::KeepScale;

@@ -23,8 +23,12 @@ nn::Complex partsOf(Builder &b, Value x) {
 Value transform(Builder &b, nn::Complex x, int64_t axis, int64_t length, bool inverse,
                 bool onesided) {
   require(length > 0 && std::in_range<int32_t>(length), "length ", length, " is out of range");
-  if (onesided && (inverse || x.imag))
-    unsupported("onesided is supported only for the forward transform of a real signal");
+  if (onesided && inverse != static_cast<bool>(x.imag))
+    unsupported("onesided needs a real signal, or a complex spectrum for the inverse");
+  if (onesided && inverse) {
+    nn::Complex bins{b.moveAxis(x.real, axis, -1), b.moveAxis(x.imag, axis, -1)};
+    return b.expandDims(b.moveAxis(nn::inverseRealFourier(b, bins, length), -1, axis), -1);
+  }
   if (onesided) {
     nn::Complex bins =
         nn::splitComplex(b, nn::realFourier(b, b.moveAxis(x.real, axis, -1), length));
@@ -41,9 +45,12 @@ Values dft(const Node &node, Builder &b) {
   int64_t axis = node.opset() < 20 ? node.intAttr("axis", 1) : -2;
   axis = normalizeAxis(node.hasInput(2) ? node.intInput(2) : axis, rankOf(x));
   require(axis < rankOf(x) - 1, "the last axis cannot be transformed");
+  bool inverse = node.boolAttr("inverse");
+  bool onesided = node.boolAttr("onesided");
   int64_t length = node.hasInput(1) ? node.intInput(1) : shapeOf(x)[axis].size();
-  return {transform(b, partsOf(b, x), axis, length, node.boolAttr("inverse"),
-                    node.boolAttr("onesided"))};
+  if (inverse && onesided && !node.hasInput(1))
+    length = checkedMul(2, length - 1);
+  return {transform(b, partsOf(b, x), axis, length, inverse, onesided)};
 }
 
 Values stft(const Node &node, Builder &b) {
@@ -80,6 +87,12 @@ Values cosineWindow(const Node &node, Builder &b, double a0, double a1, double a
   if (a2 != 0)
     window = b.add(window, b.mul(b.op<CosOp>(b.mul(angle, 2)), a2));
   return {inOutputType(node, b, window)};
+}
+
+Values hammingWindow(const Node &node, Builder &b) {
+  if (node.opset() < 29)
+    return cosineWindow(node, b, 25.0 / 46, 21.0 / 46, 0);
+  return cosineWindow(node, b, node.floatAttr("alpha", 0.54F), node.floatAttr("beta", 0.46F), 0);
 }
 
 /// The spectrum's bins at which the triangles start, peak and end.
@@ -125,11 +138,10 @@ Values melWeightMatrix(const Node &node, Builder &b) {
 }
 
 const Lowerings signalLowerings = {
-    {"DFT", dft, "The axis and length must be constant. `onesided` only forward."},
+    {"DFT", dft, "The axis and length must be constant."},
     {"STFT", stft, "The frame length must be constant."},
     {"HannWindow", [](const Node &node, Builder &b) { return cosineWindow(node, b, 0.5, 0.5, 0); }},
-    {"HammingWindow",
-     [](const Node &node, Builder &b) { return cosineWindow(node, b, 25.0 / 46, 21.0 / 46, 0); }},
+    {"HammingWindow", hammingWindow},
     {"BlackmanWindow",
      [](const Node &node, Builder &b) { return cosineWindow(node, b, 0.42, 0.5, 0.08); }},
     {"MelWeightMatrix", melWeightMatrix, "The inputs must be constant."},

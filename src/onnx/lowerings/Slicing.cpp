@@ -1,6 +1,7 @@
 // Ops that cut tensors, join them, or pad them.
 
 #include "builder/array/Padding.h"
+#include "onnx/Quantized.h"
 #include "onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -28,6 +29,9 @@ public:
       beginMask &= ~(int64_t{1} << axis);
     }
     constexpr double farthest = std::numeric_limits<int32_t>::max();
+    // XNNPACK reads an end of 0 as the end of the axis.
+    if (stride > 0.0 && splatOf(end) == 0.0)
+      end = b.scalarLike(end, -farthest);
     if (!stride || splatOf(end) != std::copysign(farthest, *stride)) {
       ends[axis] = end;
       endMask &= ~(int64_t{1} << axis);
@@ -135,7 +139,15 @@ Values pad(const Node &node, Builder &b) {
     filler = b.scalarLike(x, node.floatAttr("value", 0));
   else if (node.hasInput(2) && shapeOf(node.input(2)).elementCount() != 0)
     filler = node.scalarInput(2);
-  return {array::pad(b, x, paddingTable(b, amounts), mode, mode == Constant ? filler : Value())};
+  Value table = paddingTable(b, amounts);
+  auto type = dyn_cast<mlir::quant::UniformQuantizedType>(elementTypeOf(node.rawInput(0)));
+  if (!type)
+    return {array::pad(b, x, table, mode, mode == Constant ? filler : Value())};
+  // A quantised tensor keeps its scale, in which the filler is counted too.
+  Value steps = b.sub(filler ? Operand(toFloat(b, filler)) : 0, type.getZeroPoint());
+  Value padded = array::pad(b, dequantize(b, node.rawInput(0)), table, mode,
+                            mode == Constant ? b.mul(steps, type.getScale()) : Value());
+  return {b.typedOp<QuantizeOp>(type, padded)};
 }
 
 Values centerCropPad(const Node &node, Builder &b) {
@@ -164,7 +176,7 @@ Values reverseSequence(const Node &node, Builder &b) {
 const Lowerings slicingLowerings = {
     {"Slice", slice, constantAxes, OnQuantized::KeepScale},
     {"Concat", concat},
-    {"Split", split},
+    {"Split", split, "", OnQuantized::KeepScale},
     {"Pad", pad, constantAxes},
     {"CenterCropPad", centerCropPad},
     {"ReverseSequence", reverseSequence},

@@ -9,7 +9,7 @@ namespace {
 
 using namespace lite;
 
-constexpr int64_t mostUnrolledSteps = 10'000;
+constexpr int64_t mostStepsInOneLoop = 64;
 
 bool isAlways(Value condition) { return !condition || splatOf(condition) == 1.0; }
 
@@ -54,20 +54,7 @@ Value sizeBeforeLoop(Builder &b, const Dim &size, ArrayRef<Value> initial) {
 
 /// Gathers one output of every step. It is written in place if its whole size is known beforehand,
 /// and grows otherwise.
-class Stack {
-public:
-  Stack(Builder &b, const Shape &element, DType type, Value exactCount, ArrayRef<Value> initial)
-      : isAllocated(exactCount) {
-    Values sizes;
-    for (const Dim &dim : element.dims()) {
-      Value size = sizeBeforeLoop(b, dim, initial);
-      isAllocated &= static_cast<bool>(size);
-      sizes.push_back(size ? size : b.intScalar(0));
-    }
-    sizes.insert(sizes.begin(), isAllocated ? exactCount : b.intScalar(0));
-    start = b.fill(vectorOf(b, sizes), array::zeroScalar(b, type));
-  }
-
+struct Stack {
   Value push(Builder &b, Value sofar, Value index, Value element) const {
     Value row = b.expandDims(element, 0);
     if (!isAllocated)
@@ -78,10 +65,27 @@ public:
   }
 
   Value start;
-
-private:
   bool isAllocated;
 };
+
+/// `capacity` has the sizes of the axes that come before an output's own, if they are known.
+SmallVector<Stack> stacksFor(Builder &b, const Forecast &facts, ArrayRef<Value> capacity,
+                             ArrayRef<Value> initial) {
+  SmallVector<Stack> stacks;
+  for (const auto &[shape, type] : facts.outputs) {
+    bool isAllocated = !capacity.empty();
+    Values sizes;
+    for (const Dim &dim : shape.dims()) {
+      Value size = sizeBeforeLoop(b, dim, initial);
+      isAllocated &= static_cast<bool>(size);
+      sizes.push_back(size ? size : b.intScalar(0));
+    }
+    Value leading = isAllocated ? vectorOf(b, capacity) : b.intScalar(0);
+    stacks.push_back(
+        {b.fill(b.vector({leading, vectorOf(b, sizes)}), array::zeroScalar(b, type)), isAllocated});
+  }
+  return stacks;
+}
 
 StepResult runUnrolled(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
   std::optional<double> count = limits.count ? splatOf(limits.count) : INT32_MAX;
@@ -105,14 +109,14 @@ StepResult runUnrolled(Builder &b, const StepLimits &limits, ArrayRef<Value> ini
 }
 
 StepResult runLoop(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step,
-                   const Forecast &facts, bool runsAllSteps) {
+                   ArrayRef<Stack> stacks, bool runsAllSteps) {
   // The loop carries the index, the states, the stacks and, if it may break, its condition.
   Values carried{b.intScalar(0)};
   llvm::append_range(carried, initial);
-  SmallVector<Stack> stacks;
-  for (const auto &[shape, type] : facts.outputs)
-    carried.push_back(
-        stacks.emplace_back(b, shape, type, runsAllSteps ? limits.count : Value(), initial).start);
+  for (const Stack &stack : stacks)
+    carried.push_back(stack.start);
+  if (limits.count && splatOf(limits.count) == 0.0)
+    return {Values(initial), Values(ArrayRef(carried).take_back(stacks.size()))};
   if (!runsAllSteps)
     carried.push_back(limits.keepGoing ? limits.keepGoing : b.scalar(1, DType::Bool));
 
@@ -138,6 +142,30 @@ StepResult runLoop(Builder &b, const StepLimits &limits, ArrayRef<Value> initial
           Values(ArrayRef(results).slice(1 + initial.size(), stacks.size()))};
 }
 
+/// The runtime copies a whole stack in every step. A loop over chunks of steps, around one that
+/// fills a short stack, keeps that from growing with the square of their number.
+StepResult runInChunks(Builder &b, Value count, ArrayRef<Value> initial, Step step,
+                       const Forecast &facts) {
+  constexpr double usualChunk = 32;
+  Value length = b.scalar(std::ceil(std::sqrt(splatOf(count).value_or(usualChunk * usualChunk))),
+                          DType::Int32);
+  Value chunks = b.floorDiv(b.add(count, b.sub(length, 1)), length);
+  SmallVector<Stack> shortStacks = stacksFor(b, facts, length, initial);
+  auto runChunk = [&](Builder &outer, Value chunk, ArrayRef<Value> before) {
+    Value first = outer.mul(chunk, length);
+    auto shiftedStep = [&](Builder &inner, Value index, ArrayRef<Value> states) {
+      return step(inner, inner.add(first, index), states);
+    };
+    return runLoop(outer, {outer.minimum(outer.sub(count, first), length)}, before, shiftedStep,
+                   shortStacks, true);
+  };
+  StepResult last =
+      runLoop(b, {chunks}, initial, runChunk, stacksFor(b, facts, {chunks, length}, initial), true);
+  for (Value &rows : last.outputs)
+    rows = b.slice(array::mergeLeadingAxes(b, rows, 2), 0, 0, count);
+  return last;
+}
+
 } // namespace
 
 StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
@@ -146,10 +174,17 @@ StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initia
   Forecast facts = forecast(b, initial, step);
   bool neverBreaks = isAlways(limits.keepGoing) && facts.neverBreaks;
   require(limits.count || !neverBreaks, "the loop never ends");
-  double count = limits.count ? splatOf(limits.count).value_or(0) : 0;
-  if (neverBreaks && count >= 1 && count <= (limits.unroll ? mostUnrolledSteps : 1))
+  if (!neverBreaks)
+    return runLoop(b, limits, initial, step, stacksFor(b, facts, {}, initial), false);
+
+  double count = splatOf(limits.count).value_or(INFINITY);
+  if (count >= 1 && count <= (limits.unroll ? mostUnrolledSteps : 1))
     return runUnrolled(b, limits, initial, step);
-  return runLoop(b, limits, initial, step, facts, neverBreaks);
+  SmallVector<Stack> stacks = stacksFor(b, facts, limits.count, initial);
+  if (count > mostStepsInOneLoop && !stacks.empty() &&
+      std::ranges::all_of(stacks, &Stack::isAllocated))
+    return runInChunks(b, limits.count, initial, step, facts);
+  return runLoop(b, limits, initial, step, stacks, true);
 }
 
 } // namespace graphkiln::onnx
