@@ -7,7 +7,7 @@ PYTHON ?= /usr/bin/python3
 export BUILD VENV
 export GRAPHKILN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all configure demo test check lint format install clean
+.PHONY: all configure demo test check wheel lint format install clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -23,9 +23,15 @@ demo: all
 
 test: lint check
 
-check: all $(VENV)/installed
+check: all wheel
 	$(VENV)/bin/lit --succinct --no-progress-bar --verbose tests/lit
 	$(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
+
+# It shares the build folder, so nothing is compiled again.
+wheel: all $(VENV)/installed
+	rm -rf $(BUILD)/wheel
+	PATH="$(abspath $(VENV))/bin:$$PATH" pip wheel --quiet --no-deps --no-build-isolation \
+	  --config-settings build-dir=$(BUILD) --wheel-dir $(BUILD)/wheel .
 
 lint: all $(VENV)/installed
 	scripts/lint.sh
