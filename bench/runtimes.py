@@ -43,14 +43,13 @@ def xnnpack_clusters(path: Path) -> list[Cluster]:
     clusters = []
     for index in range(len(read_model(path).subgraphs)):
         interpreter = Interpreter(model_content=with_first_subgraph(path, index), num_threads=1)
-        # A loop's body may not fit the shapes that it has alone. It is partitioned before that shows.
+        # A loop's body may not fit the shapes that it has alone, but is partitioned first.
         with contextlib.suppress(*([RuntimeError] if index else [])):
             interpreter.allocate_tensors()
         for op in interpreter._get_ops_details():
             if op["op_name"] == "DELEGATE":
-                clusters.append(
-                    (index, sorted(op["inputs"].tolist()), sorted(op["outputs"].tolist()))
-                )
+                read, written = (sorted(op[side].tolist()) for side in ("inputs", "outputs"))
+                clusters.append((index, read, written))
     return clusters
 
 
@@ -86,7 +85,7 @@ class Micro:
         return [self.interpreter.get_output(index) for index in range(self.output_count)]
 
     def arena(self) -> tuple[int, int]:
-        """The bytes that it planned for tensors and scratch buffers, and those of its own records."""
+        """The bytes for tensors and scratch buffers, and those for the interpreter's records."""
         with tempfile.TemporaryFile() as log:
             stderr = os.dup(2)
             os.dup2(log.fileno(), 2)

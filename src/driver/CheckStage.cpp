@@ -1,8 +1,10 @@
 #include "driver/Conversion.h"
 #include "driver/Describe.h"
+#include "driver/TargetFlags.h"
 #include "driver/check/Bounds.h"
 #include "driver/check/SelfCheck.h"
 #include "support/Job.h"
+#include "target/Fit.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln {
@@ -27,9 +29,14 @@ public:
 
   /// Quantising changes the numbers on purpose, and measures by how much.
   void beforeQuantizing(Conversion &conversion) override {
-    if (!reference || !(conversion.settings.has("quantize") || hasTrainedRanges(conversion)))
+    if (!reference)
       return;
-    subject = "the float graph";
+    if (conversion.settings.has("quantize") || hasTrainedRanges(conversion))
+      subject = "the float graph";
+    else if (target::mayChangeRounding(*conversion.module, targetOf(conversion.settings)))
+      subject = "the graph, before it was fitted to the target,";
+    else
+      return;
     check(*conversion.module);
   }
 

@@ -197,6 +197,16 @@ void fitToTarget(ModuleOp module, const Target &target, const FitOptions &option
   }
 }
 
+bool mayChangeRounding(ModuleOp module, const Target &target) {
+  auto isAtRisk = [&](Operation *op) {
+    return llvm::any_of(tensorsOf(op), [](Value tensor) { return isQuantized(tensor); }) &&
+           target.obstacleTo(op).severity == Severity::Unloadable;
+  };
+  return llvm::any_of(module.getOps<FuncOp>(), [&](FuncOp function) {
+    return llvm::any_of(operatorsOf(function), isAtRisk);
+  });
+}
+
 void refuseUnloadable(ModuleOp module, const Target &target) {
   UnsupportedOps leftovers;
   for (FuncOp function : module.getOps<FuncOp>())

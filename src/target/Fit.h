@@ -16,6 +16,9 @@ struct FitOptions {
 /// Replaces each op that meets an obstacle on `target` by ops that meet none, or a lesser one.
 void fitToTarget(ModuleOp module, const Target &target, const FitOptions &options);
 
+/// Whether fitting may move a quantised op to floats, which round otherwise.
+bool mayChangeRounding(ModuleOp module, const Target &target);
+
 /// Refuses, all at once, the ops that the target's runtime cannot run.
 void refuseUnloadable(ModuleOp module, const Target &target);
 

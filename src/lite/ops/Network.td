@@ -58,6 +58,7 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
                     When<"f.is(Float32) && f.isPerAxis(1)", 12, "2.17">,
                     When<"f.is(Int16) && f.in(1) == Int4", 13, "2.18">, When<"f.in(1) == Int2", 14, "2.21">,
                     Since<"f.isPerAxis(1)", "2.11">, Since<"f.isPerAxis(1) && f.in(1) == Int4", "2.19">,
+                    Since<"f.is(Int16) && f.isPerAxis(1) && f.option(\"keep_num_dims\") && f.rank(0) != 2", "2.19">,
                     Since<"f.is(Int16) && !f.has(2)", "2.9">];
     let optional = [2];
     let writesAbsent = 1;

@@ -41,6 +41,8 @@ int64_t scratchBytesOf(Operation *op) {
     return perAxis + arrayBytes(countOf(op->getOperand(1)), 4) +
            (accumulates ? arrayBytes(countOf(result), 4) : 0);
   }
+  if (isa<AddNOp>(op))
+    return arrayBytes(op->getNumOperands(), sizeof(uint64_t));
   if (isa<MirrorPadOp>(op))
     return 2 * perAxis;
   constexpr unsigned cellState = 19;

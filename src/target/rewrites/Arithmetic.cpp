@@ -21,6 +21,17 @@ LogicalResult separateActivation(Operation *op, Rewriter &rewriter) {
                                                                 : rewriter.op<ReluN1To1Op>(plain));
 }
 
+// relu6(x) onto another grid  ->  relu6(relu(x) onto that grid),  or only the relu if it ends at 6
+LogicalResult rescaleBeforeClamp(Relu6Op op, Rewriter &rewriter) {
+  mlir::quant::UniformQuantizedType grid = gridOf(op.getOutput());
+  if (!grid || grid == gridOf(op.getInput()))
+    return rewriter.decline("it keeps its grid");
+  Value rescaled = rewriter.typedOp<ReluOp>(grid, op.getInput());
+  int64_t six = grid.getZeroPoint() + std::llround(std::min(6 / grid.getScale(), 0x1p32));
+  bool saturates = six >= llvm::maxIntN(bitWidth(dtypeOf(rescaled))) && grid.isSigned();
+  return rewriter.replaceWith(saturates ? rescaled : rewriter.op<Relu6Op>(rescaled));
+}
+
 Value spellOutGelu(Builder &b, Value x, bool isApproximate) {
   constexpr double cubicWeight = 0.044715;
   double slope = std::sqrt(2 / std::numbers::pi);
@@ -148,6 +159,7 @@ LogicalResult keepReducedAxes(MeanOp op, Rewriter &rewriter) {
 }
 
 const Rewrite separatedActivations(group::forms, "separate-activation", separateActivation);
+const Rewrite rescaledClamps(group::forms, "rescale-before-clamp", rescaleBeforeClamp);
 const Rewrite spelledFunctions(group::forms, "spell-out-function", spellOutFunction);
 const Rewrite pairwiseSums(group::forms, "add-in-pairs", addInPairs);
 const Rewrite turnedSums(group::forms, "put-larger-first", putLargerFirst, 5);

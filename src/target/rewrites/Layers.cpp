@@ -1,5 +1,6 @@
 // Plainer forms of convolutions and matrix products.
 
+#include "builder/array/Axes.h"
 #include "target/rewrites/Groups.h"
 
 namespace graphkiln::target {
@@ -34,15 +35,18 @@ LogicalResult separateBias(Operation *op, Rewriter &rewriter) {
 
 // fully_connected(x)  ->  reshape(fully_connected(reshape(x) to rows))
 LogicalResult denseOnRows(FullyConnectedOp op, Rewriter &rewriter) {
-  if (!shapeOf(op.getInput()).isStatic() || !shapeOf(op.getFilter()).isStatic() ||
-      bytesOf(op.getInput()) == 0)
-    return rewriter.decline("a shape is not fixed, or is empty");
-  int64_t depth = loadedSizes(op.getFilter()).back();
-  Ints rows{product(loadedSizes(op.getInput())) / depth, depth};
-  if (loadedSizes(op.getInput()) == rows && !op.getKeepNumDims())
+  Value input = op.getInput();
+  if (!shapeOf(input).hasRank() || !shapeOf(op.getFilter()).isStatic() || bytesOf(input) == 0)
+    return rewriter.decline("a shape is not known, or is empty");
+  Ints filter = loadedSizes(op.getFilter());
+  if (rankOf(input) == 2 && shapeOf(input)[1] == filter.back() && !op.getKeepNumDims())
     return rewriter.decline("its input is rows");
-  Values operands{rewriter.reshape(op.getInput(), rows), op.getFilter(), op.getBias()};
-  return replaceReshaped(op, rewriter, rewriter.recreate(op, operands, {{"keep_num_dims", false}}));
+  Values operands{rewriter.reshape(input, {-1, filter.back()}), op.getFilter(), op.getBias()};
+  Value rows = rewriter.recreate(op, operands, {{"keep_num_dims", false}})[0];
+  if (!op.getKeepNumDims())
+    return rewriter.replaceWith(rows);
+  Value leading = array::sizesOf(rewriter, input, 0, rankOf(input) - 1);
+  return rewriter.replaceWith(rewriter.reshapeTo(rows, rewriter.vector({leading, filter.front()})));
 }
 
 // batch_matmul(a, b) [adj_y]  ->  batch_matmul(a, transpose(b))

@@ -159,6 +159,19 @@ LogicalResult reverseAxisByAxis(ReverseV2Op op, Rewriter &rewriter) {
   return rewriter.replaceWith(result);
 }
 
+// space_to_batch_nd(x, block, paddings)  ->  space_to_batch_nd(pad(x), block, zeros)
+LogicalResult padBeforeBlocks(SpaceToBatchNdOp op, Rewriter &rewriter) {
+  const Tensor *paddings = constantOf(op.getPaddings());
+  if (!paddings || paddings->splatValue() == 0 || !hasPlainTensors(op))
+    return rewriter.decline("it pads by no constant amount, or a shape is not fixed");
+  SmallVector<Operand> amounts(2, 0);
+  llvm::append_range(amounts, paddings->toInts());
+  amounts.resize(2 * loadedRank(op.getInput()), 0);
+  Value padded = rewriter.pad(op.getInput(), amounts);
+  Value zeros = rewriter.constant(Tensor::zeros(DType::Int32, paddings->shape()));
+  return rewriter.replaceWith(rewriter.recreate(op, {padded, op.getBlockShape(), zeros}));
+}
+
 // gather(x, indices)  ->  reshape(gather(x, reshape(indices)))
 // The indices become a vector, except for a constant table. The GPU delegate would take that gather
 // and then fail on it, so there they become a matrix.
@@ -183,6 +196,7 @@ const Rewrite nestedJoins(group::forms, "nest-concatenation", nestConcatenation)
 const Rewrite tiledBroadcasts(group::forms, "broadcast-as-tile", broadcastAsTile);
 const Rewrite broadcastTiles(group::forms, "tile-as-broadcasts", tileAsBroadcasts);
 const Rewrite singleReversals(group::forms, "reverse-axis-by-axis", reverseAxisByAxis);
+const Rewrite paddedBlocks(group::forms, "pad-before-blocks", padBeforeBlocks);
 const Rewrite reshapedIndices(group::forms, "reshape-indices", reshapeIndices);
 
 } // namespace

@@ -28,6 +28,9 @@ LogicalResult dequantizeWeights(Operation *op, Rewriter &rewriter) {
   if ((!isLayer(op) && !isa<BatchMatMulOp, EmbeddingLookupOp>(op)) || !givesFloat32(op) ||
       !isQuantized(op->getOperand(1)))
     return rewriter.decline("no layer that mixes floats and quantised weights");
+  // These kernels read uint8 weights as int8, and ignore a zero point.
+  if (auto grid = gridOf(op->getOperand(1)); grid && (!grid.isSigned() || grid.getZeroPoint() != 0))
+    return rewriter.decline("the weights are not symmetric");
   Values operands(op->getOperands());
   operands[1] = dequantized(rewriter, operands[1]);
   return rewriter.replaceWith(rewriter.recreate(op, operands));

@@ -214,6 +214,12 @@ StringRef whyMicroRefusesForm(Operation *op) {
   OpFacts facts(op);
   if (isa<UnidirectionalSequenceLstmOp>(op) && !isMicroLstm(op))
     return "Micro has only the plain LSTM cell";
+  if (isa<SvdfOp>(op) && facts.isQuantized(0) && !facts.has(3))
+    return "Micro's integer kernel needs a bias";
+  if (isa<Relu6Op>(op) && gridOf(op->getOperand(0)) != gridOf(op->getResult(0)))
+    return "Micro's kernel keeps the scale of its input";
+  if (isa<SpaceToBatchNdOp>(op) && splatOf(op->getOperand(2)) != 0)
+    return "Micro's kernel pads with an undefined number";
   if (infoOf(op)->quantRule == QuantRule::Weighted ||
       isa<SvdfOp, UnidirectionalSequenceLstmOp, BatchMatMulOp>(op))
     return whyMicroRefusesWeights(op);
@@ -226,6 +232,8 @@ StringRef whyMicroRefusesForm(Operation *op) {
   if (isa<GatherOp, GatherNdOp, PadOp, PadV2Op, ArgMaxOp, ArgMinOp, ExpandDimsOp>(op) &&
       facts.in(1) != DType::Int32)
     return "Micro needs its indices to be int32";
+  if (isa<GatherNdOp>(op) && facts.dim(1, facts.rank(1) - 1) > 5)
+    return "Micro's kernel indexes at most 5 axes";
   if (isa<ConcatenationOp>(op) && op->getNumOperands() > 10)
     return "Micro joins at most 10 tensors";
   if (isa<ConcatenationOp, L2NormalizationOp>(op) && activationOf(op) != Activation::None)
@@ -268,6 +276,8 @@ std::string whyMicroRefuses(Operation *op) {
     if (!shapeOf(tensor).isStatic() && dtypeOf(tensor) != DType::Resource)
       return text("Micro needs fixed shapes, not ", shapeOf(tensor));
   }
+  if (llvm::any_of(op->getResults(), [](Value result) { return bytesOf(result) == 0; }))
+    return "Micro has no empty tensors";
   if (!infoOf(op))
     return "";
   if (!microGivesResultType(op))

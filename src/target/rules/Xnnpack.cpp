@@ -142,9 +142,7 @@ StringRef whyXnnpackDeclinesLayer(Operation *op) {
     return "its rank is not known";
   if (isDense && (intOption(op, "weights_format") != 0 || OpFacts(op).isSparse(1)))
     return "its weights are shuffled or sparse";
-  auto isFixed = [&](Value value) {
-    return isAbsent(value) || isKnownAtLoad(value) || (isDense && dtypeOf(value) == DType::Float32);
-  };
+  auto isFixed = [](Value value) { return isAbsent(value) || isKnownAtLoad(value); };
   if (!isFixed(weights) || !isFixed(bias))
     return "its weights are computed";
   if (isAbsent(bias) && isa<Conv2DOp, DepthwiseConv2DOp>(op))
