@@ -65,6 +65,12 @@ class IdiomGenerator(Generator):
             return None
         return x.conv(8, 1).tanh() * self.net.random(8) + self.net.random(8)
 
+    def idiom_recurrent_cell(self, x):
+        if not 2 <= x.rank <= 4 or is_dynamic(x.shape[-1]):
+            return None
+        total = x.dense(self.pick([1, 4]), bias=False) + x.tanh().dense(4, bias=self.chance())
+        return total + self.coefficients(total)
+
     def idiom_classifier(self, x):
         if x.rank < 3 or any(map(is_dynamic, x.shape[1:])):
             return None

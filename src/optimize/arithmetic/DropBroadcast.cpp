@@ -3,8 +3,19 @@
 namespace graphkiln::optimizer {
 namespace {
 
-/// What an op only repeats along unit axes, as broadcasting would; else null.
+bool changesOnlyLeadingUnits(Operation *reshape) {
+  Shape from = shapeOf(reshape->getOperand(0));
+  Shape to = shapeOf(reshape->getResult(0));
+  auto withoutUnits = [](const Shape &shape) {
+    return ArrayRef(shape.dims()).drop_while([](const Dim &size) { return size == 1; });
+  };
+  return from.hasRank() && to.hasRank() && withoutUnits(from) == withoutUnits(to);
+}
+
+/// What an op only repeats or gives leading unit axes, as broadcasting would; else null.
 Value repeatedValue(Operation *op) {
+  if (isReshape(op) && changesOnlyLeadingUnits(op))
+    return op->getOperand(0);
   if (auto fill = llvm::dyn_cast_if_present<FillOp>(op))
     return fill.getValue();
   if (!llvm::isa_and_present<BroadcastToOp, TileOp>(op))
@@ -15,7 +26,7 @@ Value repeatedValue(Operation *op) {
   return broadcasts ? input : Value();
 }
 
-// x + broadcast_to(y)  ->  x + y,  and likewise for FILL and TILE
+// x + broadcast_to(y)  ->  x + y,  and likewise for FILL, TILE and a RESHAPE of leading unit axes
 // Holds when the op's own broadcasting gives the same shape, at a rank where the kernel can.
 LogicalResult dropBroadcast(Operation *op, Rewriter &rewriter) {
   const OpInfo *info = infoOf(op);

@@ -102,6 +102,26 @@ LogicalResult hoistChannelwise(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(replay(rewriter, *path, rewriter.recreate(op, operands).front()));
 }
 
+// (dense(x) + y) + b  ->  (dense(x) + b) + y,  as in the cell of a recurrent layer
+// Holds for a modest bias that the layer can take, when nothing else reads the layer or the sum.
+LogicalResult hoistBias(AddOp op, Rewriter &rewriter) {
+  std::optional<Affine> bias = matchAffine(op);
+  auto sum = bias ? soleProducer<AddOp>(bias->input) : nullptr;
+  if (!sum || sum.getActivation() != Activation::None || bias->axis != -1 || !bias->hasModestShift())
+    return rewriter.decline("no modest bias on a plain sum of its own");
+  for (unsigned side : {0, 1}) {
+    Value term = sum->getOperand(side);
+    std::optional<WeightedOp> layer = matchWeighted(soleProducer(term));
+    if (!layer || constantOf(sum->getOperand(1 - side)) || activationOf(layer->op) != Activation::None || !layer->biasValues() ||
+        (!bias->isUniform() && bias->channels() != layer->channels))
+      continue;
+    Value biased = rewriter.add(term, channelConstant(rewriter, bias->shift));
+    return rewriter.replaceWith(rewriter.recreate(op, {biased, sum->getOperand(1 - side)}));
+  }
+  return rewriter.decline("no term is a layer that can take the bias");
+}
+
+const Rewrite hoistBiasRule(group::fuse, "hoist-to-layer", hoistBias);
 const Rewrite hoistClampRule(group::fuse, "hoist-to-layer", hoistClamp);
 const Rewrite hoistScaleRule(group::fuse, "hoist-to-layer", hoistScale);
 const Rewrite hoistChannelwiseRule(group::fuse, "hoist-to-layer", hoistChannelwise);

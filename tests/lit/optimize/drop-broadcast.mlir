@@ -31,6 +31,35 @@ func.func @fill(%x: tensor<?x3xf32, #n>) -> tensor<?x3xf32, #n> {
   return %y : tensor<?x3xf32, #n>
 }
 
+// CHECK-LABEL: @squeezed(
+// CHECK: lite.add(%arg0, %arg1)
+func.func @squeezed(%x: tensor<1x3xf32>, %row: tensor<1x3xf32>) -> tensor<1x3xf32> {
+  %shape = lite.const dense<[3]> : tensor<1xi32>
+  %flat = lite.reshape(%row, %shape) : (tensor<1x3xf32>, tensor<1xi32>) -> tensor<3xf32>
+  %y = lite.add(%x, %flat) : (tensor<1x3xf32>, tensor<3xf32>) -> tensor<1x3xf32>
+  return %y : tensor<1x3xf32>
+}
+
+// CHECK-LABEL: @squeezed_for_the_result(
+// CHECK: lite.reshape(%arg1, {{.*}})
+// CHECK: lite.add(%arg0, {{.*}})
+func.func @squeezed_for_the_result(%x: tensor<3xf32>, %row: tensor<1x3xf32>) -> tensor<3xf32> {
+  %shape = lite.const dense<[3]> : tensor<1xi32>
+  %flat = lite.reshape(%row, %shape) : (tensor<1x3xf32>, tensor<1xi32>) -> tensor<3xf32>
+  %y = lite.add(%x, %flat) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+
+// CHECK-LABEL: @row_as_a_column(
+// CHECK: lite.reshape(%arg1, {{.*}})
+// CHECK: lite.add(%arg0, {{.*}})
+func.func @row_as_a_column(%x: tensor<3x3xf32>, %row: tensor<3xf32>) -> tensor<3x3xf32> {
+  %shape = lite.const dense<[3, 1]> : tensor<2xi32>
+  %column = lite.reshape(%row, %shape) : (tensor<3xf32>, tensor<2xi32>) -> tensor<3x1xf32>
+  %y = lite.add(%x, %column) : (tensor<3x3xf32>, tensor<3x1xf32>) -> tensor<3x3xf32>
+  return %y : tensor<3x3xf32>
+}
+
 // CHECK-LABEL: @gives_the_shape(
 // CHECK: lite.broadcast_to(%arg1, {{.*}})
 // CHECK: lite.add(%arg0, {{.*}})

@@ -43,6 +43,76 @@ func.func @bias_for_each_head(%x: tensor<3x2xf32>) -> tensor<3x2x2xf32> {
   return %y : tensor<3x2x2xf32>
 }
 
+// CHECK-LABEL: @bias_after_a_sum(
+// CHECK: lite.fully_connected(%arg0, {{.*}})
+// CHECK: lite.add({{.*}})
+// CHECK: lite.add({{.*}}, %arg1) [activation = relu]
+func.func @bias_after_a_sum(%x: tensor<3x2xf32>, %h: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%x, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
+  %sum = lite.add(%h, %dense) : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  %c = lite.const dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = lite.add(%sum, %c) [activation = relu] : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @bias_after_an_activation(
+// CHECK: lite.fully_connected(%arg0, {{.*}})
+// CHECK: lite.add(%arg1, {{.*}}) [activation = relu]
+// CHECK: lite.add({{.*}})
+func.func @bias_after_an_activation(%x: tensor<3x2xf32>, %h: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%x, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
+  %sum = lite.add(%h, %dense) [activation = relu] : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  %c = lite.const dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = lite.add(%sum, %c) : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @bias_after_a_shared_sum(
+// CHECK: lite.fully_connected(%arg0, {{.*}})
+// CHECK: lite.add(%arg1, {{.*}})
+// CHECK: lite.add({{.*}})
+func.func @bias_after_a_shared_sum(%x: tensor<3x2xf32>, %h: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%x, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
+  %sum = lite.add(%h, %dense) : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  %c = lite.const dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = lite.add(%sum, %c) : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  return %y, %sum : tensor<3x2xf32>, tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @bias_wider_than_the_layer(
+// CHECK: lite.fully_connected(%arg0, {{.*}})
+// CHECK: lite.add(%arg1, {{.*}})
+// CHECK: lite.add({{.*}})
+func.func @bias_wider_than_the_layer(%x: tensor<3x2xf32>, %h: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %w = lite.const dense<[[-2.0, 1.0]]> : tensor<1x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%x, %w, %none) : (tensor<3x2xf32>, tensor<1x2xf32>, none) -> tensor<3x1xf32>
+  %sum = lite.add(%h, %dense) : (tensor<3x2xf32>, tensor<3x1xf32>) -> tensor<3x2xf32>
+  %c = lite.const dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = lite.add(%sum, %c) : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @bias_that_rounds(
+// CHECK: lite.fully_connected(%arg0, {{.*}})
+// CHECK: lite.add(%arg1, {{.*}})
+// CHECK: lite.add({{.*}})
+func.func @bias_that_rounds(%x: tensor<3x2xf32>, %h: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %dense = lite.fully_connected(%x, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
+  %sum = lite.add(%h, %dense) : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  %c = lite.const dense<12582912.0> : tensor<f32>
+  %y = lite.add(%sum, %c) : (tensor<3x2xf32>, tensor<f32>) -> tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
+
 // CHECK-LABEL: @bias_for_each_row(
 // CHECK: lite.fully_connected(%arg0, {{.*}})
 // CHECK: lite.reshape({{.*}})

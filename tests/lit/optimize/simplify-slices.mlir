@@ -1,6 +1,7 @@
 // RUN: graphkiln-opt --simplify-slices %s | %check-ops %s
 
 #n = #lite.dims<[1, 1, 1]>
+#m = #lite.dims<[1, 1, 2]>
 
 // CHECK-LABEL: @two_in_a_row(
 // CHECK: lite.slice(%arg0, {{.*}})
@@ -67,6 +68,52 @@ func.func @part_of_a_pack(%a: tensor<2xf32>, %b: tensor<2xf32>) -> tensor<2xf32>
   %end = lite.const dense<[2]> : tensor<1xi32>
   %y = lite.strided_slice(%both, %begin, %end, %begin) [shrink_axis_mask = 1] : (tensor<2x2xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @size_of_a_permuted_shape(
+// CHECK: lite.gather(%arg0, {{.*}})
+func.func @size_of_a_permuted_shape(%sizes: tensor<4xi32>) -> tensor<i32> {
+  %index = lite.const dense<[0, 3, 1, 2]> : tensor<4xi32>
+  %permuted = lite.gather(%sizes, %index) : (tensor<4xi32>, tensor<4xi32>) -> tensor<4xi32>
+  %begin = lite.const dense<[1]> : tensor<1xi32>
+  %end = lite.const dense<[2]> : tensor<1xi32>
+  %y = lite.strided_slice(%permuted, %begin, %end, %begin) [shrink_axis_mask = 1] : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<i32>
+  return %y : tensor<i32>
+}
+
+// CHECK-LABEL: @part_of_gathered_rows(
+// CHECK: lite.gather(%arg0, {{.*}})
+// CHECK: lite.gather({{.*}}) [axis = 1]
+func.func @part_of_gathered_rows(%x: tensor<2x2xf32>) -> tensor<2xf32> {
+  %index = lite.const dense<[1, 0]> : tensor<2xi32>
+  %rows = lite.gather(%x, %index) : (tensor<2x2xf32>, tensor<2xi32>) -> tensor<2x2xf32>
+  %index2 = lite.const dense<0> : tensor<i32>
+  %y = lite.gather(%rows, %index2) [axis = 1] : (tensor<2x2xf32>, tensor<i32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @computed_index(
+// CHECK: lite.gather(%arg0, {{.*}})
+// CHECK: lite.gather({{.*}}, %arg1)
+func.func @computed_index(%x: tensor<4xf32>, %i: tensor<1xi32>) -> tensor<1xf32> {
+  %index = lite.const dense<[0, 3, 1, 2]> : tensor<4xi32>
+  %permuted = lite.gather(%x, %index) : (tensor<4xf32>, tensor<4xi32>) -> tensor<4xf32>
+  %y = lite.gather(%permuted, %i) : (tensor<4xf32>, tensor<1xi32>) -> tensor<1xf32>
+  return %y : tensor<1xf32>
+}
+
+// CHECK-LABEL: @all_overwritten(
+// CHECK: return %arg1
+func.func @all_overwritten(%x: tensor<?x2xf32, #n>, %update: tensor<?x2xf32, #n>, %begin: tensor<2xi32>) -> tensor<?x2xf32, #n> {
+  %y = lite.dynamic_update_slice(%x, %update, %begin) : (tensor<?x2xf32, #n>, tensor<?x2xf32, #n>, tensor<2xi32>) -> tensor<?x2xf32, #n>
+  return %y : tensor<?x2xf32, #n>
+}
+
+// CHECK-LABEL: @some_may_stay(
+// CHECK: lite.dynamic_update_slice(%arg0, %arg1, %arg2)
+func.func @some_may_stay(%x: tensor<?x2xf32, #n>, %update: tensor<?x2xf32, #m>, %begin: tensor<2xi32>) -> tensor<?x2xf32, #n> {
+  %y = lite.dynamic_update_slice(%x, %update, %begin) : (tensor<?x2xf32, #n>, tensor<?x2xf32, #m>, tensor<2xi32>) -> tensor<?x2xf32, #n>
+  return %y : tensor<?x2xf32, #n>
 }
 
 // CHECK-LABEL: @across_two_parts(
