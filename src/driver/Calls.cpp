@@ -28,18 +28,6 @@ std::optional<RecordingKey> parseRecordingKey(StringRef key) {
   return RecordingKey{isInput, tag, name};
 }
 
-std::optional<unsigned> findPortNamed(ArrayRef<std::string> keys, mlir::ArrayAttr attributes,
-                                      StringRef name) {
-  if (const std::string *found = llvm::find(keys, name); found != keys.end())
-    return found - keys.begin();
-  for (unsigned i = 0; attributes && i < attributes.size(); ++i)
-    if (auto tensorName =
-            cast<mlir::DictionaryAttr>(attributes[i]).getAs<mlir::StringAttr>(lite::tensorNameAttr))
-      if (tensorName == name)
-        return i;
-  return std::nullopt;
-}
-
 /// Without a name: `serving_default`, else the first.
 FuncOp signatureToCall(ModuleOp module, StringRef name) {
   SmallVector<FuncOp> functions = lite::entryFunctions(module);
@@ -71,17 +59,16 @@ void fillOnce(Tensor &slot, const data::NamedTensor &array) {
 /// By their names, or in their order if there is one for each port and none has a port's name.
 void fillRecorded(Call &call, bool areInputs, ArrayRef<const data::NamedTensor *> arrays) {
   std::vector<Tensor> &slots = areInputs ? call.inputs : call.recorded;
+  Ports ports = (areInputs ? Ports::inputsOf : Ports::outputsOf)(call.function);
   auto portOf = [&](const data::NamedTensor *array) {
-    return (areInputs ? findInput : findOutput)(call.function,
-                                                parseRecordingKey(array->name)->name);
+    return ports.find(parseRecordingKey(array->name)->name);
   };
   bool goByOrder = arrays.size() == slots.size() && llvm::none_of(arrays, portOf);
   for (auto [i, array] : llvm::enumerate(arrays)) {
     std::optional<unsigned> port = goByOrder ? std::optional<unsigned>(i) : portOf(array);
     if (!port)
       refuse("the array ", quote(array->name), " is for no ", areInputs ? "input" : "output",
-             " of the model, which has ",
-             quoteList((areInputs ? inputKeys : outputKeys)(call.function)));
+             " of the model, which has ", quoteList(ports.keys()));
     fillOnce(slots[*port], *array);
   }
 }
@@ -107,10 +94,12 @@ std::vector<Call> recordedCalls(ModuleOp module, const data::NamedTensors &array
 /// Arrays that name nothing, such as labels, are left alone.
 Call plainCall(ModuleOp module, const data::NamedTensors &arrays) {
   Call call = emptyCall(signatureToCall(module, ""), std::nullopt);
+  Ports inputs = Ports::inputsOf(call.function);
+  Ports outputs = Ports::outputsOf(call.function);
   SmallVector<const data::NamedTensor *> others;
   for (const data::NamedTensor &array : arrays) {
-    std::optional<unsigned> input = findInput(call.function, array.name);
-    std::optional<unsigned> output = findOutput(call.function, array.name);
+    std::optional<unsigned> input = inputs.find(array.name);
+    std::optional<unsigned> output = outputs.find(array.name);
     if (input && !(output && call.inputs[*input]))
       fillOnce(call.inputs[*input], array);
     else if (output)
@@ -183,8 +172,9 @@ std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::Nam
   for (const data::NamedTensor &array : arrays)
     keys.push_back(array.name);
   // A tensor of TensorFlow's may well be named `in:0`.
+  Ports firstInputs = Ports::inputsOf(lite::entryFunctions(module).front());
   bool isRecording = !keys.empty() && llvm::all_of(keys, [&](StringRef key) {
-    return parseRecordingKey(key) && !findInput(lite::entryFunctions(module).front(), key);
+    return parseRecordingKey(key) && !firstInputs.find(key);
   });
   std::vector<Call> calls =
       isRecording ? recordedCalls(module, arrays) : std::vector{plainCall(module, arrays)};
@@ -202,18 +192,27 @@ std::string outputKey(const Call &call, unsigned output) {
   return text(call.tag ? text("out", *call.tag, ':') : "", lite::outputName(call.function, output));
 }
 
-std::vector<std::string> inputKeys(FuncOp function) {
-  std::vector<std::string> names;
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    names.push_back(lite::inputName(function, i));
-  return names;
+Ports::Ports(FuncOp function, unsigned count, std::string (*keyOf)(FuncOp, unsigned),
+             mlir::ArrayAttr attributes) {
+  for (unsigned i = 0; i < count; ++i)
+    positions.try_emplace(keyList.emplace_back(keyOf(function, i)), i);
+  for (unsigned i = 0; attributes && i < count; ++i)
+    if (auto name =
+            cast<mlir::DictionaryAttr>(attributes[i]).getAs<mlir::StringAttr>(lite::tensorNameAttr))
+      positions.try_emplace(name, i);
 }
 
-std::vector<std::string> outputKeys(FuncOp function) {
-  std::vector<std::string> names;
-  for (unsigned i = 0; i < function.getNumResults(); ++i)
-    names.push_back(lite::outputName(function, i));
-  return names;
+Ports Ports::inputsOf(FuncOp function) {
+  return {function, function.getNumArguments(), lite::inputName, function.getAllArgAttrs()};
+}
+
+Ports Ports::outputsOf(FuncOp function) {
+  return {function, function.getNumResults(), lite::outputName, function.getAllResultAttrs()};
+}
+
+std::optional<unsigned> Ports::find(StringRef name) const {
+  auto found = positions.find(name);
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
 }
 
 SmallVector<FuncOp> callableFunctions(ModuleOp module) {
@@ -222,14 +221,6 @@ SmallVector<FuncOp> callableFunctions(ModuleOp module) {
     return function != first && lite::signatureOf(function).empty();
   });
   return functions;
-}
-
-std::optional<unsigned> findInput(FuncOp function, StringRef name) {
-  return findPortNamed(inputKeys(function), function.getAllArgAttrs(), name);
-}
-
-std::optional<unsigned> findOutput(FuncOp function, StringRef name) {
-  return findPortNamed(outputKeys(function), function.getAllResultAttrs(), name);
 }
 
 void requireKernels(ModuleOp module) {

@@ -34,13 +34,26 @@ std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::Nam
 /// The key that an output of `call` has in a file.
 std::string outputKey(const Call &call, unsigned output);
 
-std::vector<std::string> inputKeys(FuncOp function);
-std::vector<std::string> outputKeys(FuncOp function);
+/// The inputs or the outputs of a function.
+class Ports {
+public:
+  static Ports inputsOf(FuncOp function);
+  static Ports outputsOf(FuncOp function);
+
+  const std::vector<std::string> &keys() const { return keyList; }
+  /// The position of the one that has `name` as its key, or else as the name of its tensor.
+  std::optional<unsigned> find(StringRef name) const;
+
+private:
+  Ports(FuncOp function, unsigned count, std::string (*keyOf)(FuncOp, unsigned),
+        mlir::ArrayAttr attributes);
+
+  std::vector<std::string> keyList;
+  llvm::StringMap<unsigned> positions;
+};
+
 /// The first function, and those that have a signature.
 SmallVector<FuncOp> callableFunctions(ModuleOp module);
-/// The position of the input or output that has `name` as its key or as the name of its tensor.
-std::optional<unsigned> findInput(FuncOp function, StringRef name);
-std::optional<unsigned> findOutput(FuncOp function, StringRef name);
 
 /// Refuses a model with ops that cannot be evaluated, naming them.
 void requireKernels(ModuleOp module);

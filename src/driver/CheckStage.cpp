@@ -41,12 +41,11 @@ public:
   }
 
   void afterSerializing(Conversion &conversion) override {
-    // Reading the file back covers the writer too, but takes a copy of it.
-    constexpr uint64_t largestReadBack = 64 << 20;
-    if (reference && conversion.image.size() <= largestReadBack)
-      check(*readBack(conversion));
-    else if (reference)
-      check(*conversion.module);
+    if (reference) {
+      OwnedModule file = readBack(conversion);
+      subject = file ? "the file" : "the graph";
+      check(file ? *file : *conversion.module);
+    }
     describe(conversion);
   }
 
@@ -58,12 +57,18 @@ private:
     return found && conversion.source.format != SourceFormat::Tflite;
   }
 
+  /// Covers the writer too. Null if the file is too large to copy, or the reader does not take it.
   static OwnedModule readBack(const Conversion &conversion) {
-    // Whatever the reader has to say was said of the source, or is no news to who wrote the file.
-    Job silent;
-    JobScope scope(silent);
+    constexpr uint64_t largestCopied = 64 << 20;
+    if (conversion.image.size() > largestCopied)
+      return nullptr;
     auto files = filesInMemory("the result", {{"model", conversion.image.joined()}});
-    return tflite::importModel(*conversion.context, *files, "model", {});
+    try {
+      return tflite::importModel(*conversion.context, *files, "model", {});
+    } catch (const Error &) {
+      throwIfCancelled();
+      return nullptr;
+    }
   }
 
   void check(ModuleOp module) {
@@ -91,7 +96,7 @@ private:
   bool isDemanded, isForbidden;
   OwnedModule reference;
   CheckResult result;
-  StringRef subject = "the file";
+  StringRef subject;
 };
 
 const StageDefinition checkStageDefinition(

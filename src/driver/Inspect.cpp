@@ -128,7 +128,6 @@ Inspection inspectModule(ModuleOp module, SourceFormat format, uint64_t bytes,
                                    {"ops", describeOps(module)},
                                    {"min_runtime_version", lite::oldestRuntime(module).str()}},
       .summary = summarizeSignatures(module)};
-  facts.describeIn(inspection.report);
 
   SummaryLines &lines = inspection.summary;
   lines.emplace(lines.begin(), "format",
@@ -182,12 +181,14 @@ std::vector<const FlagGroup *> inspectFlags() {
   return {&listingFlags, &reportFlags(), &sourceFlags()};
 }
 
-Inspection inspectModel(const Source &source, const Settings &settings) {
+Inspection inspectModel(const Source &source, const Settings &settings, bool summaryOnly) {
   Reports reports(settings);
   auto inspect = [&](ModuleOp module, uint64_t bytes, const tflite::Attachments &attachments) {
     Inspection inspection = inspectModule(module, source.format, bytes, attachments, settings);
     if (!reports.empty())
       inspection.sideFiles = reports.render(module, inspection.report);
+    if (!summaryOnly)
+      GraphFacts(module).describeIn(inspection.report);
     return inspection;
   };
   if (source.format != SourceFormat::Tflite) {

@@ -14,7 +14,8 @@ struct Inspection {
 
 std::vector<const FlagGroup *> inspectFlags();
 
-/// Describes a .tflite file as it is, and any other model as `convert` would write it.
-Inspection inspectModel(const Source &source, const Settings &settings);
+/// Describes a .tflite file as it is, and any other model as `convert` would write it. With
+/// `summaryOnly` the report lacks its long lists.
+Inspection inspectModel(const Source &source, const Settings &settings, bool summaryOnly = false);
 
 } // namespace graphkiln

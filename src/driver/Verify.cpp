@@ -56,8 +56,10 @@ struct OutputFinding {
 class Verifier {
 public:
   Verifier(ModuleOp model, ModuleOp reference, const Settings &settings, std::vector<Call> calls)
-      : model(model), reference(reference), settings(settings), calls(std::move(calls)),
-        modelRunner(model) {
+      : reference(reference), settings(settings), calls(std::move(calls)), modelRunner(model),
+        realBounds(boundsFor(settings, {model, reference ? reference : model}, false)),
+        discreteBounds(boundsFor(settings, {model, reference ? reference : model}, true)),
+        hasSeveralSignatures(callableFunctions(model).size() > 1) {
     if (reference)
       referenceRunner.emplace(reference);
   }
@@ -68,7 +70,7 @@ public:
     else
       llvm::for_each(calls, [&](const Call &call) { compareWithRecording(call); });
     require(reference || !findings.empty(), "the data holds none of the outputs ",
-            quoteList(outputKeys(calls.front().function)),
+            quoteList(Ports::outputsOf(calls.front().function).keys()),
             "\nrecord them there, or compare with the source model by --against");
     Verdict verdict;
     llvm::json::Array outputs;
@@ -94,8 +96,7 @@ private:
   OutputFinding &findingFor(FuncOp function, unsigned index) {
     auto [entry, isNew] = findings.try_emplace({function, index}, OutputFinding{function, index});
     if (isNew)
-      entry->second.bounds =
-          boundsFor(settings, {model, reference ? reference : model}, entry->second.isDiscrete());
+      entry->second.bounds = entry->second.isDiscrete() ? discreteBounds : realBounds;
     return entry->second;
   }
 
@@ -166,7 +167,6 @@ private:
   std::optional<Divergence> findDivergence(const OutputFinding &finding) {
     modelRunner.reset();
     referenceRunner->reset();
-    Bounds bounds = boundsFor(settings, {model, reference}, false);
     std::optional<Divergence> divergence;
     int64_t samplesToPass = finding.firstMissedSample.value_or(0);
     forEachSample([&](const Sample &sample) {
@@ -175,8 +175,9 @@ private:
           observeRun(*referenceRunner, sample.counterpart.function, sample.referenceInputs);
       if (samplesToPass-- > 0)
         return true;
-      divergence = firstDivergence(ours, theirs, finding.value(),
-                                   [&](const auto &error) { return bounds.allowsError(error); });
+      divergence = firstDivergence(ours, theirs, finding.value(), [&](const auto &error) {
+        return realBounds.allowsError(error);
+      });
       return false;
     });
     return divergence;
@@ -214,8 +215,8 @@ private:
   llvm::json::Object describe(const OutputFinding &finding, Verdict &verdict) {
     std::string name = lite::outputName(finding.function, finding.index);
     StringRef signature = lite::signatureOf(finding.function);
-    std::string label = text(
-        quote(name), callableFunctions(model).size() > 1 ? text(" of ", quote(signature)) : "");
+    std::string label =
+        text(quote(name), hasSeveralSignatures ? text(" of ", quote(signature)) : "");
     verdict.summary.emplace_back("output", text(label, ": ", summarize(finding)));
     std::string miss = finding.miss();
     if (!miss.empty() && verdict.mismatch.empty()) {
@@ -239,13 +240,14 @@ private:
                                       {"min_top1", finding.bounds.minTop1}}}};
   }
 
-  ModuleOp model;
   /// Null when the outputs are recorded.
   ModuleOp reference;
   const Settings &settings;
   std::vector<Call> calls;
   eval::Evaluator modelRunner;
   std::optional<eval::Evaluator> referenceRunner;
+  Bounds realBounds, discreteBounds;
+  bool hasSeveralSignatures;
   llvm::MapVector<std::pair<Operation *, unsigned>, OutputFinding> findings;
   int64_t samples = 0;
 };

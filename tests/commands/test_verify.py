@@ -172,11 +172,12 @@ def test_integer_inputs_against_a_float_source_and_against_litert(verify, tmp_pa
     )
 
 
-def test_a_cut_graph_is_found_in_its_source(verify, tmp_path):
+@pytest.mark.parametrize(("start", "end"), [("a", "c"), ("a", "y"), ("x", "b")])
+def test_a_cut_graph_is_found_in_its_source(verify, tmp_path, start, end):
     text = """<ir_version: 8, opset_import: ["" : 17]>
         g (float[N, 3] x) => (float[N, 3] y) { a = Sin(x) b = Exp(a) c = Neg(b) y = Abs(c) }"""
     source = tmp_path / "model.onnx"
     onnx.save(onnx.parser.parse_model(text), source)
-    flags = "--input-tensor", "a=2,3", "--output-tensor", "c"
+    flags = "--input-tensor", f"{start}=2,3", "--output-tensor", end
     report = verify(convert(source, tmp_path / "cut.tflite", *flags), against=source)
-    assert [output["name"] for output in report["outputs"]] == ["c"]
+    assert [output["name"] for output in report["outputs"]] == [end]

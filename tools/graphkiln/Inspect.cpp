@@ -18,7 +18,7 @@ std::vector<const FlagGroup *> inspectCommandFlags() {
 int inspectAndPrint(const Settings &settings) {
   Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
                                     inspectCommandFlags());
-  Inspection inspection = inspectModel(source, settings);
+  Inspection inspection = inspectModel(source, settings, !settings.isOn("json"));
   for (const auto &[path, content] : inspection.sideFiles) {
     writeFile(path, content);
     inspection.summary.emplace_back("wrote", path);

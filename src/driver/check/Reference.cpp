@@ -14,33 +14,29 @@ bool mayBeAlike(const lite::Shape &a, const lite::Shape &b) {
   return !a.hasRank() || !b.hasRank() || llvm::equal(a.dims(), b.dims(), std::not_fn(lite::differ));
 }
 
-struct PortKind {
-  StringRef noun;
-  std::vector<std::string> (*keysOf)(FuncOp);
-  std::optional<unsigned> (*find)(FuncOp, StringRef);
-};
-
-SmallVector<unsigned> matchPorts(FuncOp function, FuncOp reference, const PortKind &kind) {
-  std::vector<std::string> keys = kind.keysOf(function);
-  std::vector<std::string> theirs = kind.keysOf(reference);
+SmallVector<unsigned> matchPorts(const Ports &ours, const Ports &theirs, StringRef noun) {
+  size_t count = ours.keys().size();
   SmallVector<unsigned> positions;
-  for (const std::string &key : keys)
-    if (std::optional<unsigned> position = kind.find(reference, key))
+  for (const std::string &key : ours.keys())
+    if (std::optional<unsigned> position = theirs.find(key))
       positions.push_back(*position);
-  if (positions.empty() && keys.size() == theirs.size())
-    return llvm::to_vector(llvm::seq<unsigned>(keys.size()));
-  require(positions.size() == keys.size(), "the file has the ", kind.noun, ' ', quoteList(keys),
-          ", and the source ", quoteList(theirs), flagsHint);
+  if (positions.empty() && count == theirs.keys().size())
+    return llvm::to_vector(llvm::seq<unsigned>(count));
+  require(positions.size() == count, "the file has the ", noun, ' ', quoteList(ours.keys()),
+          ", and the source ", quoteList(theirs.keys()), flagsHint);
   return positions;
 }
 
-/// Whether `reference` has each of the model's outputs by name, and as many inputs.
+/// Whether `reference` has the model's inputs and outputs by their names, and no further inputs.
 bool hasInterfaceOf(ModuleOp reference, ModuleOp model) {
+  auto areAmong = [](const Ports &ours, const Ports &theirs) {
+    return llvm::all_of(ours.keys(), [&](StringRef key) { return theirs.find(key).has_value(); });
+  };
   try {
     return llvm::all_of(callableFunctions(model), [&](FuncOp function) {
       FuncOp other = counterpartIn(reference, function).function;
-      return llvm::all_of(outputKeys(function),
-                          [&](StringRef key) { return findOutput(other, key).has_value(); });
+      return areAmong(Ports::inputsOf(function), Ports::inputsOf(other)) &&
+             areAmong(Ports::outputsOf(function), Ports::outputsOf(other));
     });
   } catch (const Error &) {
     return false;
@@ -54,13 +50,13 @@ SourceOptions withInterfaceOf(ModuleOp model, SourceOptions options) {
     for (FuncOp function : functions)
       options.signatures.push_back(lite::signatureOf(function).str());
   if (options.outputs.empty() && functions.size() == 1)
-    options.outputs = outputKeys(first);
+    options.outputs = Ports::outputsOf(first).keys();
   if (options.inputs.empty() && functions.size() == 1) {
-    for (auto [key, input] : llvm::zip(inputKeys(first), first.getArguments())) {
+    for (auto [i, input] : llvm::enumerate(first.getArguments())) {
       lite::Shape shape = lite::shapeOf(input);
       bool isKnown = shape.hasRank() && !options.channelsLast;
-      options.inputs.push_back(
-          {key, isKnown ? std::optional(shape.sizesOrDynamic()) : std::nullopt});
+      options.inputs.push_back({lite::inputName(first, i),
+                                isKnown ? std::optional(shape.sizesOrDynamic()) : std::nullopt});
     }
   }
   return options;
@@ -78,11 +74,13 @@ Counterpart counterpartIn(ModuleOp reference, FuncOp function) {
                   callableFunctions(function->getParentOfType<ModuleOp>()).size() == 1;
   require(found != candidates.end() || areAlone, "the source has no signature ", quote(key));
   FuncOp other = areAlone ? candidates.front() : *found;
-  Counterpart counterpart{other, matchPorts(function, other, {"inputs", inputKeys, findInput}),
-                          matchPorts(function, other, {"outputs", outputKeys, findOutput})};
-  for (auto [i, input] : llvm::enumerate(other.getArguments()))
-    require(llvm::is_contained(counterpart.inputs, i), "the source has the input ",
-            quote(lite::inputName(other, i)), ", which the file lacks", flagsHint);
+  Counterpart counterpart{
+      other, matchPorts(Ports::inputsOf(function), Ports::inputsOf(other), "inputs"),
+      matchPorts(Ports::outputsOf(function), Ports::outputsOf(other), "outputs")};
+  llvm::DenseSet<unsigned> given(llvm::from_range, counterpart.inputs);
+  for (unsigned i = 0; i < other.getNumArguments(); ++i)
+    require(given.contains(i), "the source has the input ", quote(lite::inputName(other, i)),
+            ", which the file lacks", flagsHint);
   for (auto [input, position] : llvm::zip(function.getArguments(), counterpart.inputs)) {
     lite::Shape ours = lite::shapeOf(input);
     lite::Shape theirs = lite::shapeOf(other.getArgument(position));

@@ -85,10 +85,10 @@ public:
         calls(quantize::hasState(moduleOf(reference)) ? 2 : 1) {}
 
   CheckResult run() {
-    bool isDynamic = llvm::any_of(function.getArguments(),
-                                  [](Value input) { return !lite::shapeOf(input).isStatic(); });
     std::string whyNot;
-    for (const InputRecipe &recipe : ArrayRef(inputRecipes).take_front(isDynamic ? 6 : 2)) {
+    for (const InputRecipe &recipe : inputRecipes) {
+      if (!isWorthTrying(recipe))
+        continue;
       Trial first = tryInputs(recipe, 0);
       Trial trial = first;
       for (uint64_t seed = 1; seed < confirmingSeeds && !trial.fault.empty(); ++seed)
@@ -108,6 +108,17 @@ private:
   };
 
   static ModuleOp moduleOf(FuncOp function) { return function->getParentOfType<ModuleOp>(); }
+
+  /// Another size must change an input, and leave each at a size that is quick to make.
+  bool isWorthTrying(const InputRecipe &recipe) {
+    constexpr double mostDynamicElements = 1 << 20;
+    int64_t mostAxes = 0;
+    for (Value input : function.getArguments())
+      if (lite::Shape shape = lite::shapeOf(input); shape.hasRank())
+        mostAxes = std::max(mostAxes, llvm::count(shape.sizesOrDynamic(), -1));
+    return mostAxes == 0 ? recipe.dynamicSize == 1
+                         : std::pow(recipe.dynamicSize, mostAxes) <= mostDynamicElements;
+  }
 
   /// Sizes come from the result, which may have fixed some that the reference leaves open.
   std::vector<Tensor> inputsFor(FuncOp taker, const InputRecipe &recipe, uint64_t seed) {

@@ -4,9 +4,10 @@ function barChart(title, valueOf, format, colour) {
   return {
     title,
     height: 44,
-    caption: ({ layers }) => `up to ${format(mostOf(layers, valueOf))}, in all ${format(sumOf(layers, valueOf))}`,
+    caption: ({layers}) =>
+      `up to ${format(mostOf(layers, valueOf))}, in all ${format(sumOf(layers, valueOf))}`,
     describe: (layer) => format(valueOf(layer)),
-    draw(plot, { layers }) {
+    draw(plot, {layers}) {
       const most = mostOf(layers, valueOf);
       for (const layer of layers.filter(valueOf)) plot.bar(layer, valueOf(layer) / most, colour);
     },
@@ -19,12 +20,13 @@ const noiseHeight = (decibels) => Math.min(Math.max(1 - decibels / BEST_SHOWN_SQ
 const errorChart = {
   title: "Error",
   height: 64,
-  caption: () => `bars: the layer's own, line: accumulated; SQNR from ${BEST_SHOWN_SQNR} dB up to 0 dB`,
-  describe: (layer) =>
-    layer.sqnr_db == null
-      ? "no error measured"
-      : `SQNR ${formatDecibels(layer.sqnr_db)}${layer.own_sqnr_db == null ? "" : `, own ${formatDecibels(layer.own_sqnr_db)}`}`,
-  draw(plot, { layers }) {
+  caption: () =>
+    `bars: the layer's own, line: accumulated; SQNR from ${BEST_SHOWN_SQNR} dB up to 0 dB`,
+  describe: (layer) => layer.sqnr_db == null ?
+    "no error measured" :
+    `SQNR ${formatDecibels(layer.sqnr_db)}${
+      layer.own_sqnr_db == null ? "" : `, own ${formatDecibels(layer.own_sqnr_db)}`}`,
+  draw(plot, {layers}) {
     for (const layer of layers) {
       if (layer.own_sqnr_db != null) plot.bar(layer, noiseHeight(layer.own_sqnr_db), "#f0a35e");
     }
@@ -34,23 +36,27 @@ const errorChart = {
 };
 
 function plannedTensors(subgraph) {
-  subgraph.planned ??= [...new Set([...subgraph.inputs, ...subgraph.layers.flatMap((layer) => layer.outputs)])]
-    .filter((tensor) => tensor.arena);
+  subgraph.planned ??=
+    [...new Set([...subgraph.inputs, ...subgraph.layers.flatMap((layer) => layer.outputs)])].filter(
+      (tensor) => tensor.arena);
   return subgraph.planned;
 }
 
 const arenaChart = {
   title: "Arena",
   height: 84,
-  caption: (subgraph) => `each tensor while it is held, by its offset in ${formatBytes(subgraph.arena_bytes)}`,
-  describe({ subgraph, step }) {
-    const held = plannedTensors(subgraph).filter(({ arena }) => arena.first_step <= step && step <= arena.last_step);
-    return `${formatBytes(sumOf(held, (tensor) => tensor.bytes))} in ${counted(held.length, "tensor")}`;
+  caption: (subgraph) =>
+    `each tensor while it is held, by its offset in ${formatBytes(subgraph.arena_bytes)}`,
+  describe({subgraph, step}) {
+    const held = plannedTensors(subgraph).filter(
+      ({arena}) => arena.first_step <= step && step <= arena.last_step);
+    return `${formatBytes(sumOf(held, (tensor) => tensor.bytes))} in ${
+      counted(held.length, "tensor")}`;
   },
   draw(plot, subgraph) {
     const size = subgraph.arena_bytes || 1;
     const shades = ["#4fae8e", "#9bd6c2", "#74c2a8"];
-    for (const [i, { arena, bytes, writer }] of plannedTensors(subgraph).entries()) {
+    for (const [i, {arena, bytes, writer}] of plannedTensors(subgraph).entries()) {
       const colour = writer && writer === state.selected ? "#f0a35e" : shades[i % shades.length];
       plot.box(arena.first_step, arena.last_step + 1, arena.offset / size, bytes / size, colour);
     }
@@ -60,7 +66,7 @@ const arenaChart = {
 /** Draws in steps from the left and in shares of the height from the bottom. */
 function plotOn(canvas, steps) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
   const pitch = width / steps;
@@ -69,13 +75,15 @@ function plotOn(canvas, steps) {
     box(first, end, bottom, size, colour) {
       const pixels = Math.max(size * height - Math.min(gap, 1), 1);
       context.fillStyle = colour;
-      context.fillRect(first * pitch + gap / 2, height - bottom * height - pixels, Math.max((end - first) * pitch - gap, 1), pixels);
+      context.fillRect(
+        first * pitch + gap / 2, height - bottom * height - pixels,
+        Math.max((end - first) * pitch - gap, 1), pixels);
     },
     bar(layer, size, colour) {
       this.box(layer.step, layer.step + 1, 0, size, colour);
     },
     line(points, colour) {
-      Object.assign(context, { strokeStyle: colour, lineWidth: 1.5, lineJoin: "round" });
+      Object.assign(context, {strokeStyle: colour, lineWidth: 1.5, lineJoin: "round"});
       context.beginPath();
       for (const [step, size] of points) context.lineTo(step * pitch, height - size * (height - 1));
       context.stroke();
@@ -84,26 +92,27 @@ function plotOn(canvas, steps) {
 }
 
 function chartView(chart) {
-  const caption = html("span", { class: "faint" });
+  const caption = html("span", {class: "faint"});
   const layerAt = (event) => {
-    const { layers } = state.subgraph;
+    const {layers} = state.subgraph;
     return layers[Math.floor((event.offsetX / canvas.clientWidth) * layers.length)];
   };
   const canvas = html("canvas", {
     style: `height:${chart.height}px`,
     role: "img",
     "aria-label": `${chart.title} by layer`,
-    click: (event) => update({ selected: layerAt(event) ?? null }),
+    click: (event) => update({selected: layerAt(event) ?? null}),
     mouseleave: hideTooltip,
     mousemove(event) {
       const layer = layerAt(event);
       if (layer) showTooltip(event, `${layer.op}: ${chart.describe(layer)}`, layer.name);
     },
   });
-  byId("charts").append(html("figure", {}, html("figcaption", {}, html("b", {}, chart.title), caption), canvas));
+  byId("charts").append(
+    html("figure", {}, html("figcaption", {}, html("b", {}, chart.title), caption), canvas));
 
   function draw() {
-    const { subgraph, selected } = state;
+    const {subgraph, selected} = state;
     caption.textContent = chart.caption(subgraph);
     const plot = plotOn(canvas, Math.max(subgraph.layers.length, 1));
     const opacity = subgraph.layers.length > 100 ? 70 : 14;

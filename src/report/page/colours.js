@@ -9,7 +9,10 @@ const FAMILIES = [
   ["matrix product", "#c9b0ee", /FULLY_CONNECTED|MATMUL|LSTM|RNN|SVDF/],
   ["pool, reduce", "#93d6b4", /POOL|MEAN|SUM|REDUCE|ARG_|SOFTMAX|NORM/],
   ["convert", "#f7a58b", /QUANT|CAST|DENSIFY/],
-  ["move", NEUTRAL, /SHAPE|TRANSPOSE|SLICE|CONCAT|PAD|PACK|SPLIT|GATHER|SQUEEZE|EXPAND|TILE|_TO|LOOKUP/],
+  [
+    "move", NEUTRAL,
+    /SHAPE|TRANSPOSE|SLICE|CONCAT|PAD|PACK|SPLIT|GATHER|SQUEEZE|EXPAND|TILE|_TO|LOOKUP/
+  ],
   ["other", "#f2d58a", /^/],
 ];
 
@@ -27,7 +30,11 @@ function heatColouring(label, valueOf, thresholds, labels) {
 
 const shareColouring = (label, key) =>
   heatColouring(label, (layer) => layer[key] / (facts[key] || 1), [0.001, 0.01, 0.05, 0.2], [
-    "under 0.1% of all", "to 1%", "to 5%", "to 20%", "more",
+    "under 0.1% of all",
+    "to 1%",
+    "to 5%",
+    "to 20%",
+    "more",
   ]);
 
 const errorColouring = heatColouring(
@@ -45,9 +52,10 @@ function partitionLegend() {
     const turns = `linear-gradient(90deg, ${PARTITION_COLOURS.join()})`;
     return [[turns, `${partitions.size} ${delegateName} partitions, coloured in turn`]];
   }
-  return [...partitions].map(([number, layers]) => [
-    partitionColour(number),
-    `${placeOf(layers[0])}: ${formatShare(shareOfWork(layers))} of the work`,
+  return [...partitions].map(
+    ([number, layers]) =>
+      [partitionColour(number),
+       `${placeOf(layers[0])}: ${formatShare(shareOfWork(layers))} of the work`,
   ]);
 }
 

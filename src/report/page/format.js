@@ -2,18 +2,22 @@
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name, value);
-    else if (value != null) node.setAttribute(name, value);
+    if (typeof value === "function")
+      node.addEventListener(name, value);
+    else if (value != null)
+      node.setAttribute(name, value);
   }
-  for (const child of children.flat(2)) if (child != null && child !== false) node.append(child);
+  for (const child of children.flat(2))
+    if (child != null && child !== false) node.append(child);
   return node;
 }
 
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const byId = (id) => document.getElementById(id);
-const swatch = (colour) => html("span", { class: "swatch", style: `background:${colour}` });
+const swatch = (colour) => html("span", {class: "swatch", style: `background:${colour}`});
 
 function scaled(number, units) {
   let unit = 0;
@@ -23,12 +27,13 @@ function scaled(number, units) {
 
 const formatBytes = (bytes) => scaled(bytes, [" B", " kB", " MB", " GB", " TB"]);
 const formatAmount = (amount) => scaled(amount, ["", " k", " M", " G", " T"]);
-const formatShare = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${Math.floor(1000 * share + 1e-9) / 10}%`);
+const formatShare = (share) =>
+  (share > 0 && share < 0.001 ? "<0.1%" : `${Math.floor(1000 * share + 1e-9) / 10}%`);
 const formatDecibels = (decibels) => `${decibels.toFixed(1)} dB`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-function formatShape({ shape }) {
+function formatShape({shape}) {
   if (!shape) return "unranked";
   const sizes = shape.map((size) => (size < 0 ? "?" : size)).join("×");
   return shape.length === 1 ? `[${sizes}]` : sizes || "scalar";

@@ -12,30 +12,30 @@ function curve(from, to) {
 function edgePath(writer, readers) {
   const lane = writer.lane.slice(0, mostOf(readers, (reader) => reader.row - writer.row));
   const trunk = lane.slice(1).map((point, i) => `${curve(lane[i], point)}v${NODE.height}`);
-  return [...trunk, ...readers.map((reader) => curve(branchPoint(writer, reader), reader))].join("");
+  return [...trunk, ...readers.map((reader) => curve(branchPoint(writer, reader), reader))].join(
+    "");
 }
 
 function drawNode(node) {
-  const { layer } = node;
+  const {layer} = node;
   const tensor = node.tensor ?? layer.outputs[0];
   const lines = [layer?.op ?? node.label, tensor ? `${tensor.dtype} ${formatShape(tensor)}` : ""];
   const attributes = {
     class: layer ? "node" : "node port",
     transform: `translate(${node.x} ${node.y})`,
     "data-layer": layer?.index,
-    click: () => layer && update({ selected: layer }),
+    click: () => layer && update({selected: layer}),
     mousemove: (event) => showTooltip(event, layer ? layer.name || layer.op : node.label),
     mouseleave: hideTooltip,
   };
-  return svg("g", attributes,
-    svg("rect", { x: -NODE.width / 2, ...NODE, rx: layer ? 6 : NODE.height / 2 }),
-    svg("text", { y: 14 }, shortened(lines[0], 18)),
-    svg("text", { y: 27 }, shortened(lines[1], 24)));
+  return svg(
+    "g", attributes, svg("rect", {x: -NODE.width / 2, ...NODE, rx: layer ? 6 : NODE.height / 2}),
+    svg("text", {y: 14}, shortened(lines[0], 18)), svg("text", {y: 27}, shortened(lines[1], 24)));
 }
 
 function graphView() {
   const pane = byId("graph");
-  const highlight = svg("path", { class: "edge selected" });
+  const highlight = svg("path", {class: "edge selected"});
   let layout = null;
   let picture = null;
   let layerNodes = [];
@@ -46,15 +46,17 @@ function graphView() {
     const ratio = Math.min(Math.max(next, 0.005), 3) / zoom;
     const [left, top] = [(pane.scrollLeft + x) * ratio - x, (pane.scrollTop + y) * ratio - y];
     zoom *= ratio;
-    filled(picture, { width: layout.width * zoom, height: layout.height * zoom }, []);
+    filled(picture, {width: layout.width * zoom, height: layout.height * zoom}, []);
     pane.scrollTo(left, top);
   }
 
-  const fittingZoom = () => Math.min(pane.clientWidth / layout.width, pane.clientHeight / layout.height, 1);
+  const fittingZoom = () =>
+    Math.min(pane.clientWidth / layout.width, pane.clientHeight / layout.height, 1);
 
   function reveal(node) {
     const [x, y] = [node.x * zoom - pane.scrollLeft, node.y * zoom - pane.scrollTop];
-    const isInSight = x > 0 && x < pane.clientWidth && y > 0 && y < pane.clientHeight - NODE.height * zoom;
+    const isInSight =
+      x > 0 && x < pane.clientWidth && y > 0 && y < pane.clientHeight - NODE.height * zoom;
     if (!isInSight) pane.scrollBy(x - pane.clientWidth / 2, y - pane.clientHeight / 2);
   }
 
@@ -62,29 +64,38 @@ function graphView() {
     layerNodes = [];
     layout = state.subgraph.layers.length <= MOST_DRAWN_LAYERS ? layOut(state.subgraph) : null;
     if (!layout) {
-      pane.replaceChildren(html("p", { class: "faint" }, "Too many ops to draw. The charts and the table have them all."));
+      pane.replaceChildren(html(
+        "p", {class: "faint"}, "Too many ops to draw. The charts and the table have them all."));
       return;
     }
-    const edges = layout.nodes.map((node) => svg("path", { class: "edge", d: edgePath(node, node.readers) }));
+    const edges =
+      layout.nodes.map((node) => svg("path", {class: "edge", d: edgePath(node, node.readers)}));
     const elements = layout.nodes.map((node) => (node.element = drawNode(node)));
     layerNodes = layout.nodes.filter((node) => node.layer);
-    picture = svg("svg", { viewBox: `0 0 ${layout.width} ${layout.height}` }, edges, highlight, elements);
+    picture =
+      svg("svg", {viewBox: `0 0 ${layout.width} ${layout.height}`}, edges, highlight, elements);
     pane.replaceChildren(picture);
     const readable = 0.7;
-    setZoom(fittingZoom() >= readable ? fittingZoom() : Math.max(readable, Math.min(1, pane.clientWidth / layout.width)));
+    setZoom(
+      fittingZoom() >= readable ? fittingZoom() :
+                                  Math.max(readable, Math.min(1, pane.clientWidth / layout.width)));
     const top = layout.nodes.find((node) => node.row === 0);
     pane.scrollTo((top?.x ?? 0) * zoom - pane.clientWidth / 2, 0);
   }
 
   function paint() {
-    for (const { layer, element } of layerNodes) element.firstChild.setAttribute("fill", state.colouring.colourOf(layer));
-    byId("legend").replaceChildren(...state.colouring.legend.map(([colour, text]) => html("span", {}, swatch(colour), text)));
+    for (const {layer, element} of layerNodes)
+      element.firstChild.setAttribute("fill", state.colouring.colourOf(layer));
+    byId("legend").replaceChildren(
+      ...state.colouring.legend.map(([colour, text]) => html("span", {}, swatch(colour), text)));
   }
 
   function markSelected() {
     pane.querySelector(".node.selected")?.classList.remove("selected");
-    const node = layerNodes.find(({ layer }) => layer === state.selected);
-    const paths = node ? [edgePath(node, node.readers), ...node.writers.map((writer) => edgePath(writer, [node]))] : [];
+    const node = layerNodes.find(({layer}) => layer === state.selected);
+    const paths = node ?
+      [edgePath(node, node.readers), ...node.writers.map((writer) => edgePath(writer, [node]))] :
+      [];
     highlight.setAttribute("d", paths.join(""));
     node?.element.classList.add("selected");
     if (node) reveal(node);
@@ -93,13 +104,15 @@ function graphView() {
   byId("zoom-in").onclick = () => setZoom(zoom * 1.4);
   byId("zoom-out").onclick = () => setZoom(zoom / 1.4);
   byId("zoom-fit").onclick = () => layout && setZoom(fittingZoom());
-  pane.onmousemove = (event) => event.buttons === 1 && event.target !== pane && pane.scrollBy(-event.movementX, -event.movementY);
+  pane.onmousemove = (event) => event.buttons === 1 && event.target !== pane &&
+    pane.scrollBy(-event.movementX, -event.movementY);
   pane.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const box = pane.getBoundingClientRect();
-    setZoom(zoom * Math.exp(-event.deltaY / 300), event.clientX - box.left, event.clientY - box.top);
-  }, { passive: false });
+    setZoom(
+      zoom * Math.exp(-event.deltaY / 300), event.clientX - box.left, event.clientY - box.top);
+  }, {passive: false});
 
   return (changed) => {
     const isNew = changed.has("subgraph");
@@ -107,7 +120,8 @@ function graphView() {
     if (isNew || changed.has("colouring")) paint();
     if (isNew || changed.has("selected")) markSelected();
     if (isNew || changed.has("query")) {
-      for (const { layer, element } of layerNodes) element.classList.toggle("unmatched", !matchesQuery(layer));
+      for (const {layer, element} of layerNodes)
+        element.classList.toggle("unmatched", !matchesQuery(layer));
     }
   };
 }

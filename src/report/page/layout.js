@@ -1,7 +1,10 @@
 // Lays a subgraph out in rows. A tensor that skips rows gets one lane through them, which all of
 // its readers share.
 
-const NODE = { width: 150, height: 34 };
+const NODE = {
+  width: 150,
+  height: 34
+};
 const ROW_PITCH = 54;
 const LANE_WIDTH = 2;
 const GAP = 14;
@@ -14,14 +17,16 @@ const isLane = (item) => item.width === LANE_WIDTH;
 function nodesOf(subgraph) {
   const isDrawn = (tensor) => !holdsWeights(tensor);
   const nodes = [
-    ...subgraph.inputs.map((tensor) => ({ tensor, label: tensor.name, inputs: [], outputs: [tensor] })),
-    ...subgraph.layers
-      .filter((layer) => !layer.decodesWeights)
-      .map((layer) => ({ layer, inputs: layer.inputs.filter(isDrawn), outputs: layer.outputs })),
-    ...subgraph.outputs.map((tensor, i) => ({ tensor, label: outputLabel(subgraph, i), inputs: [tensor], outputs: [] })),
+    ...subgraph.inputs.map(
+      (tensor) => ({tensor, label: tensor.name, inputs: [], outputs: [tensor]})),
+    ...subgraph.layers.filter((layer) => !layer.decodesWeights)
+      .map((layer) => ({layer, inputs: layer.inputs.filter(isDrawn), outputs: layer.outputs})),
+    ...subgraph.outputs.map(
+      (tensor, i) => ({tensor, label: outputLabel(subgraph, i), inputs: [tensor], outputs: []})),
   ];
   const writers = new Map(nodes.flatMap((node) => node.outputs.map((tensor) => [tensor, node])));
-  for (const node of nodes) Object.assign(node, { width: NODE.width, above: [], below: [], readers: [] });
+  for (const node of nodes)
+    Object.assign(node, {width: NODE.width, above: [], below: [], readers: []});
   for (const node of nodes) {
     node.writers = [...new Set(node.inputs.map((tensor) => writers.get(tensor)).filter(Boolean))];
     for (const writer of node.writers) writer.readers.push(node);
@@ -30,7 +35,7 @@ function nodesOf(subgraph) {
 }
 
 function outputLabel(subgraph, position) {
-  const signature = facts.signatures.find(({ name }) => name != null && name === subgraph.signature);
+  const signature = facts.signatures.find(({name}) => name != null && name === subgraph.signature);
   return signature?.outputs[position].name ?? subgraph.outputs[position].name;
 }
 
@@ -45,7 +50,7 @@ function assignRows(nodes) {
 
 /** Returns the rows, lanes included, and leaves each node's own lane in `lane`. */
 function addLanes(nodes) {
-  const rows = Array.from({ length: mostOf(nodes, (node) => node.row + 1) }, () => []);
+  const rows = Array.from({length: mostOf(nodes, (node) => node.row + 1)}, () => []);
   const link = (upper, lower) => {
     upper.below.push(lower);
     lower.above.push(upper);
@@ -56,7 +61,7 @@ function addLanes(nodes) {
     node.lane = [node];
     const end = mostOf(node.readers, (reader) => reader.row);
     for (let row = node.row + 1; row < end && pointsLeft-- > 0; row++) {
-      const point = { row, width: LANE_WIDTH, above: [], below: [] };
+      const point = {row, width: LANE_WIDTH, above: [], below: []};
       link(node.lane.at(-1), point);
       node.lane.push(point);
       rows[row].push(point);
@@ -66,9 +71,12 @@ function addLanes(nodes) {
   return rows;
 }
 
-const branchPoint = (writer, reader) => writer.lane[reader.row - writer.row - 1] ?? writer.lane.at(-1);
+const branchPoint = (writer, reader) =>
+  writer.lane[reader.row - writer.row - 1] ?? writer.lane.at(-1);
 
-/** Puts a row as near to its wishes as its order allows: neighbours that collide move as a block. */
+/**
+ * Puts a row as near to its wishes as its order allows: neighbours that collide move as a block.
+ */
 function placeRow(row) {
   const blocks = [];
   let offset = 0;
@@ -76,17 +84,17 @@ function placeRow(row) {
     item.offset = offset + item.width / 2;
     offset += item.width + GAP;
     const weight = isLane(item) ? 1 : 1000;
-    let block = { count: 1, weight, shift: item.wish - item.offset };
+    let block = {count: 1, weight, shift: item.wish - item.offset};
     while (blocks.length > 0 && blocks.at(-1).shift > block.shift) {
       const left = blocks.pop();
       const total = left.weight + block.weight;
       const shift = (left.shift * left.weight + block.shift * block.weight) / total;
-      block = { count: left.count + block.count, weight: total, shift };
+      block = {count: left.count + block.count, weight: total, shift};
     }
     blocks.push(block);
   }
   let next = 0;
-  for (const { count, shift } of blocks) {
+  for (const {count, shift} of blocks) {
     for (const item of row.slice(next, (next += count))) item.x = item.offset + shift;
   }
 }
@@ -105,7 +113,8 @@ function sweep(rows, side) {
     for (const item of row) {
       const nodes = item[side].filter((other) => !isLane(other));
       const guides = nodes.length > 0 ? nodes : item[side];
-      item.wish = guides.length > 0 ? sumOf(guides, (other) => other.x) / guides.length : item.x ?? 0;
+      item.wish =
+        guides.length > 0 ? sumOf(guides, (other) => other.x) / guides.length : item.x ?? 0;
     }
     placeRow(row.sort((a, b) => a.wish - b.wish));
     keepNearAxis(row);

@@ -4,11 +4,12 @@ const facts = JSON.parse(byId("facts").textContent);
 
 for (const tensor of facts.tensors) tensor.readers = [];
 for (const [index, subgraph] of facts.subgraphs.entries()) {
-  Object.assign(subgraph, { index, layers: [], label: subgraph.signature ?? `subgraph ${index}` });
+  Object.assign(subgraph, {index, layers: [], label: subgraph.signature ?? `subgraph ${index}`});
 }
 for (const part of [...facts.subgraphs, ...facts.layers]) {
   for (const side of ["inputs", "outputs"]) {
-    part[side] = part[side].filter((number) => number != null).map((number) => facts.tensors[number]);
+    part[side] =
+      part[side].filter((number) => number != null).map((number) => facts.tensors[number]);
   }
 }
 for (const [index, layer] of facts.layers.entries()) {
@@ -27,16 +28,20 @@ function holdsWeights(tensor) {
 }
 
 const hasErrors = facts.layers.some((layer) => layer.sqnr_db != null);
-const delegateName = { xnnpack: "XNNPACK", gpu: "GPU" }[facts.delegate] ?? facts.delegate;
+const delegateName = {
+  xnnpack: "XNNPACK",
+  gpu: "GPU"
+}[facts.delegate] ??
+  facts.delegate;
 const partitions = groupedBy(facts.layers, (layer) => layer.partition);
 partitions.delete(null);
 partitions.delete(undefined);
 
 /** Of the multiply-accumulates, or of the ops in a model that has none. */
 function shareOfWork(layers) {
-  return facts.multiply_accumulates
-    ? sumOf(layers, (layer) => layer.multiply_accumulates) / facts.multiply_accumulates
-    : layers.length / Math.max(facts.layers.length, 1);
+  return facts.multiply_accumulates ?
+    sumOf(layers, (layer) => layer.multiply_accumulates) / facts.multiply_accumulates :
+    layers.length / Math.max(facts.layers.length, 1);
 }
 
 function placeOf(layer) {
@@ -44,7 +49,12 @@ function placeOf(layer) {
   return partitions.size > 1 ? `${delegateName} ${layer.partition + 1}` : delegateName;
 }
 
-const state = { subgraph: null, colouring: null, selected: null, query: "" };
+const state = {
+  subgraph: null,
+  colouring: null,
+  selected: null,
+  query: ""
+};
 const views = [];
 
 /** Changes the state, and tells each view which of its keys changed. */
