@@ -55,11 +55,20 @@ bool keepsLowBits(Operation *op) {
   return onlyCopies(op) || isa<AddOp, SubOp, MulOp, NegOp, ReduceProdOp>(op);
 }
 
-bool picksOne(Operation *op) { return isa<MaximumOp, MinimumOp, ReduceMaxOp, ReduceMinOp>(op); }
+bool picksOne(Operation *op) {
+  // Of no elements, a reduction gives the limit of its type.
+  if (isa<ReduceMaxOp, ReduceMinOp>(op))
+    return shapeOf(op->getOperand(0)).elementCount().sizeOrDynamic() > 0;
+  return isa<MaximumOp, MinimumOp>(op);
+}
 
 bool readsMagnitude(Operation *op) {
   return picksOne(op) || isa<CastOp, RangeOp, FloorModOp, EqualOp, NotEqualOp, LessOp, LessEqualOp,
                              GreaterOp, GreaterEqualOp>(op);
+}
+
+bool dividesByPositive(Operation *op, ArrayRef<Interval> data) {
+  return isa<DivOp, FloorDivOp>(op) && data[1].low >= 1;
 }
 
 class Narrowing {
@@ -94,7 +103,21 @@ private:
   Interval intervalOf(Value value) const {
     if (const Tensor *tensor = constantOf(value))
       return tensor->size() == 0 ? Interval{0, 0} : Interval::spanning(tensor->toDoubles());
-    return holdsOnlyInt32(value) ? anyInt32 : intervals.lookup(value);
+    Interval known = intervals.lookup(value);
+    return holdsOnlyInt32(value) && !known.fits() ? anyInt32 : known;
+  }
+
+  /// What is known of an int32 value may prove that a sum of its int64 form fits.
+  void followInt32(Operation *op) {
+    auto isInt32 = [](Value value) { return elementTypeOf(value).isSignlessInteger(32); };
+    if (!infoOf(op) || activationOf(op) != Activation::None ||
+        llvm::none_of(op->getResults(), isInt32))
+      return;
+    SmallVector<Interval> data;
+    for (Value operand : llvm::make_filter_range(op->getOperands(), isInt32))
+      data.push_back(intervalOf(operand));
+    for (Value result : llvm::make_filter_range(op->getResults(), isInt32))
+      intervals[result] = resultInterval(op, data);
   }
 
   Interval resultInterval(Operation *op, ArrayRef<Interval> data) const {
@@ -111,6 +134,9 @@ private:
                                  data[0].high * data[1].low, data[0].high * data[1].high});
     if (isa<FloorModOp>(op))
       return Interval::spanning({0, data[1].low, data[1].high});
+    if (dividesByPositive(op, data))
+      return Interval::spanning(
+          {0, std::floor(data[0].low / data[1].low), data[0].high / data[1].low});
     if (data.empty() || (!onlyCopies(op) && !picksOne(op) && !isa<RangeOp>(op)))
       return {};
     SmallVector<double> ends;
@@ -130,10 +156,12 @@ private:
     // The bounds of a slice must have one type, and are not followed here.
     if (isa<SliceOp, StridedSliceOp, SplitVOp>(op) && isInt64(op->getOperand(1)))
       return false;
-    return keepsLowBits(op) || (readsMagnitude(op) && std::ranges::all_of(data, &Interval::fits));
+    return keepsLowBits(op) || ((readsMagnitude(op) || dividesByPositive(op, data)) &&
+                                std::ranges::all_of(data, &Interval::fits));
   }
 
   void visit(Operation *op) {
+    followInt32(op);
     SmallVector<unsigned> members;
     SmallVector<mlir::OpOperand *> constants;
     SmallVector<Interval> data;
