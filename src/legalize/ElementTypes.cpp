@@ -3,6 +3,8 @@
 #include "builder/array/Axes.h"
 #include "legalize/KernelLimits.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace graphkiln::legal {
 namespace {
 
@@ -58,6 +60,9 @@ LogicalResult widenType(Operation *op, Rewriter &rewriter) {
   for (DType wider : widerTypes(dtypeOf(rejected)))
     if (infoOf(op)->takes(rewriter.type(wider)))
       return runCastTo(op, wider, rewriter);
+  // These have no kernel for int64 either, but can be spelled out in it.
+  if (dtypeOf(rejected) == DType::UInt32 && isa<DivOp, FloorDivOp, ArgMaxOp, ArgMinOp>(op))
+    return runCastTo(op, DType::Int64, rewriter);
   return rewriter.decline("the kernel takes no wider type");
 }
 

@@ -1,21 +1,13 @@
-// Splits an op that moves or reduces data along more axes than its kernel takes into ops on fewer.
+// Splits an op that moves data along more axes than its kernel takes into ops on fewer.
 
 #include "builder/array/Axes.h"
+#include "legalize/AxisViews.h"
 #include "legalize/KernelLimits.h"
 
 namespace graphkiln::legal {
 namespace {
 
 using namespace lite;
-
-/// Applies `change` to `input` seen as `[outer, axis, inner]`.
-Value alongAxis(Builder &b, Value input, int64_t axis, function_ref<Value(Value)> change) {
-  int64_t rank = rankOf(input);
-  Value changed = change(array::mergeAxes(b, input, {axis, 1, rank - axis - 1}));
-  return b.reshapeTo(changed, b.vector({array::sizesOf(b, input, 0, axis),
-                                        array::sizesOf(b, changed, 1, rankOf(changed) - 1),
-                                        array::sizesOf(b, input, axis + 1, rank)}));
-}
 
 Value element(Builder &b, Value vector, int64_t index) {
   return b.gather(vector, b.intScalar(index));
@@ -158,27 +150,6 @@ LogicalResult splitReverse(ReverseV2Op op, Rewriter &rewriter) {
   return rewriter.replaceWith(result);
 }
 
-// sum(x)  ->  one sum of rank 3 for each axis, and likewise for other reductions
-// XNNPACK claims a reduction of reals at any rank, and then fails above rank 6.
-LogicalResult splitReduction(Operation *op, Rewriter &rewriter) {
-  constexpr int64_t highestRank = 6;
-  if (!isa<SumOp, MeanOp, ReduceMaxOp, ReduceMinOp>(op) || !isFloat(dtypeOf(op->getResult(0))))
-    return rewriter.decline("XNNPACK does not take the op");
-  Value result = op->getOperand(0);
-  std::optional<Ints> axes = constantInts(op->getOperand(1));
-  if (!axes || !shapeOf(result).hasRank() || rankOf(result) <= highestRank)
-    return rewriter.decline("XNNPACK takes the rank, or leaves the op alone");
-  auto reduceView = [&](Value view) { return rewriter.recreate(op, {view, rewriter.ints(1)})[0]; };
-  for (int64_t &axis : *axes)
-    axis = normalizeAxis(axis, rankOf(result));
-  // From the end, so that an axis that goes leaves the numbers of the others alone.
-  for (int64_t axis = rankOf(result) - 1; axis >= 0; --axis)
-    if (llvm::is_contained(*axes, axis))
-      result = alongAxis(rewriter, result, axis, reduceView);
-  return rewriter.replaceWith(result);
-}
-
-const Rewrite reductions("legalize", "split-reduction", splitReduction);
 const Rewrite slices("legalize", "split-slice", splitSlice);
 const Rewrite stridedSlices("legalize", "split-slice", splitStridedSlice);
 const Rewrite pads("legalize", "split-pad", splitPad);

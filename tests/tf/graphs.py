@@ -183,6 +183,7 @@ def covering(*files):
         ]
         lists = re.findall(r'{((?:"[\w ]+"\s*)+),', "".join(tables))
         assert lists
-        assert set(re.findall(r"\w+", " ".join(lists))) - written_ops == set()
+        untested = set(re.findall(r"\w+", " ".join(lists))) - written_ops
+        assert not untested, f"no test converts {sorted(untested)}"
 
     return test

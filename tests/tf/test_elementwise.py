@@ -64,6 +64,15 @@ def test_classification():
     check(each("IsNan IsInf IsFinite Sign"), np.float32([0, -1, 3e38, np.inf, -np.inf, np.nan]))
 
 
+def test_a_division_by_zero_is_not_finite():
+    check(lambda x: each("IsInf IsFinite")(-2 / x), np.float32([0, 1e-37, 1]))
+
+
+def test_unsigned_arithmetic():
+    binary = each("AddV2 Sub Mul FloorDiv FloorMod Maximum Less")
+    check(binary, sample(np.uint32, 20), sample(np.uint32, 20, seed=1) >> 9, modes=["static"])
+
+
 def test_float_arithmetic():
     names = (
         "AddV2 Sub Mul RealDiv FloorDiv FloorMod Mod TruncateDiv Maximum Minimum SquaredDifference "
@@ -251,6 +260,13 @@ def test_gradients():
     names = "Relu Relu6 LeakyRelu Elu Selu Softplus Softsign Sigmoid Tanh Sqrt Rsqrt Reciprocal"
     ops = each(" ".join(f"{name}Grad" for name in names.split()))
     check(ops, floats(2, 4), np.float32([[-7, -1, 0, 0.5], [3, 6, 7, 100]]))
+
+
+def test_the_gradient_of_a_bias():
+    def variants(x):
+        return [raw.BiasAddGrad(out_backprop=x, data_format=form) for form in ("NHWC", "NCHW")]
+
+    check(variants, floats(2, 3, 4, 5))
 
 
 def test_the_axes_of_a_broadcast():

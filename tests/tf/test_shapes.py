@@ -125,6 +125,18 @@ def test_every_type_moves(dtype):
     check(variants, sample(dtype, 2, 4), sample(np.bool_, 2, 4), modes=["static"], atol=0, rtol=0)
 
 
+def test_strings_move():
+    def variants(s):
+        return [
+            [tf.transpose(s), tf.reverse(s, [1]), tf.tile(s, [2, 1]), tf.reshape(s, [-1])],
+            [s[::-1, 1:], tf.gather(s, [1, 0], axis=1), tf.unstack(s, 2), tf.fill([2], s[0, 0])],
+            tf.equal(s, s[0]),
+        ]
+
+    check(variants, sample(object, 2, 3))
+    assert "string" in refusal(lambda s: tf.concat([s, s], 0), sample(object, 2))
+
+
 def test_ranks_above_the_kernels():
     def variants(x, y):
         return [
@@ -136,7 +148,7 @@ def test_ranks_above_the_kernels():
             [x + y, x * y, x / y, tf.maximum(x, y), x < y, tf.where(x > 0, x, y)],
             tf.matmul(x, x, transpose_b=True),
             [tf.reduce_sum(x, [1, 5]), tf.reduce_mean(x, [-1, 0], True), tf.reduce_max(x, 2)],
-            tf.concat([x, x], 5),
+            [tf.concat([x, x], 5), tf.split(x, 2, 1), tf.matmul(x, floats(3, 4))],
         ]
 
     check(variants, floats(2, 2, 3, 1, 2, 2, 3), floats(2, 1, 3, 1, 1, 1, 3))

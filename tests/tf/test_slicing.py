@@ -69,6 +69,9 @@ def test_writing_to_a_slice():
             raw.TensorStridedSliceUpdate(input=x, value=value, **row),
             raw.TensorStridedSliceUpdate(input=x, value=value[None, :2], **bounds),
             raw.StridedSliceGrad(shape=tf.shape(x), dy=value, **row),
+            compiled(
+                lambda x, at: xla.dynamic_slice(x, at, [2, 2]), x, tf.cast(value[:2] * 9, tf.int32)
+            ),
             compiled(xla.dynamic_update_slice, x, value[None], tf.constant([1, 4])),
         ]
 

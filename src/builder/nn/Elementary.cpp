@@ -19,6 +19,11 @@ Value withSignOf(Builder &b, Value x, Value magnitude) {
 /// `sqrt(1 - x^2)` without cancellation.
 Value otherLeg(Builder &b, Value x) { return sqrt(b, b.mul(b.sub(1, x), b.add(x, 1))); }
 
+/// The runtime's own division stops at the largest float, and models test for division by zero.
+double leastInfinite(Value x) {
+  return x.getDefiningOp<lite::DivOp>() ? std::numeric_limits<float>::max() : infinity;
+}
+
 Value powerBySquaring(Builder &b, Value x, uint64_t exponent) {
   Value result;
   for (; exponent != 0; exponent /= 2) {
@@ -73,8 +78,8 @@ Value sign(Builder &b, Value x) {
 }
 
 Value isNan(Builder &b, Value x) { return b.notEqual(x, x); }
-Value isInf(Builder &b, Value x) { return b.equal(absolute(b, x), infinity); }
-Value isFinite(Builder &b, Value x) { return b.less(absolute(b, x), infinity); }
+Value isInf(Builder &b, Value x) { return b.greaterEqual(absolute(b, x), leastInfinite(x)); }
+Value isFinite(Builder &b, Value x) { return b.less(absolute(b, x), leastInfinite(x)); }
 
 Value truncate(Builder &b, Value x) {
   return b.select(b.less(x, 0), b.op<lite::CeilOp>(x), b.op<lite::FloorOp>(x));

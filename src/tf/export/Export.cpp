@@ -162,6 +162,9 @@ ExportedGraph exportGraphDef(ModuleOp graph, OutputFile &file) {
     prune(graph);
   }
   shareResources(initializer, entry);
+  for (NodeOp node : initializer.getOps<NodeOp>())
+    if (node.getKind().starts_with("InitializeTableFromTextFile"))
+      warn("a table is filled from a file, whose path is relative to the model's folder");
   NodeWriter writer(NodeWriter::Scope::Graph);
   GraphInterface interface(entry, writer);
   ExportedGraph exported;

@@ -1,4 +1,4 @@
-// RUN: graphkiln-opt --split-slice --split-pad --split-transpose --split-reverse --split-reduction %s | FileCheck %s
+// RUN: graphkiln-opt --split-slice --split-pad --split-transpose --split-reverse %s | FileCheck %s
 
 !rank6 = tensor<2x2x2x2x2x2xf32>
 !rank7 = tensor<2x2x2x2x2x2x2xf32>
@@ -65,19 +65,4 @@ func.func @ranks_that_the_kernels_take(%x: tensor<2x2xf32>, %v: tensor<2xi32>, %
   %2 = lite.pad(%1, %m) : (tensor<?x?xf32>, tensor<2x2xi32>) -> tensor<?x?xf32>
   %3 = lite.transpose(%2, %v) : (tensor<?x?xf32>, tensor<2xi32>) -> tensor<?x?xf32>
   return %3 : tensor<?x?xf32>
-}
-
-// CHECK-LABEL: @reduction
-// CHECK: lite.mean({{.*}} -> tensor<64x1xf32>
-// CHECK: lite.mean({{.*}} -> tensor<2x16xf32>
-// CHECK: lite.mean(%arg1,
-// CHECK: lite.reduce_prod(%arg0,
-// CHECK: lite.mean(%arg0, %arg2)
-func.func @reduction(%x: !rank7, %low: !rank6, %fed: tensor<1xi32>) -> (tensor<2x2x2x2x2xf32>, tensor<2x2x2x2xf32>, tensor<2x2x2x2x2xf32>, !rank6) {
-  %axes = lite.const dense<[1, -1]> : tensor<2xi32>
-  %0 = lite.mean(%x, %axes) : (!rank7, tensor<2xi32>) -> tensor<2x2x2x2x2xf32>
-  %1 = lite.mean(%low, %axes) : (!rank6, tensor<2xi32>) -> tensor<2x2x2x2xf32>
-  %2 = lite.reduce_prod(%x, %axes) : (!rank7, tensor<2xi32>) -> tensor<2x2x2x2x2xf32>
-  %3 = lite.mean(%x, %fed) : (!rank7, tensor<1xi32>) -> !rank6
-  return %0, %1, %2, %3 : tensor<2x2x2x2x2xf32>, tensor<2x2x2x2xf32>, tensor<2x2x2x2x2xf32>, !rank6
 }

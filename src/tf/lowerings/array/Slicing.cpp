@@ -145,6 +145,14 @@ Values lowerSlice(const Node &node, Builder &b) {
   return {b.op<SliceOp>({input, int32Input(node, b, 1), int32Input(node, b, 2)})};
 }
 
+// The block is moved so that it lies inside the input.
+Values lowerBlockSlice(const Node &node, Builder &b) {
+  Value sizes = int32Input(node, b, 2);
+  Value lastStart = b.sub(b.shape(node.input(0)), sizes);
+  Value start = b.minimum(b.maximum(node.input(1), 0), b.cast(lastStart, dtypeOf(node.input(1))));
+  return {b.op<SliceOp>({node.input(0), b.cast(start, DType::Int32), sizes})};
+}
+
 Values lowerBlockUpdate(const Node &node, Builder &b) {
   return {b.op<DynamicUpdateSliceOp>({node.input(0), node.input(1), int32Input(node, b, 2)})};
 }
@@ -182,6 +190,7 @@ const Lowerings slicingLowerings{
     {"StridedSlice", lowerStridedSlice},
     {"TensorStridedSliceUpdate", lowerSliceUpdate},
     {"StridedSliceGrad", lowerSliceGradient},
+    {"XlaDynamicSlice", lowerBlockSlice},
     {"XlaDynamicUpdateSlice", lowerBlockUpdate},
     {"Pad PadV2", lowerPad},
     {"MirrorPad", lowerMirrorPad},
