@@ -11,6 +11,7 @@ code \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
   xargs -0 clang-format-22 --dry-run --Werror
 "$venv/bin/ruff" format --check --quiet .
 "$venv/bin/ruff" check --quiet .
-"$venv/bin/mypy" python bench examples
-code \( -name '*.cpp' -o -name '*.c' \) -print0 |
-  xargs -0 -n 4 -P "$(nproc)" clang-tidy-22 -p "$build" --quiet
+"$venv/bin/mypy" python bench examples scripts
+code -name '*.c' -print0 | xargs -0 -I FILE clang-tidy-22 --quiet FILE -- -std=c99 -D_DEFAULT_SOURCE -I include
+# As the build compiles it, which leaves out only what protoc and CMake generate.
+run-clang-tidy-22 -p "$build" -quiet -hide-progress '\.cpp$'

@@ -54,7 +54,9 @@ def call(interpreter, inputs, signature=None):
     runner = interpreter.get_signature_runner(signature)
     types = {name: detail["dtype"] for name, detail in runner.get_input_details().items()}
     arrays = {name: np.asarray(value) for name, value in inputs.items()}
-    return runner(**{n: v if v.dtype.kind in "SO" else v.astype(types[n]) for n, v in arrays.items()})
+    return runner(
+        **{n: v if v.dtype.kind in "SO" else v.astype(types[n]) for n, v in arrays.items()}
+    )
 
 
 def run(path, inputs, signature=None, kernels="xnnpack"):

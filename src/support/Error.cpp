@@ -1,6 +1,20 @@
 #include "support/Error.h"
 
+#include "llvm/Support/ErrorHandling.h"
+
 namespace graphkiln {
+namespace {
+
+// Left alone, LLVM ends the process when a container cannot grow. Unwinding its frames leaks a
+// little, which is better than ending a host's interpreter.
+[[maybe_unused]] const bool llvmThrows = [] {
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { throw std::bad_alloc(); });
+  llvm::install_fatal_error_handler(
+      [](void *, const char *reason, bool) { throw std::runtime_error(reason); });
+  return true;
+}();
+
+} // namespace
 
 Error::Error(ErrorKind kind, const std::string &message)
     : std::runtime_error(message), errorKind(kind) {}

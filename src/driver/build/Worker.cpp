@@ -68,7 +68,6 @@ void confine(uint64_t memoryLimit) {
   getrlimit(RLIMIT_DATA, &limit);
   limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, memoryLimit);
   setrlimit(RLIMIT_DATA, &limit);
-  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) { _exit(outOfMemoryExit); });
 }
 
 } // namespace

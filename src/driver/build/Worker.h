@@ -9,8 +9,6 @@
 namespace graphkiln::build {
 
 constexpr int workerChannel = 3;
-/// How a worker ends when memory runs out where no error can be thrown.
-constexpr int outOfMemoryExit = 3;
 
 /// An empty `cacheFolder` means no cache.
 std::string encodeRequest(const Task &task, StringRef cacheFolder);

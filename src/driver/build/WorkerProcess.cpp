@@ -25,7 +25,7 @@ bool hasEnded(pid_t pid) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(uint64_t memoryLimit) : memoryLimit(memoryLimit) {
+WorkerProcess::WorkerProcess(uint64_t memoryLimit) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     cannotStart(errno);
@@ -75,9 +75,6 @@ std::string WorkerProcess::finish(std::chrono::steady_clock::time_point deadline
   if (WIFSIGNALED(status))
     return text("the worker was ended by signal ", WTERMSIG(status), " (",
                 strsignal(WTERMSIG(status)), ')');
-  if (WEXITSTATUS(status) == outOfMemoryExit)
-    return text("not enough memory\nthe memory limit is ", formatBytes(memoryLimit),
-                "; see --memory-limit");
   return text("the worker exited with code ", WEXITSTATUS(status));
 }
 

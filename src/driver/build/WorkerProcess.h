@@ -24,7 +24,6 @@ public:
   std::string finish(std::chrono::steady_clock::time_point deadline = {});
 
 private:
-  uint64_t memoryLimit;
   pid_t pid = -1;
   int socket = -1;
 };
