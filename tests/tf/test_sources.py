@@ -9,6 +9,7 @@ import tensorflow as tf
 from graphs import floats
 from harness import assert_close, convert, run
 from models import check_saved, save, spec
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 v1 = tf.compat.v1
 X = floats(2, 6)
@@ -179,3 +180,33 @@ def test_cut_after_parsing_drops_the_serialized_input(tmp_path):
     convert(saved, model, "--input-tensor", parsed.name)
     assert len(harness.load(model).get_input_details()) == 1
     assert_close(run(model, {parsed.name: X})["y"], X * 2)
+
+
+def test_every_output_of_a_sink_is_taken(tmp_path):
+    with tf.Graph().as_default() as graph:
+        tf.math.top_k(v1.placeholder(tf.float32, [2, 6], "x"), 1, name="best")
+    source = tf.io.write_graph(graph, str(tmp_path), "graph.pb", as_text=False)
+    actual = run(convert(source, tmp_path / "model.tflite"), {"x": X})
+    assert_close(actual["best:0"][:, 0], X.max(1))
+    assert_close(actual["best:1"][:, 0], np.int32(X.argmax(1)))
+
+
+def test_function_frozen_into_switches_and_frames(tmp_path):
+    owner = tf.Module()
+    owner.matrix = tf.Variable(floats(6, 6))
+
+    @tf.function
+    def function(x, n):
+        rows = tf.TensorArray(tf.float32, n)
+        for i in tf.range(n):
+            x = tf.tanh(x @ owner.matrix) if i % 2 == 0 else x + 1
+            rows = rows.write(i, x)
+        return tf.switch_case(n - 2, [lambda: tf.ones([1, 6]), lambda: -x, rows.concat])
+
+    traced = function.get_concrete_function(spec(None, 6), spec(dtype=tf.int32))
+    frozen = convert_variables_to_constants_v2(traced).graph.as_graph_def()
+    assert {"Enter", "Switch"} <= {node.op for node in frozen.node}
+    source = tf.io.write_graph(frozen, str(tmp_path), "graph.pb", as_text=False)
+    model = convert(source, tmp_path / "model.tflite")
+    for n in range(1, 5):
+        assert_close(run(model, {"x": X, "n": n})["Identity"], traced(X, n))

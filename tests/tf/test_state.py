@@ -87,6 +87,8 @@ def test_reference_variables(tmp_path):
         total = v1.Variable(10.0, use_resource=False)
         local = v1.Variable(3.0, use_resource=False, collections=[v1.GraphKeys.LOCAL_VARIABLES])
         y = tf.cond(x > 0, lambda: v1.assign_add(total, x) * local, lambda: x)
+        with tf.control_dependencies([y]):
+            y += total * 100
         session.run(v1.global_variables_initializer())
         main_op = v1.local_variables_initializer()
         saved = models.save_session(tmp_path, session, {"x": x}, {"y": y}, main_op=main_op)

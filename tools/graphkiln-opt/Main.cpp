@@ -7,6 +7,7 @@
 #include "lite/ShapeRules.h"
 #include "onnx/Import.h"
 #include "support/Job.h"
+#include "tf/dialect/Dialect.h"
 #include "tf/lower/Lower.h"
 #include "tflite/Writer.h"
 
@@ -88,6 +89,7 @@ bool succeeds(function_ref<void()> work) {
 
 LogicalResult processText(std::unique_ptr<llvm::MemoryBuffer> part, llvm::raw_ostream &) {
   std::unique_ptr<MLIRContext> context = lite::makeContext();
+  context->getOrLoadDialect<tf::TfDialect>();
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(part), {});
   mlir::SourceMgrDiagnosticHandler diagnostics(sources, context.get());

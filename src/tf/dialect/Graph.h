@@ -57,7 +57,7 @@ inline bool isWhile(Operation *op) { return isKind(op, {"While", "StatelessWhile
 inline bool isBranch(Operation *op) {
   return isKind(op, {"If", "StatelessIf", "Case", "StatelessCase"});
 }
-inline bool isSwitch(Operation *op) { return isKind(op, {"Switch", "RefSwitch"}); }
+inline bool isSwitch(Operation *op) { return isKind(op, {"Switch", "RefSwitch", "_SwitchN"}); }
 inline bool isMerge(Operation *op) { return isKind(op, {"Merge", "RefMerge"}); }
 /// Whether the body of a loop returns an argument as it came.
 bool isLoopInvariant(FuncOp body, size_t position);

@@ -189,6 +189,8 @@ private:
                                           : tensorOver(type, shape, content);
     require(masked(checksum) == entry.crc32c(), "the checkpoint is damaged: its data in ",
             quote(files.describe(path)), " fails the checksum");
+    if (!tensor.bytes().isMapped())
+      content.evict();
     return tensor;
   }
 

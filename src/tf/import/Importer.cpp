@@ -375,6 +375,13 @@ mlir::Attribute Importer::withFunctionsImported(mlir::Attribute setting) {
                               }));
 }
 
+size_t Importer::outputCountOf(const RawNode &node) {
+  if (graph.hasFunction(node.op))
+    return graph.function(node.op).results.size();
+  return outputs.typesOf(node.op, settingsOf(node, /*withHints=*/true).getDictionary(context))
+      .size();
+}
+
 Port Importer::portFor(StringRef spelling) {
   TensorName name(spelling);
   std::optional<size_t> index = graph.nodes().indexOf(name.node);

@@ -37,6 +37,7 @@ public:
   /// A tensor of the graph, with the type and the shape that its node declares. Refuses an unknown
   /// name, and suggests real ones.
   Port portFor(StringRef name);
+  size_t outputCountOf(const RawNode &node);
   const GraphFile &file() const { return graph; }
 
 private:

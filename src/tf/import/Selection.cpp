@@ -26,15 +26,25 @@ bool isPivot(const RawNode &node, const NodeList &nodes) {
   return input && nodes.all()[*input].op.ends_with("Switch");
 }
 
-std::vector<std::string> sinksOf(const NodeList &nodes) {
+/// Whether the op's further outputs only serve training or control flow.
+bool hasOneRealOutput(StringRef op) {
+  return op.starts_with("FusedBatchNorm") || op.ends_with("Merge") || op.ends_with("WithLogits");
+}
+
+std::vector<std::string> sinksOf(Importer &importer) {
+  const NodeList &nodes = importer.file().nodes();
   llvm::DenseSet<StringRef> read;
   for (const RawNode &node : nodes.all())
     for (StringRef input : node.inputs)
       read.insert(TensorName(input).node);
   std::vector<std::string> sinks;
-  for (const RawNode &node : nodes.all())
-    if (!read.contains(node.name) && !isBookkeeping(node) && !isPivot(node, nodes))
-      sinks.push_back(node.name.str());
+  for (const RawNode &node : nodes.all()) {
+    if (read.contains(node.name) || isBookkeeping(node) || isPivot(node, nodes))
+      continue;
+    size_t count = hasOneRealOutput(node.op) ? 1 : importer.outputCountOf(node);
+    for (size_t index = 0; index < count; ++index)
+      sinks.push_back(count == 1 ? node.name.str() : text(node.name, ':', index));
+  }
   require(!sinks.empty(), "cannot tell the graph's outputs\nname them with --output-tensor");
   return sinks;
 }
@@ -193,7 +203,7 @@ Slice selectTensors(Importer &importer, const SourceOptions &options) {
     fixShape(port, input, node.op.starts_with("Placeholder"));
     slice.inputs.push_back(port);
   }
-  for (const std::string &name : options.outputs.empty() ? sinksOf(nodes) : options.outputs)
+  for (const std::string &name : options.outputs.empty() ? sinksOf(importer) : options.outputs)
     slice.outputs.push_back(importer.portFor(name));
   return slice;
 }

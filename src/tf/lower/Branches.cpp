@@ -89,7 +89,7 @@ const Lowerings conditionLowerings{{"ToBool", toBool}};
 const Handlers branchHandlers{
     {"If StatelessIf", lowerIf, HandlerEntry::Forwards},
     {"Case StatelessCase", lowerCase, HandlerEntry::Forwards},
-    {"Switch RefSwitch", nullptr, HandlerEntry::Pure, "as part of a loop or a branch"},
+    {"Switch RefSwitch _SwitchN", nullptr, HandlerEntry::Pure, "as part of a loop or a branch"},
     {"Merge RefMerge", unguardedMerge},
     {"PartitionedCall StatefulPartitionedCall BatchFunction", nullptr},
 };

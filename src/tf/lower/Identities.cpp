@@ -1,26 +1,19 @@
 // Ops that compute nothing.
 
-#include "tf/lower/Interpreter.h"
 #include "tf/lower/Variables.h"
 
 namespace graphkiln::tf {
 namespace {
 
-Item passOn(const Step &step, size_t index) {
-  return refVariableIn(step.item(index)) ? step.tensor(index) : step.item(index);
-}
-
+/// A reference variable stays one, so it is read where it is used. TensorFlow does the same, as the
+/// result shares the variable's memory.
 Items identity(const Step &step) {
   step.ignoreAttrs({"message", "shape", "first_n", "summarize"});
-  return {passOn(step, 0)};
+  return {step.item(0)};
 }
 
-Items identityN(const Step &step) {
-  return llvm::map_to_vector<1>(llvm::seq(step.items.size()),
-                                [&](size_t index) { return passOn(step, index); });
-}
-
-Items refIdentity(const Step &step) { return {step.item(0)}; }
+Items identityN(const Step &step) { return Items(step.items); }
+Items snapshot(const Step &step) { return {step.tensor(0)}; }
 
 Items nothing(const Step &) { return {}; }
 
@@ -40,13 +33,13 @@ const Lowerings shapeCheckLowerings{{"EnsureShape", ensureShape, "not checked at
 const Handlers identityHandlers{
     {"Const HostConst", nullptr},
     {"Placeholder PlaceholderV2", placeholder},
-    {"Identity Snapshot StopGradient PreventGradient GuaranteeConst DebugGradientIdentity DeepCopy "
+    {"Identity RefIdentity StopGradient PreventGradient GuaranteeConst DebugGradientIdentity "
      "PlaceholderWithDefault LoopCond",
      identity, HandlerEntry::Forwards},
     {"CheckNumerics CheckNumericsV2 Print", identity, HandlerEntry::Forwards,
      "only passes its input on"},
     {"IdentityN", identityN, HandlerEntry::Forwards},
-    {"RefIdentity", refIdentity, HandlerEntry::Forwards},
+    {"Snapshot DeepCopy", snapshot},
     {"NoOp ControlTrigger DisableCopyOnRead", nothing},
     {"Assert PrintV2", nothing, HandlerEntry::Pure, "dropped"},
 };

@@ -8,14 +8,14 @@
 namespace graphkiln::tf {
 namespace {
 
-DataType typeIn(mlir::DictionaryAttr attrs) {
+DataType declaredTypeIn(mlir::DictionaryAttr attrs) {
   auto type = attrs ? attrs.getAs<DataTypeAttr>(typeAttrName) : nullptr;
   return type ? type.getValue() : DataType::Invalid;
 }
 
 Value lowerInput(Builder &b, FuncOp source, FuncOp target, unsigned index) {
   std::string name = lite::inputName(source, index);
-  DataType declared = typeIn(source.getArgAttrDict(index));
+  DataType declared = declaredTypeIn(source.getArgAttrDict(index));
   require(declared != DataType::Invalid, "the graph does not tell the type of input ", quote(name));
   DType exact = storageOf(declared);
   if (exact == DType::Resource || exact == DType::Variant)
@@ -37,7 +37,7 @@ Value lowerOutput(Interpreter &interpreter, Builder &b, FuncOp source, unsigned 
   }
   try {
     Value value = interpreter.tensorOf(b, item);
-    bool isHalf = typeIn(source.getResultAttrDict(index)) == DataType::Half;
+    bool isHalf = declaredTypeIn(source.getResultAttrDict(index)) == DataType::Half;
     return isHalf && lite::dtypeOf(value) == DType::Float32 ? b.cast(value, DType::Float16) : value;
   } catch (const Error &error) {
     throw error.within(text("output ", quote(name)));

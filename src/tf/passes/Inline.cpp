@@ -9,7 +9,7 @@ namespace {
 /// There, a body's constants would escape the branch or the frame of their call.
 bool hasRawControlFlow(FuncOp function) {
   return llvm::any_of(function.front(), [](Operation &op) {
-    return isKind(&op, {"Switch", "RefSwitch", "Enter", "RefEnter"});
+    return isSwitch(&op) || isKind(&op, {"Enter", "RefEnter"});
   });
 }
 

@@ -7,11 +7,13 @@
 
 namespace graphkiln::tf {
 
-Outliner::Outliner(mlir::SymbolTable &symbols, StringRef firstStem, StringRef secondStem)
-    : first(makeFunction(symbols, firstStem)), second(makeFunction(symbols, secondStem)) {}
+Outliner::Outliner(mlir::SymbolTable &symbols, ArrayRef<StringRef> stems) {
+  for (StringRef stem : stems)
+    functions.push_back(makeFunction(symbols, stem));
+}
 
 unsigned Outliner::addArgument(Value outer) {
-  for (FuncOp function : {first, second})
+  for (FuncOp function : functions)
     function.front().addArgument(outer.getType(), outer.getLoc());
   arguments.push_back(outer);
   return arguments.size() - 1;

@@ -4,11 +4,11 @@
 
 namespace graphkiln::tf {
 
-/// Copies parts of a graph into the two functions of a new loop or branch, which take the same
+/// Copies parts of a graph into the functions of a new loop or branch, which take the same
 /// arguments. An edge from elsewhere becomes a further argument.
 class Outliner {
 public:
-  Outliner(mlir::SymbolTable &symbols, StringRef firstStem, StringRef secondStem);
+  Outliner(mlir::SymbolTable &symbols, ArrayRef<StringRef> stems);
 
   /// Adds an argument that starts as `outer`. Returns its position.
   unsigned addArgument(Value outer);
@@ -26,7 +26,8 @@ public:
   /// The inputs of the new node.
   Values edges() const;
 
-  FuncOp first, second;
+  /// One for each stem.
+  SmallVector<FuncOp, 2> functions;
 
 private:
   Values arguments;

@@ -1,8 +1,10 @@
 // Merge(f(Switch(x, p):0), g(Switch(x, p):1))  ->  If(p, x) {g, f}
+// Likewise _SwitchN, which has any number of sides, becomes Case.
 // Nodes that are connected behind the outermost Switches of a function become one If, and take the
 // branches inside them along.
 
 #include "lite/Pass.h"
+#include "support/Limits.h"
 #include "tf/passes/Outliner.h"
 #include "tf/passes/Passes.h"
 
@@ -14,9 +16,22 @@ namespace {
 /// When an edge is alive: the outermost of `depth` conditions.
 struct Guard {
   Value predicate;
-  bool side = false;
+  /// The output of the Switch, and how many it has.
+  size_t side = 0, sideCount = 0;
   int64_t depth = 0;
 };
+
+bool isSameChoice(const Guard &a, const Guard &b) {
+  return a.predicate == b.predicate && a.sideCount == b.sideCount;
+}
+
+size_t sideCountOf(Operation *op) {
+  auto given = settingOf<mlir::IntegerAttr>(op, "num_outs");
+  int64_t count = given ? given.getInt() : 2;
+  if (count < std::max<int64_t>(std::ssize(dataOutputs(op)), 1) || count > limits::results)
+    refuse(describe(op), " has the wrong number of outputs");
+  return count;
+}
 
 class BranchRewriter {
 public:
@@ -31,7 +46,7 @@ public:
       groups[connected.getLeaderValue(op)].push_back(op);
     SmallVector<FuncOp> added;
     for (const auto &[leader, nodes] : groups)
-      added.append(makeIf(nodes));
+      added.append(makeBranches(nodes));
     return added;
   }
 
@@ -41,11 +56,16 @@ private:
   }
 
   bool closesBranch(Operation *op) const {
-    if (!isMerge(op) || dataInputs(op).size() != 2)
+    if (!isMerge(op))
       return false;
-    Guard a = guards.lookup(op->getOperand(0));
-    Guard b = guards.lookup(op->getOperand(1));
-    return a.depth == 1 && b.depth == 1 && a.predicate == b.predicate && a.side != b.side;
+    Guard first = guards.lookup(dataInput(op, 0));
+    llvm::SmallDenseSet<size_t> sides;
+    return dataInputs(op).size() == first.sideCount &&
+           llvm::all_of(dataInputs(op), [&](Value edge) {
+             Guard guard = guards.lookup(edge);
+             return guard.depth == 1 && isSameChoice(guard, first) &&
+                    sides.insert(guard.side).second;
+           });
   }
 
   Guard guardOfInputs(Operation *op) const {
@@ -53,7 +73,7 @@ private:
     for (Value edge : op->getOperands()) {
       Guard guard = guards.lookup(edge);
       if (guard.depth > 0 && deepest.depth > 0 &&
-          (guard.predicate != deepest.predicate || guard.side != deepest.side))
+          (!isSameChoice(guard, deepest) || guard.side != deepest.side))
         refuseAt(op);
       if (guard.depth > deepest.depth)
         deepest = guard;
@@ -75,9 +95,10 @@ private:
       guards[output] = guard;
     if (isSwitch(op)) {
       for (mlir::OpResult output : dataOutputs(op))
-        guards[output] =
-            isOutermost ? Guard{skipIdentities(dataInput(op, 1)), output.getResultNumber() > 0, 1}
-                        : Guard{guard.predicate, guard.side, guard.depth + 1};
+        guards[output] = isOutermost
+                             ? Guard{skipIdentities(dataInput(op, 1)), output.getResultNumber(),
+                                     sideCountOf(op), 1}
+                             : Guard{guard.predicate, guard.side, guard.sideCount, guard.depth + 1};
     }
     if (isOutermost && isSwitch(op))
       switchBehind[op] = op;
@@ -103,25 +124,25 @@ private:
         connected.unionSets(source, op);
   }
 
-  /// Returns the condition.
-  Value takeSwitches(Outliner &outliner, ArrayRef<Operation *> nodes) const {
-    Value condition;
+  /// Returns one of them.
+  Operation *takeSwitches(Outliner &outliner, ArrayRef<Operation *> nodes) const {
+    Operation *taken = nullptr;
     for (Operation *op : nodes) {
       for (Value edge : op->getOperands()) {
         Operation *source = switchBehind.lookup(edge.getDefiningOp());
         if (!source || guards.lookup(edge).depth == 0)
           continue;
-        condition = dataInput(source, 1);
+        taken = source;
         outliner.waitFor(controlInputs(source));
         outliner.absorb(edge.getDefiningOp());
         if (!isControl(edge))
           outliner.bind(edge, outliner.capture(dataInput(source, 0)));
       }
     }
-    return condition;
+    return taken;
   }
 
-  Values copySide(Outliner &outliner, FuncOp function, bool side, ArrayRef<Operation *> nodes,
+  Values copySide(Outliner &outliner, size_t side, ArrayRef<Operation *> nodes,
                   ArrayRef<Operation *> results) const {
     auto isOnSide = [&](Value edge) {
       Guard guard = guards.lookup(edge);
@@ -129,7 +150,7 @@ private:
     };
     Values wanted;
     for (Operation *merge : results)
-      wanted.push_back(merge->getOperand(isOnSide(merge->getOperand(0)) ? 0 : 1));
+      wanted.push_back(*llvm::find_if(dataInputs(merge), isOnSide));
     SmallVector<Operation *> own;
     for (Operation *op : nodes) {
       if (!merges.contains(op) && isOnSide(controlOutput(op))) {
@@ -137,12 +158,16 @@ private:
         wanted.push_back(controlOutput(op));
       }
     }
-    return outliner.copy(function, own, wanted);
+    return outliner.copy(outliner.functions[side], own, wanted);
   }
 
-  SmallVector<FuncOp, 2> makeIf(ArrayRef<Operation *> nodes) {
-    Outliner outliner(symbols, "then", "else");
-    Values edges{takeSwitches(outliner, nodes)};
+  SmallVector<FuncOp, 2> makeBranches(ArrayRef<Operation *> nodes) {
+    size_t sideCount = 0;
+    for (Value edge : nodes.front()->getOperands())
+      sideCount = std::max(sideCount, guards.lookup(edge).sideCount);
+    Outliner outliner(symbols, SmallVector<StringRef>(sideCount, "branch"));
+    Operation *chooser = takeSwitches(outliner, nodes);
+    Values edges{dataInput(chooser, 1)};
     SmallVector<Operation *> results;
     for (Operation *op : nodes) {
       if (!merges.contains(op))
@@ -155,17 +180,25 @@ private:
         if (guards.lookup(control).depth == 0)
           outliner.waitFor(control);
     }
-    Values onTrue = copySide(outliner, outliner.first, true, nodes, results);
-    Values onFalse = copySide(outliner, outliner.second, false, nodes, results);
-    finishFunction(outliner.first, onTrue);
-    finishFunction(outliner.second, onFalse);
+    SmallVector<mlir::Attribute> names;
+    for (auto [side, function] : llvm::enumerate(outliner.functions)) {
+      finishFunction(function, copySide(outliner, side, nodes, results));
+      names.push_back(mlir::FlatSymbolRefAttr::get(function));
+    }
+    llvm::for_each(outliner.functions, lite::refreshFunctionType);
 
     mlir::OpBuilder builder(nodes.back());
+    mlir::NamedAttrList settings;
+    bool isCase = isKind(chooser, {"_SwitchN"});
+    if (isCase) {
+      settings.set("branches", builder.getArrayAttr(names));
+    } else {
+      settings.set("else_branch", names.front());
+      settings.set("then_branch", names.back());
+    }
     edges.append(outliner.edges());
-    NodeOp branch = makeNode(
-        builder, nodes.back()->getLoc(), "If", edges, results.size(),
-        {builder.getNamedAttr("then_branch", mlir::FlatSymbolRefAttr::get(outliner.first)),
-         builder.getNamedAttr("else_branch", mlir::FlatSymbolRefAttr::get(outliner.second))});
+    NodeOp branch = makeNode(builder, nodes.back()->getLoc(), isCase ? "Case" : "If", edges,
+                             results.size(), settings);
     for (auto [merge, result] : llvm::zip(results, branch.getResults()))
       merge->getResult(0).replaceAllUsesWith(result);
     // A new node may get the address of an erased one.
@@ -173,7 +206,7 @@ private:
       for (Value output : op->getResults())
         guards.erase(output);
     eraseOutlined(nodes, branch);
-    return {outliner.first, outliner.second};
+    return outliner.functions;
   }
 
   mlir::SymbolTable &symbols;

@@ -52,7 +52,7 @@ llvm::MapVector<StringRef, LoopFrame> outermostFrames(FuncOp function) {
 class FrameRewriter {
 public:
   FrameRewriter(StringRef name, const LoopFrame &frame, mlir::SymbolTable &symbols)
-      : name(name), frame(frame), outliner(symbols, "cond", "body"),
+      : name(name), frame(frame), outliner(symbols, {"cond", "body"}),
         computing(llvm::from_range, frame.all) {
     for (Operation *op : frame.all)
       if (isKind(op, {"NextIteration", "RefNextIteration"}))
@@ -67,24 +67,25 @@ public:
       takeStructure(op);
     if (!loopCond)
       refuseShape("has no condition");
-    Values tested = copy(outliner.first, loopCond->getResult(0), conditionEffects);
-    Values returned = copy(outliner.second, nextValues, bodyEffects);
-    finishFunction(outliner.first, tested);
-    auto captured = outliner.second.front().getArguments().drop_front(nextValues.size());
+    FuncOp cond = outliner.functions.front();
+    FuncOp body = outliner.functions.back();
+    Values tested = copy(cond, loopCond->getResult(0), conditionEffects);
+    Values returned = copy(body, nextValues, bodyEffects);
+    finishFunction(cond, tested);
+    auto captured = body.front().getArguments().drop_front(nextValues.size());
     returned.insert(returned.begin() + nextValues.size(), captured.begin(), captured.end());
-    finishFunction(outliner.second, returned);
+    finishFunction(body, returned);
 
     mlir::OpBuilder builder(frame.all.back());
-    NodeOp loop =
-        makeNode(builder, lite::namedLocation(builder.getContext(), name), "While",
-                 outliner.edges(), outliner.second.front().getNumArguments(),
-                 {builder.getNamedAttr("cond", mlir::FlatSymbolRefAttr::get(outliner.first)),
-                  builder.getNamedAttr("body", mlir::FlatSymbolRefAttr::get(outliner.second))});
+    NodeOp loop = makeNode(builder, lite::namedLocation(builder.getContext(), name), "While",
+                           outliner.edges(), body.front().getNumArguments(),
+                           {builder.getNamedAttr("cond", mlir::FlatSymbolRefAttr::get(cond)),
+                            builder.getNamedAttr("body", mlir::FlatSymbolRefAttr::get(body))});
     for (auto [exit, position] : exits)
       dataOutputs(exit).replaceAllUsesWith(
           loop.getResults().slice(position, std::min<size_t>(dataOutputs(exit).size(), 1)));
     eraseOutlined(frame.all, loop);
-    return {outliner.first, outliner.second};
+    return outliner.functions;
   }
 
 private:
