@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import flatbuffers
-import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
 from tflite_micro.python.tflite_micro import runtime as micro
 
+Array = NDArray[Any]
 # A cluster, known by its subgraph and by the tensors that go in and come out.
 Cluster = tuple[int, list[int], list[int]]
 
@@ -78,7 +79,7 @@ class Micro:
         self.interpreter = micro.Interpreter.from_file(str(path), arena_size=arena_bytes)
         self.output_count = len(read_model(path).subgraphs[0].outputs)
 
-    def run(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
         for index, value in enumerate(inputs):
             self.interpreter.set_input(value, index)
         self.interpreter.invoke()

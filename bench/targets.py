@@ -28,7 +28,16 @@ from ai_edge_litert.interpreter import Interpreter
 MODES = ("float", "fp16", "dynamic", "int4", "int8", "int16")
 GPU_MODELS = "^(mobilenet|efficientnet|resnet|convnext|densenet|unet|bert)"
 # The ops that look a token up, before the encoder's layers.
-EMBEDDING_OPS = {"GATHER", "EMBEDDING_LOOKUP", "LESS", "ADD", "SELECT", "SELECT_V2", "RESHAPE"}
+EMBEDDING_OPS = {
+    "GATHER",
+    "EMBEDDING_LOOKUP",
+    "LESS",
+    "ADD",
+    "SELECT",
+    "SELECT_V2",
+    "RESHAPE",
+    "DEQUANTIZE",
+}
 # For each model: its source, its calibration samples and its labelled samples.
 TINY_MODELS = {
     "kws": ("kws/saved_model", "kws/eval.npz", "kws/eval.npz"),
@@ -140,7 +149,6 @@ def nodes_that_analyzer_flags(path: Path) -> set[int]:
 
 
 def check_gpu(bench: Bench, case: score.Case, flags: list[str | Path]) -> Row:
-    case = score.Case(case.model, case.calls[:1], case.options)
     for name, value in case.calls[0].inputs.items():
         flags = [*flags, "--input-tensor", f"{name}={','.join(map(str, value.shape))}"]
     report = bench.convert(case.model, "--target", "gpu", *flags)
@@ -160,7 +168,7 @@ def check_gpu(bench: Bench, case: score.Case, flags: list[str | Path]) -> Row:
     return f"{line}, {len(clusters)} clusters, rank {rank}, error {error:.2g}", holds
 
 
-def classify(path: Path, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def classify(path: Path, samples: runtimes.Array) -> tuple[runtimes.Array, runtimes.Array]:
     """Returns the stored outputs of Micro, and those of LiteRT."""
     micro, litert = runtimes.Micro(path), Interpreter(str(path))
     litert.allocate_tensors()
@@ -180,7 +188,8 @@ def succeeds(*command: str | Path) -> bool:
 
 
 def check_micro(bench: Bench, name: str) -> Row:
-    source, calibration, labelled = (p and bench.args.models / p for p in TINY_MODELS[name])
+    source = bench.args.models / TINY_MODELS[name][0]
+    calibration, labelled = (path and bench.args.models / path for path in TINY_MODELS[name][1:])
     flags: list[str | Path] = ["--target", "micro", "--emit-c", bench.scratch]
     samples = bench.scratch / "calibration.npz"
     if calibration:
@@ -220,6 +229,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         return
     checks = {"partitions": check_partitions, "runtime": check_runtime, "gpu": check_gpu}
     for case in bench.zoo(GPU_MODELS if bench.args.check == "gpu" else ""):
+        if bench.args.check == "gpu":  # Its shapes are fixed to those of the first call.
+            case.calls = case.calls[:1]
         for mode in bench.args.modes:
             try:
                 line, holds = checks[bench.args.check](

@@ -20,7 +20,7 @@ def convert_with_report(source, *flags):
 
 
 class Sample:
-    """A file with one signature, inputs for it, and what LiteRT's reference kernels make of them."""
+    """A file with one signature, inputs for it, and the outputs of the reference kernels."""
 
     def __init__(self, folder, build, seed=0):
         model = Model()

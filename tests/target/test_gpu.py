@@ -72,3 +72,13 @@ def test_what_cannot_be_helped_is_warned_of(tmp_path):
     assert "may then fail or give wrong results" in misread
     assert "--input-tensor" in open_sizes
     assert "max_delegated_partitions" in clusters
+
+
+def test_half_weights_go_with_their_reader(tmp_path):
+    def build(net):
+        table, weights = (net.constant(np.eye(40) * n, "float16").dequantize() for n in (1, 2))
+        return net.input(40, 40).op("ATAN2", table).dense(40, weights=weights)
+
+    _, report = for_gpu(Sample(tmp_path, build))
+    assert [op["op"] for op in report["partitions"]["left_out"]] == ["DEQUANTIZE", "ATAN2"]
+    assert len(report["partitions"]["clusters"]) == 1

@@ -136,6 +136,17 @@ LogicalResult broadcastSelect(SelectOp op, Rewriter &rewriter) {
                          {rewriter.op<SelectV2Op>({condition, op.getOnTrue(), op.getOnFalse()})});
 }
 
+// select_v2(c, a, b)  ->  cast(c) * a + (1 - cast(c)) * b
+// Holds for integers, which have no infinities.
+LogicalResult selectAsSum(SelectV2Op op, Rewriter &rewriter) {
+  if (dtypeOf(op.getOutput()) != DType::Int32 || isQuantized(op.getOutput()))
+    return rewriter.decline("it does not pick int32 numbers");
+  Value picks = rewriter.cast(op.getCondition(), DType::Int32);
+  Value onTrue = rewriter.mul(picks, op.getOnTrue());
+  return rewriter.replaceWith(
+      rewriter.add(onTrue, rewriter.mul(rewriter.sub(1, picks), op.getOnFalse())));
+}
+
 // one_hot(i, depth, on, off)  ->  select_v2(equal(i, 0..depth), on, off)
 LogicalResult oneHotAsComparison(OneHotOp op, Rewriter &rewriter) {
   if (!hasPlainTensors(op) || dtypeOf(op.getIndices()) != DType::Int32)
@@ -166,6 +177,7 @@ const Rewrite turnedSums(group::forms, "put-larger-first", putLargerFirst, 5);
 const Rewrite anyReductions(group::forms, "any-as-all", anyAsAll);
 const Rewrite boolCasts(group::forms, "cast-as-comparison", castAsComparison);
 const Rewrite selections(group::forms, "broadcast-select", broadcastSelect);
+const Rewrite summedSelections(group::forms, "select-as-sum", selectAsSum);
 const Rewrite oneHots(group::forms, "one-hot-as-comparison", oneHotAsComparison);
 const Rewrite keptAxes(group::forms, "keep-reduced-axes", keepReducedAxes);
 

@@ -172,6 +172,17 @@ LogicalResult padBeforeBlocks(SpaceToBatchNdOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.recreate(op, {padded, op.getBlockShape(), zeros}));
 }
 
+// gather(x, one index)  ->  reshape(slice(x))
+// Reals keep their gather, which every target has and which checks its index.
+LogicalResult gatherAsSlice(GatherOp op, Rewriter &rewriter) {
+  if (!hasPlainTensors(op) || op.getBatchDims() != 0 || product(loadedSizes(op.getIndices())) != 1)
+    return rewriter.decline("a shape is not fixed, or it takes several elements");
+  if (givesFloat32(op) || isQuantized(op.getOutput()))
+    return rewriter.decline("it gathers reals");
+  Value index = rewriter.reshape(op.getIndices(), {});
+  return replaceReshaped(op, rewriter, {rewriter.slice(op.getInput(), op.getAxis(), index, 1)});
+}
+
 // gather(x, indices)  ->  reshape(gather(x, reshape(indices)))
 // The indices become a vector, except for a constant table. The GPU delegate would take that gather
 // and then fail on it, so there they become a matrix.
@@ -197,6 +208,7 @@ const Rewrite tiledBroadcasts(group::forms, "broadcast-as-tile", broadcastAsTile
 const Rewrite broadcastTiles(group::forms, "tile-as-broadcasts", tileAsBroadcasts);
 const Rewrite singleReversals(group::forms, "reverse-axis-by-axis", reverseAxisByAxis);
 const Rewrite paddedBlocks(group::forms, "pad-before-blocks", padBeforeBlocks);
+const Rewrite slicedGathers(group::forms, "gather-as-slice", gatherAsSlice);
 const Rewrite reshapedIndices(group::forms, "reshape-indices", reshapeIndices);
 
 } // namespace

@@ -144,6 +144,10 @@ StringRef whyGpuDeclinesForm(Operation *op) {
 } // namespace
 
 std::string whyGpuDeclines(Operation *op) {
+  auto isLeftOut = [](Operation *user) { return infoOf(user) && !whyGpuDeclines(user).empty(); };
+  if (isa<DequantizeOp>(op) && isWidenedHalf(op->getResult(0)) &&
+      llvm::any_of(op->getUsers(), isLeftOut))
+    return "an op that is left out reads it";
   int newest = newestGpuVersion(op);
   if (newest == 0)
     return "the GPU delegate has no such kernel";

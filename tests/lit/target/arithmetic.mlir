@@ -1,6 +1,6 @@
 // RUN: graphkiln-opt --separate-activation --rescale-before-clamp --spell-out-function --add-in-pairs \
 // RUN:   --put-larger-first --any-as-all --cast-as-comparison --broadcast-select \
-// RUN:   --one-hot-as-comparison --keep-reduced-axes %s | FileCheck %s
+// RUN:   --one-hot-as-comparison --select-as-sum --keep-reduced-axes %s | FileCheck %s
 
 !v = tensor<2xf32>
 !m = tensor<2x2xf32>
@@ -105,4 +105,14 @@ func.func @means(%x: !m, %open: !open) -> (!v, !v) {
   %0 = lite.mean(%x, %axis) : (!m, tensor<1xi32>) -> !v
   %1 = lite.mean(%open, %axis) : (!open, tensor<1xi32>) -> !v
   return %0, %1 : !v, !v
+}
+
+// CHECK-LABEL: @integer_selection
+// CHECK: lite.cast(%arg0)
+// CHECK: lite.add
+// CHECK-NEXT: lite.select_v2(%arg0, %arg2, %arg2)
+func.func @integer_selection(%c: tensor<2xi1>, %i: tensor<2xi32>, %x: !v) -> (tensor<2xi32>, !v) {
+  %0 = lite.select_v2(%c, %i, %i) : (tensor<2xi1>, tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
+  %1 = lite.select_v2(%c, %x, %x) : (tensor<2xi1>, !v, !v) -> !v
+  return %0, %1 : tensor<2xi32>, !v
 }

@@ -1,6 +1,7 @@
 // RUN: graphkiln-opt --spell-out-shape --spell-out-bounds --spell-out-permutation --split-as-slices \
 // RUN:   --pack-as-concatenation --nest-concatenation --reverse-axis-by-axis --reshape-indices \
 // RUN:   --pad-before-blocks %s | FileCheck %s
+// RUN: graphkiln-opt --gather-as-slice %s | FileCheck %s --check-prefix=SLICE
 // RUN: graphkiln-opt --broadcast-as-tile %s | FileCheck %s --check-prefix=TILE
 // RUN: graphkiln-opt --tile-as-broadcasts %s | FileCheck %s --check-prefix=BROADCAST
 
@@ -116,4 +117,15 @@ func.func @blocks(%x: tensor<1x2x1xf32>, %computed: tensor<1x2xi32>) -> (tensor<
   %0 = lite.space_to_batch_nd(%x, %block, %amounts) : (tensor<1x2x1xf32>, !one, tensor<1x2xi32>) -> tensor<2x2x1xf32>
   %1 = lite.space_to_batch_nd(%x, %block, %computed) : (tensor<1x2x1xf32>, !one, tensor<1x2xi32>) -> tensor<2x2x1xf32>
   return %0, %1 : tensor<2x2x1xf32>, tensor<2x2x1xf32>
+}
+
+// SLICE-LABEL: @one_index
+// SLICE: lite.slice(%arg0, {{.*}} -> tensor<1xi32>
+// SLICE: lite.gather(%arg0, %arg0)
+// SLICE-NEXT: lite.gather(%arg1, %arg2)
+func.func @one_index(%x: !two, %reals: !v, %i: tensor<i32>) -> (tensor<i32>, !two, tensor<f32>) {
+  %0 = lite.gather(%x, %i) : (!two, tensor<i32>) -> tensor<i32>
+  %1 = lite.gather(%x, %x) : (!two, !two) -> !two
+  %2 = lite.gather(%reals, %i) : (!v, tensor<i32>) -> tensor<f32>
+  return %0, %1, %2 : tensor<i32>, !two, tensor<f32>
 }
