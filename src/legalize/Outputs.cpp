@@ -23,8 +23,8 @@ bool mayTurnOutEmpty(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op || shapeOf(value).isStatic() || !MaximumOp::info().takes(elementTypeOf(value)))
     return false;
-  return isa<WhereOp, RangeOp, UniqueOp>(op) ||
-         (isa<SliceOp, StridedSliceOp>(op) &&
+  return isa<WhereOp, RangeOp, UniqueOp, FillOp>(op) ||
+         (isa<SliceOp, StridedSliceOp, SplitVOp>(op) &&
           !llvm::all_of(op->getOperands().drop_front(), constantOf));
 }
 

@@ -17,21 +17,19 @@ mlir::OpOperand *weightsOf(Operation *op) {
 
 } // namespace
 
-void restoreFloat16Weights(ModuleOp module) {
-  module.walk([](Operation *op) {
-    mlir::OpOperand *weights = weightsOf(op);
-    const Tensor *wide = weights ? lite::constantOf(weights->get()) : nullptr;
-    if (!wide || wide->dtype() != DType::Float32 || wide->size() < fewestElements)
-      return;
-    Tensor narrow = wide->convertedTo(DType::Float16);
-    if (narrow.convertedTo(DType::Float32) != *wide)
-      return;
-    mlir::OpBuilder inserter(op);
-    Builder b(inserter, op->getLoc());
-    Value original = weights->get();
-    weights->set(b.op<lite::DequantizeOp>(b.constant(narrow)));
-    b.dropIfUnusedConstant(original);
-  });
+void restoreFloat16Weights(Operation *op) {
+  mlir::OpOperand *weights = weightsOf(op);
+  const Tensor *wide = weights ? lite::constantOf(weights->get()) : nullptr;
+  if (!wide || wide->dtype() != DType::Float32 || wide->size() < fewestElements)
+    return;
+  Tensor narrow = wide->convertedTo(DType::Float16);
+  if (narrow.convertedTo(DType::Float32) != *wide)
+    return;
+  mlir::OpBuilder inserter(op);
+  Builder b(inserter, op->getLoc());
+  Value original = weights->get();
+  weights->set(b.op<lite::DequantizeOp>(b.constant(narrow)));
+  b.dropIfUnusedConstant(original);
 }
 
 } // namespace graphkiln::onnx

@@ -4,8 +4,8 @@
 
 namespace graphkiln::onnx {
 
-/// Lowering widens every weight, so that folding sees plain constants. This stores the filters and
-/// tables that lose nothing by it as float16 again, behind `lite.dequantize`.
-void restoreFloat16Weights(ModuleOp module);
+/// Lowering widens every weight, so that folding sees plain constants. This stores the filter or
+/// table of `op` as float16 again, behind `lite.dequantize`, if it loses nothing by it.
+void restoreFloat16Weights(Operation *op);
 
 } // namespace graphkiln::onnx

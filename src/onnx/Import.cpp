@@ -77,7 +77,7 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   eraseSequences(*module);
   lite::removeDeadCode(*module);
   if (session.hasFloat16Weights)
-    restoreFloat16Weights(*module);
+    module->walk(restoreFloat16Weights);
   return module;
 }
 

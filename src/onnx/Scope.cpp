@@ -1,6 +1,7 @@
 #include "onnx/Scope.h"
 
 #include "onnx/CustomOps.h"
+#include "onnx/Float16Weights.h"
 #include "onnx/Quantized.h"
 #include "onnx/Schedule.h"
 #include "onnx/Sequence.h"
@@ -28,8 +29,11 @@ Type openQuantized(Builder &b, Values &inputs) {
 Tensor Session::load(const StoredTensor &stored) {
   Tensor tensor = tensors.load(stored);
   hasFloat16Weights |= tensor.dtype() == DType::Float16;
-  bool isOtherFloat = isFloat(tensor.dtype()) && tensor.dtype() != DType::Float32;
-  return isOtherFloat ? tensor.convertedTo(DType::Float32) : tensor;
+  if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float32)
+    return tensor;
+  Tensor converted = tensor.convertedTo(DType::Float32);
+  tensor.bytes().evict();
+  return converted;
 }
 
 const Attribute *Frame::resolve(const Attribute &attribute) const {
@@ -101,9 +105,17 @@ Values Scope::lower(Builder &b, const Graph &graph, ArrayRef<StringRef> outputs)
 void Scope::lowerOrRecord(mlir::OpBuilder &inserter, const NodeDef &def) {
   std::string path = frame.pathOf(def);
   Builder b(inserter, lite::namedLocation(inserter.getContext(), path));
+  mlir::Block &block = *inserter.getInsertionBlock();
+  Operation *previous = block.empty() ? nullptr : &block.back();
   try {
     bindOutputs(def, lowerNode(b, def));
-    return b.dropUnusedConstants({});
+    b.dropUnusedConstants({});
+    // Doing this node by node keeps no more than one wide copy of a weight alive.
+    if (session.hasFloat16Weights)
+      for (Operation &op :
+           llvm::make_range(previous ? ++previous->getIterator() : block.begin(), block.end()))
+        restoreFloat16Weights(&op);
+    return;
   } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): its cause is on record.
   } catch (const Error &error) {
     if (error.kind() == ErrorKind::Unsupported) {

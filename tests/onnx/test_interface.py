@@ -143,6 +143,13 @@ def test_float64_is_narrowed_with_a_warning(tmp_path):
     assert "'x' is float64 in the model, and float32 in the result" in done.stderr
 
 
+def test_a_cast_to_float64_gives_a_warning(tmp_path):
+    model = parse("main (int64 x) => (float y) { wide = Cast<to = 11>(x)  y = Cast<to = 1>(wide) }")
+    source = onnx_graphs.saved(model, tmp_path)
+    done = harness.graphkiln("convert", source, "-o", tmp_path / "model.tflite")
+    assert "computes in float64" in done.stderr
+
+
 def test_a_sequence_input_is_refused(tmp_path):
     model = parse("main (seq(float[2]) x) => (int64 y) { y = SequenceLength(x) }")
     assert "only tensors" in onnx_graphs.refusal(model, tmp_path)

@@ -116,6 +116,14 @@ int64_t flatPosition(ArrayRef<int64_t> indices, ArrayRef<int64_t> extents) {
   return position;
 }
 
+/// Reading a weight also maps the pages around it, which its own eviction misses.
+Bytes rangeOf(const Bytes &file, uint64_t offset, uint64_t length) {
+  constexpr uint64_t smallestWeight = 64 << 10;
+  if (length >= smallestWeight)
+    file.evict();
+  return file.slice(offset, length);
+}
+
 /// A link must not bring other files into the result. It may lead to where the model's own file
 /// really is, as in a download cache.
 void requireInsideFolder(const Model &model, const ModelFiles &files, StringRef path) {
@@ -218,11 +226,11 @@ Bytes TensorLoader::externalData(const std::map<StringRef, StringRef> &entries,
   uint64_t length = number("length", expectedSize);
   require(offset <= file.size() && length <= file.size() - offset, "its data lies past the end of ",
           quote(path));
-  return file.slice(offset, length);
+  return rangeOf(file, offset, length);
 }
 
 Bytes TensorLoader::rangeOfModel(StringRef range) const {
-  return model.file.slice(range.data() - model.file.data(), range.size());
+  return rangeOf(model.file, range.data() - model.file.data(), range.size());
 }
 
 } // namespace graphkiln::onnx

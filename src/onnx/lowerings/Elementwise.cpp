@@ -4,6 +4,7 @@
 #include "builder/nn/ErrorFunction.h"
 #include "onnx/format/ElementTypes.h"
 #include "onnx/lowerings/Common.h"
+#include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -150,6 +151,8 @@ Value converted(const Node &node, Builder &b, DType target) {
     unsupported("strings cannot be converted to or from numbers");
   if (target == DType::Int4 || target == DType::UInt4)
     unsupported("4-bit integers are supported only as weights");
+  if (target == DType::Float64 && !constantOf(x))
+    warn("the model computes in float64, and the result in float32");
   // A narrower float is rounded to, although what follows computes in float32.
   if (target == DType::Float16 || target == DType::BFloat16) {
     if (const Tensor *tensor = constantOf(x))
