@@ -24,6 +24,11 @@ def types_of(name):
     return [word for word in words if word not in BEYOND_NUMPY]
 
 
+def oracle_for(name):
+    """One reference kernel leaves out the last channel of each window, unlike what users get."""
+    return "builtin" if name == "LOCAL_RESPONSE_NORMALIZATION" else "reference"
+
+
 def build(name, word, count, seed=0, **how):
     """Returns a model with `count` independent uses of the op, and its inputs."""
     model, feeds = Model(), {}

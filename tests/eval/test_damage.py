@@ -158,6 +158,13 @@ def test_damaged_op(name, tmp_path):
             assert "fault of graphkiln" not in done.stderr, path
 
 
+def test_values_that_four_bits_cannot_hold_are_not_computed(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    graph.output("y", graph.op("CAST", [np.float32([1, 100])], graph.tensor([2], "int4")))
+    assert "values of int4" in refusal_to_run(model, tmp_path)
+
+
 def calling_graph(model, callee, times):
     """A subgraph that hands its bool to `callee` several times in a row."""
     graph = model.graph()

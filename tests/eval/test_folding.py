@@ -1,7 +1,7 @@
 """Each op through a conversion: folded where its operands are constants, else by its shape rule."""
 
 import pytest
-from differential import apart, build, call_twice, types_of
+from differential import apart, build, call_twice, oracle_for, types_of
 from harness import assert_close, convert, op_counts, read_model
 from op_cases import GENERATORS
 from op_records import RECORDS
@@ -18,7 +18,7 @@ def converted(name, folds, folder):
     model, feeds = build(name, types_of(name)[0], 4, folds=folds)
     source = model.save(folder / "source.tflite")
     result = convert(source, folder / "result.tflite")
-    kernels = "builtin" if name == "LOCAL_RESPONSE_NORMALIZATION" else "reference"
+    kernels = oracle_for(name)
     expected, actual = (apart(call_twice, path, feeds, kernels)[0] for path in (source, result))
     for key, array in expected.items():
         assert_close(actual[key], array, label=key)

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from differential import assert_agrees_with_runtime, build, evaluate, types_of
+from differential import assert_agrees_with_runtime, build, evaluate, oracle_for, types_of
 from harness import graphkiln
 from op_cases import GENERATORS
 from op_records import RECORDS
@@ -12,13 +12,12 @@ from tflite_builder import Model, options
 
 USES = 8
 SEED = int(os.environ.get("GRAPHKILN_SEED", "0"))
-# Quantised results of these may be a step off. All others must be exact.
-APPROXIMATE = {
-    "HARD_SWISH quint8",
-    *(f"{name} qint16" for name in ("EXP", "GELU", "LOG", "LOGISTIC", "RSQRT", "TANH")),
-}
-# The reference kernel leaves out the last channel of each window, unlike the one that users get.
-DEFAULT_KERNELS = {"LOCAL_RESPONSE_NORMALIZATION"}
+# The evaluator computes these in float, or from tables of its own, so a result may be a step off.
+# All other quantised results must be exact.
+APPROXIMATE = {"DIV", "HARD_SWISH", "L2_NORMALIZATION", "LOG_SOFTMAX", "RSQRT"}
+APPROXIMATE_IN_16_BITS = {"EXP", "GELU", "LOG", "LOGISTIC", "TANH"}
+# Sums of 16-bit products can be too large for the float32 that the evaluator adds them in.
+APPROXIMATE_IN_16_BITS |= {"BATCH_MATMUL", "CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
 RANDOM = {"RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL"}
 # No lowering makes these. They pass through a conversion, but cannot be run.
 CARRIED_ONLY = {"EMBEDDING_LOOKUP_SPARSE", "LSH_PROJECTION", "SKIP_GRAM"}
@@ -32,9 +31,21 @@ def test_every_op_has_a_case():
     ("name", "word"), [(name, word) for name in sorted(GENERATORS) for word in types_of(name)]
 )
 def test_op_matches_the_reference_kernel(name, word, tmp_path):
-    kernels = "builtin" if name in DEFAULT_KERNELS else "reference"
-    steps = int(f"{name} {word}" in APPROXIMATE)
-    assert_agrees_with_runtime(*build(name, word, USES, SEED), tmp_path, kernels, steps)
+    steps = int(name in APPROXIMATE or (word == "qint16" and name in APPROXIMATE_IN_16_BITS))
+    assert_agrees_with_runtime(*build(name, word, USES, SEED), tmp_path, oracle_for(name), steps)
+
+
+@pytest.mark.parametrize("block", [32, 64])
+def test_blockwise_weights_match_the_default_kernel(block, tmp_path):
+    rng, model = np.random.default_rng(SEED), Model()
+    graph = model.graph("serving_default")
+    scales = rng.uniform(0.01, 0.1, [12, 128 // block])
+    weights = graph.constant(np.int8(rng.integers(-8, 8, [12, 128])), "int4", block_scales=scales)
+    inputs = [graph.input("x", [3, 128]), weights, np.float32(rng.normal(size=12))]
+    table = options("FullyConnected")
+    graph.output("y", graph.op("FULLY_CONNECTED", inputs, graph.tensor([3, 12]), table))
+    feeds = {"x": np.float32(rng.normal(size=[3, 128]))}
+    assert_agrees_with_runtime(model, feeds, tmp_path, "builtin", steps=0)
 
 
 def test_random_ops_draw_from_their_distributions(tmp_path):

@@ -6,8 +6,10 @@ import re
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from differential import assert_agrees_with_runtime, build, types_of
+from harness import graphkiln
 from op_cases import GENERATORS
 from op_records import RECORDS
+from tflite_builder import Model, options
 
 TABLES = {number: name for name, number in vars(schema.BuiltinOptions).items() if name[0] != "_"}
 SLOT_KINDS = {"Bool": "Bool", "Int8": "Byte", "Int32": "Int", "Uint32": "Int", "Int64": "Long"}
@@ -59,3 +61,22 @@ def test_default_kernels_take_each_type_at_the_highest_rank(name, tmp_path):
     for word in types_of(name):
         model, feeds = build(name, word, 2, rank=rank)
         assert_agrees_with_runtime(model, feeds, tmp_path, "builtin", steps=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "operands", "table", "release"),
+    [
+        ("MUL", [[2, 1, 2, 1], [1, 2, 1, 2]], options("Mul"), "1.5.0"),
+        ("MUL", [[2, 1, 2, 1, 2], [1, 2, 1, 2, 1]], options("Mul"), "2.18.0"),
+        ("BATCH_MATMUL", [[3, 2, 2], [1, 2, 2]], options("BatchMatMul"), "2.3.0"),
+        ("BATCH_MATMUL", [[3, 2, 2], [1, 2, 2]], options("BatchMatMul", adjX=True), "2.21.0"),
+    ],
+)
+def test_a_use_that_no_version_marks_can_need_a_later_release(
+    name, operands, table, release, tmp_path
+):
+    model = Model()
+    graph = model.graph("serving_default")
+    inputs = [graph.input(f"x{i}", shape) for i, shape in enumerate(operands)]
+    graph.output("y", graph.op(name, inputs, graph.tensor(None), table))
+    assert f"{release} or later" in graphkiln("inspect", model.save(tmp_path / "model.tflite")).stdout

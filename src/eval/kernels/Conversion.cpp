@@ -29,7 +29,7 @@ void convert(const KernelCall &call) {
   const Tensor &input = call.inputs[0];
   DType target = dtypeOf(call.op->getResult(0));
   if (!isComplex(target)) {
-    call.outputs[0] = extractPart(input, 0).convertedTo(target);
+    call.outputs[0] = convertedNumbers(extractPart(input, 0), target);
     return;
   }
   Tensor &output = call.allocate();

@@ -10,7 +10,8 @@ namespace {
 class PortableConvolver : public Convolver {
 public:
   explicit PortableConvolver(const ConvolutionSpec &spec)
-      : spec(spec), weights(transposed(spec.filter, {1, 2, 3, 0})) {}
+      : spec(spec), weights(transposed(spec.filter, {1, 2, 3, 0})),
+        groupInputs(spec.filter.dim(3)), groupOutputs(spec.filter.dim(0) / spec.groups) {}
 
   void run(const Tensor &input, const Tensor &output) override {
     if (output.size() == 0)
@@ -29,21 +30,23 @@ private:
                     MutableArrayRef<float> sums) const {
     int64_t height = input.dim(1), width = input.dim(2), depth = input.dim(3);
     int64_t tapSize = weights.dim(2) * weights.dim(3);
+    ArrayRef<float> pixels = input.values<float>();
+    const float *taps = weights.values<float>().data();
     llvm::fill(sums, 0.0F);
-    for (int64_t tap = 0; tap < spec.y.taps * spec.x.taps; ++tap) {
-      int64_t row = spec.y.at(y, tap / spec.x.taps), column = spec.x.at(x, tap % spec.x.taps);
-      if (row >= 0 && row < height && column >= 0 && column < width)
-        addTap(
-            input.values<float>().slice(((image * height + row) * width + column) * depth, depth),
-            weights.values<float>().data() + tap * tapSize, sums);
-    }
+    for (int64_t down = 0; down < spec.y.taps; ++down)
+      for (int64_t across = 0; across < spec.x.taps; ++across) {
+        int64_t row = spec.y.at(y, down), column = spec.x.at(x, across);
+        if (row >= 0 && row < height && column >= 0 && column < width)
+          addTap(pixels.slice(((image * height + row) * width + column) * depth, depth),
+                 taps + (down * spec.x.taps + across) * tapSize, sums);
+      }
     if (spec.bias)
       std::ranges::transform(sums, spec.bias.values<float>(), sums.begin(), plus);
     activate(sums, spec.activation);
   }
 
   void addTap(ArrayRef<float> pixel, const float *tap, MutableArrayRef<float> sums) const {
-    size_t groups = spec.groups, inputs = pixel.size() / groups, outputs = sums.size() / groups;
+    size_t groups = spec.groups, inputs = groupInputs, outputs = groupOutputs;
     withWideVectors([=] {
       float *__restrict out = sums.data();
       if (inputs == 1 && outputs == 1) {
@@ -63,6 +66,7 @@ private:
   ConvolutionSpec spec;
   /// `[height, width, in / groups, out]`.
   Tensor weights;
+  size_t groupInputs, groupOutputs;
 };
 
 } // namespace

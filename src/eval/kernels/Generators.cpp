@@ -9,7 +9,7 @@ namespace {
 using namespace lite;
 
 void setInts(const KernelCall &call, ArrayRef<int64_t> shape, ArrayRef<int64_t> values) {
-  call.outputs[0] = Tensor::fromInts(dtypeOf(call.op->getResult(0)), shape, values);
+  setNumbers(call, Tensor::from<int64_t>(shape, values));
 }
 
 void shape(const KernelCall &call) { setInts(call, call.inputs[0].rank(), call.inputs[0].shape()); }

@@ -132,6 +132,13 @@ Tensor numericInput(const KernelCall &call, unsigned operand) {
   return wide;
 }
 
+Tensor convertedNumbers(const Tensor &numbers, DType target) {
+  // In memory they take a whole byte, so they could keep values that a file cannot.
+  if (isInteger(target) && bitWidth(target) < 8)
+    unsupported("the evaluator cannot compute values of ", target);
+  return numbers.convertedTo(target);
+}
+
 Tensor allocateNumbers(const KernelCall &call, DType type, unsigned result) {
   return call.temporary(type, call.shapes[result].sizes());
 }
@@ -139,7 +146,7 @@ Tensor allocateNumbers(const KernelCall &call, DType type, unsigned result) {
 void setNumbers(const KernelCall &call, const Tensor &numbers, unsigned result) {
   Type type = call.op->getResult(result).getType();
   call.outputs[result] =
-      lite::isQuantized(type) ? quantize(numbers, type) : numbers.convertedTo(lite::dtypeOf(type));
+      lite::isQuantized(type) ? quantize(numbers, type) : convertedNumbers(numbers, lite::dtypeOf(type));
 }
 
 Ints reducedShape(const KernelCall &call) {

@@ -18,6 +18,8 @@ Tensor zeroOf(Type type);
 Tensor floatInput(const KernelCall &call, unsigned operand);
 /// An operand in the type that arithmetic on it is done in: float32, float64, int64 or complex.
 Tensor numericInput(const KernelCall &call, unsigned operand);
+/// Converts numbers that are not quantised. Refuses integers narrower than a byte as the target.
+Tensor convertedNumbers(const Tensor &numbers, DType target);
 /// Room for the numbers of a result, to be passed to `setNumbers` when it is filled.
 Tensor allocateNumbers(const KernelCall &call, DType type, unsigned result = 0);
 /// Converts or quantises `numbers` to the type of a result.

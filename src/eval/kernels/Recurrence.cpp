@@ -107,6 +107,9 @@ void runBothDirections(const KernelCall &call, unsigned extraInput, unsigned ext
   Tensor input = sequenceInput(call, 0), extra = sequenceInput(call, extraInput);
   // Without weights of its own, the second input is what the backward cell reads.
   Tensor backwardInput = extra && !call.has(extraWeights) ? std::exchange(extra, {}) : input;
+  // The runtime overlooks that in a plain layer whose batch comes first.
+  if (isa<lite::BidirectionalSequenceRnnOp>(call.op) && isBatchMajor(call))
+    backwardInput = input;
   Tensor forward = run(false, input, extra), backward = run(true, backwardInput, extra);
   if (lite::intOption(call.op, "merge_outputs") == 0) {
     setSequence(call, forward, 0);

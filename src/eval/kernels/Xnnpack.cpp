@@ -54,12 +54,19 @@ bool isModest(const WindowAxis &axis) {
   return std::max({axis.taps, axis.stride, axis.dilation}) < limit;
 }
 
+/// XNNPACK's depthwise kernels end at 25 taps. It runs wider ones many times slower than plain loops.
+bool isWideDepthwise(const ConvolutionSpec &spec) {
+  constexpr int64_t mostTaps = 25;
+  return spec.filter.dim(0) == spec.groups && spec.filter.dim(3) == 1 &&
+         spec.y.taps * spec.x.taps > mostTaps;
+}
+
 } // namespace
 
 std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec) {
   static const bool isReady = xnn_initialize(nullptr) == xnn_status_success;
   const auto &[filter, bias, y, x, groups, activation] = spec;
-  if (!isReady || filter.size() == 0 || !isModest(y) || !isModest(x))
+  if (!isReady || filter.size() == 0 || !isModest(y) || !isModest(x) || isWideDepthwise(spec))
     return nullptr;
   auto [low, high] = clampRange(activation);
   int64_t outputs = filter.dim(0), inputs = filter.dim(3);

@@ -6,8 +6,8 @@ from tflite_builder import options
 from .case import Kind, generates
 
 
-def image(c, channels=None):
-    return [c.int(1, 2), c.int(5, 9), c.int(5, 9), channels or c.int(1, 9)]
+def image(c, channels=None, least=5):
+    return [c.int(1, 2), least + c.int(0, 4), least + c.int(0, 4), channels or c.int(1, 9)]
 
 
 def window(c, axes="HW", dilated=True):
@@ -32,7 +32,8 @@ def weights_and_bias(c, shape, axis=0, hybrid=("qint8",), narrow=True, per_axis=
         return weights, c.constant([shape[axis]])
     scale = np.float32(c.kind.scale) * np.float32(kind.scale)
     bias = np.rint(c.rng.uniform(-1, 1, shape[axis]) / scale)
-    dtype = "int64" if c.word == "qint16" else "int32"
+    is_wide = c.word == "qint16" and (c.name == "DEPTHWISE_CONV_2D" or c.flag())
+    dtype = "int64" if is_wide else "int32"
     return weights, c.graph.constant(bias, dtype, scale=scale)
 
 
@@ -47,10 +48,11 @@ def conv(c):
 @generates("DEPTHWISE_CONV_2D")
 def depthwise_conv(c):
     multiplier, depth = c.int(1, 2), c.choice(c.int(2, 9), 35)
-    shape = [1, c.int(1, 3), c.int(1, 3), depth * multiplier]
+    taps = c.choice([c.int(1, 3), c.int(1, 3)], [c.int(1, 3), 3], [7, 4])
+    shape = [1, *taps, depth * multiplier]
     weights = weights_and_bias(c, shape, 3, narrow=c.word == "qint8", per_axis=not c.is_quantized)
     table = options("DepthwiseConv2D", depthMultiplier=multiplier, **window(c))
-    c.op([c.input(image(c, depth)), *weights], table, [c.new_kind()])
+    c.op([c.input(image(c, depth, 13 if taps[0] == 7 else 5)), *weights], table, [c.new_kind()])
 
 
 def transposed_operands(c, fields, axes, weights, taps, depth, channels):
@@ -112,7 +114,9 @@ def batch_matmul(c):
         weights = c.constant(rhs, Kind("qint8", 0.01))
     else:
         weights = c.input(rhs, c.new_kind(reach=1))
-    table = options("BatchMatMul", asymmetricQuantizeInputs=c.flag(), **adjoints)
+    # The runtime corrects for the input's zero point wrongly across two batch axes of weights.
+    is_asymmetric = c.flag() and sum(size > 1 for size in rhs[:-2]) < 2
+    table = options("BatchMatMul", asymmetricQuantizeInputs=is_asymmetric, **adjoints)
     c.op([c.input(lhs), weights], table, [c.new_kind(reach=8)])
 
 

@@ -79,7 +79,8 @@ def lstm(c):
 @generates("BIDIRECTIONAL_SEQUENCE_LSTM")
 def bidirectional_lstm(c):
     layer, outputs, gates = Layer(c), c.choice(CELLS, 3), [c.flag(), True, True, True]
-    layer.fields["mergeOutputs"] = merges = c.flag()
+    # Where the batch comes first, the runtime garbles some merged outputs.
+    layer.fields["mergeOutputs"] = merges = layer.fields["timeMajor"] and c.flag()
     inputs = [layer.input()]
     for _ in range(2):
         inputs += lstm_weights(layer, gates, outputs)
