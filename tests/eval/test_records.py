@@ -79,4 +79,5 @@ def test_a_use_that_no_version_marks_can_need_a_later_release(
     graph = model.graph("serving_default")
     inputs = [graph.input(f"x{i}", shape) for i, shape in enumerate(operands)]
     graph.output("y", graph.op(name, inputs, graph.tensor(None), table))
-    assert f"{release} or later" in graphkiln("inspect", model.save(tmp_path / "model.tflite")).stdout
+    path = model.save(tmp_path / "model.tflite")
+    assert f"{release} or later" in graphkiln("inspect", path).stdout

@@ -149,7 +149,7 @@ def reduction(c):
     axes = np.int32([c.axis(len(shape)) for _ in range(c.int(0, 2))])
     if c.name == "REDUCE_PROD" and c.is_quantized:
         # Longer products overflow, in an order that depends on the kernel.
-        axes, c.kind = axes[:1], c.new_kind(reach=1)
+        axes, c.kind = np.int32([c.axis(len(shape))]), c.new_kind(reach=1)
     result = c.new_kind(reach=8) if c.name in ("MEAN", "SUM", "REDUCE_PROD") else c.kind
     c.op([c.input(shape), axes], options("Reducer", keepDims=c.flag()), [result])
 

@@ -104,7 +104,7 @@ def strided_slice(c):
 
 
 def slice_with_ellipsis(c):
-    """`x[1:, ..., None, 0]` or `x[None, ..., 1:]`. The runtime gets an ellipsis of no axes wrong."""
+    """`x[1:, ..., None, 0]` or `x[None, ..., 1:]`. The runtime gets an empty ellipsis wrong."""
     shape = [size + 1 for size in c.shape(3, 4)]
     if c.flag():
         bounds, masks = [1, 0, 0, 0], {"endMask": 1, "newAxisMask": 4, "shrinkAxisMask": 8}
