@@ -42,8 +42,9 @@ std::vector<std::string> sinksOf(Importer &importer) {
     if (read.contains(node.name) || isBookkeeping(node) || isPivot(node, nodes))
       continue;
     size_t count = hasOneRealOutput(node.op) ? 1 : importer.outputCountOf(node);
-    for (size_t index = 0; index < count; ++index)
-      sinks.push_back(count == 1 ? node.name.str() : text(node.name, ':', index));
+    sinks.push_back(text(node.name, count > 1 ? ":0" : ""));
+    for (size_t index = 1; index < count; ++index)
+      sinks.push_back(text(node.name, ':', index));
   }
   require(!sinks.empty(), "cannot tell the graph's outputs\nname them with --output-tensor");
   return sinks;
