@@ -65,13 +65,13 @@ def corpus_cases(corpus: Path) -> Iterator[Case]:
 
 
 def hub_cases(hub: Path) -> Iterator[Case]:
-    for source in sorted(hub.glob("*/model.onnx")):
+    for source in sorted([*hub.glob("*/model.onnx"), *hub.glob("*/saved_model")]):
         name = source.parent.name
         calibration, evaluation = (
-            list(np.load(source.with_name(f"{part}.npz")).values())
-            for part in ("calibration", "evaluation")
+            dict(np.load(source.with_name(f"{part}.npz"))) for part in ("calibration", "evaluation")
         )
-        case = Case(name, source, calibration, evaluation)
+        labels = evaluation.pop("y", None)
+        case = Case(name, source, list(calibration.values()), list(evaluation.values()), labels)
         if name == "distilgpt2":
             case.mode, case.is_language_model = "int4", True
             case.variants = ["--block-size 0", "--quantize dynamic"]
@@ -170,7 +170,7 @@ def main() -> None:
     kinds = ["peers", "ablation", "variants"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="holds imagenet/ and mlperf-tiny/")
-    parser.add_argument("--hub", type=Path, help="the folder that hub_export.py wrote")
+    parser.add_argument("--hub", type=Path, help="what hub_export.py and train_swish.py wrote")
     parser.add_argument("--only", default="", help="regular expression on model names")
     parser.add_argument("--rows", nargs="*", choices=kinds, default=kinds)
     parser.add_argument("--keep", type=Path, help="keeps float and peers' files for the next run")

@@ -3,7 +3,8 @@
 
 A cell holds the printed SQNR of the worst output, and then the one measured on the same samples
 with XNNPACK and without. Exits with 1 if any output's differ by more than 1 dB, or if a file is
-not written or does not run. The zoo is untrained, so the figures say nothing of accuracy.
+not written or does not run. Beside float activations XNNPACK may do better, as it rounds each pixel
+of a 1x1 convolution's input on a grid of its own. The zoo is untrained: this is not about accuracy.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from litert_runs import Arrays, Runtime, convert, sqnr
-from score import Call, Case, load_case
+from score import Call, Case, load_case, source_flags
 
 MODES = ["fp16", "dynamic", "int4", "int8", "int16"]
 TOLERANCE_DB = 1
@@ -53,7 +54,8 @@ def outputs_of(model: Path, calls: list[Call], xnnpack: bool) -> dict[str, list[
 def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path) -> bool:
     """Prints a row."""
     original, result = scratch / "float.tflite", scratch / "quantized.tflite"
-    signatures = [entry["name"] for entry in convert(program, case.model, original)["signatures"]]
+    report = convert(program, case.model, original, *source_flags(case))
+    signatures = [entry["name"] for entry in report["signatures"]]
     write_samples(case, signatures, range(count), scratch / "calibration")
     calls = write_samples(
         case, signatures, range(count, count + count // 2), scratch / "evaluation"
@@ -67,7 +69,9 @@ def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path
     cells, passes = [], True
     for mode in modes:
         try:
-            report = convert(program, case.model, result, "--quantize", mode, *flags)
+            report = convert(
+                program, case.model, result, "--quantize", mode, *source_flags(case), *flags
+            )
             runs = [outputs_of(result, calls, xnnpack) for xnnpack in (True, False)]
         except (RuntimeError, ValueError) as error:
             cells.append(f"**{' '.join(str(error).split())[:200]}**")
@@ -78,7 +82,12 @@ def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path
             signature, name = output["signature"], output["name"]
             measured = (sqnr(expected[signature], run[signature], name) for run in runs)
             rows.append([min(decibels, EXACT_DB) for decibels in (output["sqnr_db"], *measured)])
-        agrees = all(abs(decibels - row[0]) <= TOLERANCE_DB for row in rows for decibels in row)
+        may_gain = mode in ("dynamic", "int4")
+        agrees = all(
+            abs(builtin - printed) <= TOLERANCE_DB
+            and (abs(xnnpack - printed) <= TOLERANCE_DB or (may_gain and xnnpack > printed))
+            for printed, xnnpack, builtin in rows
+        )
         cell = " ".join(f"{decibels:.1f}" for decibels in np.min(rows, axis=0))
         cells.append(cell if agrees else f"**{cell}**")
         passes &= agrees

@@ -142,7 +142,7 @@ FlagGroup quantizeFlags() {
        {"max-drop", Number, "POINTS", "Raise layers until top-1 drops by no more, or fail"},
        {"layer-precision", Text, "PATTERN=PRECISION",
         "A mode of --quantize, or float32, for the layers that match; repeatable", true},
-       {"effort", Text, "normal|high", "High compensates the rounding of all 8-bit weights"},
+       {"effort", Text, "normal|high", "High also compensates the rounding of 8-bit weights"},
        {"block-size", Number, "N", "4-bit weights that share a scale; 0 is a channel. Default: 32"},
        {"disable-method", Text, "NAME",
         "Do without ranges, bias-correction, equalization or gptq; repeatable", true},

@@ -1,6 +1,7 @@
 #include "driver/Conversion.h"
 #include "driver/Describe.h"
 #include "driver/QuantizeFlags.h"
+#include "lite/Functions.h"
 #include "quantize/Ports.h"
 #include "quantize/Quantizer.h"
 #include "quantize/TrainedRanges.h"
@@ -43,13 +44,17 @@ void describeMeasurement(const Measurement &measurement, json::Object &report) {
 }
 
 /// The position of each held-out example among the calibration samples of its signature.
-json::Array describeHeldOut(ArrayRef<quantize::Example> all, ArrayRef<quantize::Example> heldOut) {
+json::Array describeHeldOut(ModuleOp module, ArrayRef<quantize::Example> all,
+                            ArrayRef<quantize::Example> heldOut) {
+  SmallVector<FuncOp> entries = lite::entryFunctions(module);
   std::map<unsigned, int64_t> seen;
   json::Array positions;
   for (const quantize::Example &example : all) {
     int64_t position = seen[example.entry]++;
     if (!heldOut.empty() && heldOut.front() == example) {
-      positions.push_back(json::Object{{"signature", example.entry}, {"sample", position}});
+      positions.push_back(
+          json::Object{{"signature", jsonText(lite::signatureOf(entries[example.entry]))},
+                       {"sample", position}});
       heldOut = heldOut.drop_front();
     }
   }
@@ -137,12 +142,13 @@ private:
     }
 
     quantize::Result result = quantize::quantizeModule(*conversion.module, *options, data);
-    conversion.module = std::move(result.module);
+
     if (data.wantsStatistics)
       conversion.sideFiles.emplace_back(*settings.string("save-statistics"),
                                         std::move(result.statistics));
     conversion.report["quantization"] = describe(result, data);
     summarize(result, data, conversion.summary);
+    conversion.module = std::move(result.module);
   }
 
   json::Object describe(const quantize::Result &result, const quantize::Data &data) const {
@@ -152,7 +158,7 @@ private:
     if (result.measurement)
       describeMeasurement(*result.measurement, report);
     if (result.measurement && data.evaluation.empty())
-      report["held_out"] = describeHeldOut(data.calibration, result.measured);
+      report["held_out"] = describeHeldOut(*result.module, data.calibration, result.measured);
     return report;
   }
 

@@ -2,8 +2,7 @@
 
 #include "eval/kernels/View.h"
 #include "quantize/Grid.h"
-
-#include <numbers>
+#include "quantize/Scatter.h"
 
 namespace graphkiln::quantize {
 namespace {
@@ -43,12 +42,6 @@ WindowAxis windowAxis(Operation *op, StringRef suffix, int64_t inputSize, int64_
         std::max<int64_t>((axis.outputSize - 1) * axis.stride + reach - inputSize, 0) / 2;
   }
   return axis;
-}
-
-/// Steps of the golden ratio cover any range evenly, and never fall in with an image's width.
-int64_t scatteredPosition(int64_t step, int64_t count) {
-  double fraction = std::fmod(static_cast<double>(step) * std::numbers::phi, 1.0);
-  return static_cast<int64_t>(fraction * static_cast<double>(count));
 }
 
 /// Some positions of a layer's window over one input.

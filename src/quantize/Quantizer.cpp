@@ -2,14 +2,13 @@
 
 #include "lite/Functions.h"
 #include "quantize/graph/Preparation.h"
+#include "quantize/guard/HeldOut.h"
 #include "quantize/guard/LayerErrors.h"
 #include "quantize/guard/Search.h"
 #include "quantize/guard/Warnings.h"
 #include "quantize/weights/BiasCorrection.h"
 #include "quantize/weights/Equalization.h"
 #include "support/Job.h"
-
-#include <map>
 
 namespace graphkiln::quantize {
 namespace {
@@ -21,42 +20,6 @@ constexpr int64_t elementsRunForLayers = 2'000'000;
 /// Examples for weighing layers in a search, and for a second opinion on its candidates.
 constexpr size_t weighingExamples = 24;
 constexpr size_t secondOpinionExamples = 64;
-
-/// The calibration examples in two parts. The second is a fifth of each data set, evenly spread.
-/// It depends on nothing but that set's size, so that saved statistics suit every later use.
-struct Split {
-  explicit Split(ArrayRef<Example> examples) {
-    constexpr int64_t share = 5;
-    constexpr int64_t mostHeldOut = 200;
-    for (const Example &example : examples) {
-      int64_t total = example.samples->size();
-      int64_t count = total == 1 ? 0 : std::clamp<int64_t>(total / share, 1, mostHeldOut);
-      ((example.index + 1) * count % total < count ? heldOut : used).push_back(example);
-    }
-  }
-
-  Examples used;
-  Examples heldOut;
-};
-
-/// An entry function with nothing held out is measured on what it was calibrated on.
-Examples examplesToMeasure(const Data &data, const Split &split, const Options &options) {
-  if (!data.evaluation.empty())
-    return data.evaluation;
-  Examples heldOut = spreadSubset(split.heldOut, options.hasBound() ? SIZE_MAX : measuredExamples);
-  llvm::DenseSet<unsigned> covered;
-  for (const Example &example : heldOut)
-    covered.insert(example.entry);
-  Examples measured;
-  ArrayRef<Example> rest = heldOut;
-  for (const Example &example : data.calibration) {
-    bool isHeldOut = !rest.empty() && rest.front() == example;
-    rest = rest.drop_front(isHeldOut ? 1 : 0);
-    if (isHeldOut || !covered.contains(example.entry))
-      measured.push_back(example);
-  }
-  return measured;
-}
 
 Statistics gatherStatistics(ModuleOp module, const Data &data, const Split &split) {
   Statistics statistics(module);
@@ -112,7 +75,6 @@ public:
     if (!measured.empty())
       result.measurement = meter.measure(*lowered.module);
     result.layers = describeLayers(plan, wishes, lowered);
-
     result.module = std::move(lowered.module);
     warnOfPoorResult(result, options);
     return result;
@@ -228,10 +190,13 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   OwnedModule reference(module.clone());
   if (options.methods.equalization && options.precision == Precision::Int8)
     equalizeChannels(statistics, ranges);
-  Result result = Quantizer(*reference, statistics, ranges, options,
-                            data.evaluation.empty() ? split.used : data.calibration,
-                            examplesToMeasure(data, split, options))
-                      .run();
+  Examples calibration = data.calibration;
+  Examples measured = data.evaluation;
+  if (measured.empty()) {
+    calibration = split.used;
+    measured = split.toMeasure(options.hasBound() ? split.heldOut.size() : measuredExamples);
+  }
+  Result result = Quantizer(*reference, statistics, ranges, options, calibration, measured).run();
   result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
   result.statistics = std::move(serialized);
   return result;

@@ -84,9 +84,15 @@ def test_bad_samples_are_refused(source, tmp_path, monkeypatch, arrays, message)
 
 def test_a_nan_is_found_among_samples_that_are_not_run(source, tmp_path):
     samples = normal(0, 1000, 8)
-    samples[9, 0] = np.nan
-    flags = "--quantize", "int8", "--calibration", save(tmp_path / "data.npz", x=samples)
-    assert "sample 9 of" in harness.refusal(source, tmp_path / "no", *flags)
+    measured = [
+        entry["sample"] for entry in quantize(source, tmp_path, {"x": samples}).report["held_out"]
+    ]
+    assert min(set(measured) - set(range(5))) >= 10, "one of samples 5 to 9 is held out, unused"
+    for index in range(5, 10):
+        damaged = samples.copy()
+        damaged[index, 0] = np.nan
+        flags = "--quantize", "int8", "--calibration", save(tmp_path / "data.npz", x=damaged)
+        assert f"sample {index} of" in harness.refusal(source, tmp_path / "no", *flags)
 
 
 def test_bad_files_are_refused(source, tmp_path, monkeypatch):
@@ -126,7 +132,7 @@ def test_several_inputs(tmp_path):
     for wrong, message in [
         ({"x": X[:19]}, "different numbers of samples"),
         ({"ids": samples["ids"] + 0.5}, "numbers that an input of int32 cannot take"),
-        ({"ids": samples["ids"] + 1}, "sample 3 of"),
+        ({"ids": samples["ids"] + 1}, "index 8 is outside an axis of size 8"),
     ]:
         flags = "--quantize", "int8", "--calibration", save(tmp_path / "bad.npz", **samples | wrong)
         assert message in harness.refusal(source, tmp_path / "no", *flags)

@@ -36,6 +36,8 @@ def test_the_printed_error_is_of_samples_that_calibration_did_not_see(tmp_path):
     held_out = [entry["sample"] for entry in first.report["held_out"]]
     assert (len(held_out), first.report["calibration_samples"], first.warnings) == (10, 40, "")
 
+    assert len({index % 5 for index in held_out}) == 5, "classes may come in a cycle"
+
     samples[held_out] *= 3
     data = save(tmp_path / "data.npz", x=samples)
     flags = "--quantize", "int8", "--calibration", data
@@ -145,7 +147,8 @@ def test_scores_survive_beside_boxes(tmp_path, kind, flags):
     source = detector(kind).save(tmp_path)
     result = quantize(source, tmp_path, CALIBRATION, *flags)
     expected, actual = (run_all(path, UNSEEN)["y"][..., 4:] for path in (source, result.path))
-    assert sqnr(expected, actual) > 33
+    # On the boxes' grid the scores would be all error. 16 bits leave them a dozen steps or more.
+    assert sqnr(expected, actual) > (26 if "--integer-only" in flags else 33)
     assert "very different sizes" in result.warnings
 
 

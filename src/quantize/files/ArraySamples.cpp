@@ -1,6 +1,7 @@
 #include "data/Arrays.h"
 #include "data/Metrics.h"
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 #include "lite/Values.h"
 #include "quantize/files/SampleFiles.h"
 
@@ -72,7 +73,11 @@ struct Part {
 };
 
 std::optional<size_t> findArray(ArrayRef<NamedArray> arrays, FuncOp function, StringRef name) {
-  for (const std::string &key : {text(lite::signatureOf(function), "/", name), name.str()})
+  std::vector<std::string> keys;
+  for (StringRef signature : lite::signaturesOf(function))
+    keys.push_back(text(signature, "/", name));
+  keys.push_back(name.str());
+  for (const std::string &key : keys)
     for (auto [i, array] : llvm::enumerate(arrays))
       if (array.name == key)
         return i;
@@ -86,12 +91,9 @@ std::optional<size_t> findInput(ArrayRef<NamedArray> arrays, FuncOp function, un
     found = findArray(arrays, function, StringRef(name).drop_back(2));
   if (found || function.getNumArguments() != 1)
     return found;
-  auto isForAnother = [&](FuncOp entry) {
-    return entry != function &&
-           arrays.front().name.starts_with(text(lite::signatureOf(entry), "/"));
-  };
-  if (arrays.size() == 1 &&
-      llvm::none_of(lite::entryFunctions(function->getParentOfType<ModuleOp>()), isForAnother))
+  // A name with a slash is meant for some signature, unless there is no other.
+  bool isAlone = lite::entryFunctions(function->getParentOfType<ModuleOp>()).size() == 1;
+  if (arrays.size() == 1 && (isAlone || !StringRef(arrays.front().name).contains('/')))
     return 0;
   return findArray(arrays, function, "x");
 }

@@ -1,6 +1,7 @@
 #include "quantize/files/SampleFiles.h"
 
 #include "lite/Functions.h"
+#include "lite/Signatures.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -105,11 +106,14 @@ public:
 };
 
 fs::path subfolderFor(const fs::path &root, FuncOp function) {
-  StringRef signature = lite::signatureOf(function);
-  std::error_code absent;
-  bool isPlainName = !signature.empty() && !signature.starts_with('.') && !signature.contains('/');
-  return isPlainName && fs::is_directory(root / signature.str(), absent) ? root / signature.str()
-                                                                         : fs::path();
+  for (StringRef signature : lite::signaturesOf(function)) {
+    std::error_code absent;
+    bool isPlainName =
+        !signature.empty() && !signature.starts_with('.') && !signature.contains('/');
+    if (isPlainName && fs::is_directory(root / signature.str(), absent))
+      return root / signature.str();
+  }
+  return {};
 }
 
 std::unique_ptr<Samples> openSamples(FuncOp function, const fs::path &path,

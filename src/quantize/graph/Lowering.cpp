@@ -169,9 +169,22 @@ private:
       copy->setAttr("pot_scale_int16", inserter.getBoolAttr(false));
     bool isFixed = infoOf(op)->quantRule == QuantRule::Fixed;
     for (Value result : realResults(op))
-      activations.place(
-          result, isFixed ? fixedResultGrid(op, storage)
-                          : activations.resultGrid(result, storage, leastResultScale(op, grids)));
+      activations.place(result, isFixed ? fixedResultGrid(op, storage) : freeGrid(result, grids));
+  }
+
+  Grid freeGrid(Value result, ArrayRef<Grid> operands) const {
+    Operation *op = result.getDefiningOp();
+    const Grid &input = operands.front();
+    Grid grid = activations.resultGrid(result, input.storage, leastResultScale(op, operands));
+    if (!isa<MeanOp>(op) || llvm::any_of(op->getUsers(), llvm::IsaPred<QuantizeOp>))
+      return grid;
+    // One of the kernels rounds the input's zero point to the result's grid, which would shift
+    // every mean alike. A slightly coarser grid holds it exactly.
+    constexpr double leastSteps = 8;
+    double offset = std::abs(static_cast<double>(input.zeroPoint())) * input.scale();
+    double steps = std::floor(offset / grid.scale());
+    return steps < leastSteps ? grid
+                              : activations.resultGrid(result, input.storage, offset / steps);
   }
 
   /// An operand's own grid where that will do, to save a conversion.

@@ -109,7 +109,8 @@ void warnOfPoorResult(const Result &result, const Options &options) {
                    formatDecibels(worst->noise.sqnr()));
   if (!problem.empty())
     warn(text("the quantised model is poor: ", problem, worstLayers(result.layers),
-              "\ntry --effort high, or --min-sqnr to raise the layers that need it"));
+              "\ntry --min-sqnr, which raises the layers that need it",
+              options.precision == Precision::Int8 ? ", or --quantize int16 or dynamic" : ""));
 }
 
 std::string describeMissedBound(const Measurement &plain, const Options &options) {

@@ -7,6 +7,8 @@ namespace graphkiln::quantize {
 namespace {
 
 constexpr double largestGain = 16;
+/// Unless half the channels gain this much, the risk of clipping unseen data outweighs it.
+constexpr double worthwhileGain = 1.5;
 
 /// How many times larger each channel could be before it leaves the grid of any of the tensors.
 std::vector<double> headroomOf(const ChannelGroup &group, const Statistics &statistics,
@@ -127,6 +129,9 @@ void equalizeChannels(Statistics &statistics, Ranges &ranges) {
     for (auto [headroom, share] :
          llvm::zip(headroomOf(group, statistics, ranges), weightSharesOf(group)))
       gains.push_back(gainFor(headroom, share));
+    if (2 * llvm::count_if(gains, [](float gain) { return gain >= worthwhileGain; }) <
+        group.channels)
+      continue;
     for (const Layer &layer : group.producers)
       layers[layer.operation()].result = gains;
     for (const Layer &layer : group.consumers)

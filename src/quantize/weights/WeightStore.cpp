@@ -6,9 +6,6 @@ namespace graphkiln::quantize {
 namespace {
 
 constexpr size_t mostExamples = 256;
-/// The errors of so few weights do not average out, and they are quick to compensate.
-constexpr int64_t narrowPatch = 288;
-constexpr int64_t elementsRunForNarrowLayers = 20'000'000;
 constexpr int64_t patchBudget = int64_t{256} << 20U;
 /// The covariance of longer rows would take minutes and gigabytes.
 constexpr int64_t longestRow = 16384;
@@ -28,7 +25,7 @@ bool respects(const QuantizedWeights &weights, ArrayRef<double> leastScales) {
 } // namespace
 
 WeightStore::WeightStore(ModuleOp module, const Options &options, ArrayRef<Example> examples)
-    : module(module), options(options), calibration(examples) {
+    : module(module), options(options), examples(spreadSubset(examples, mostExamples)) {
   module.walk([&](lite::ConstOp constant) {
     readers[lite::constantOf(constant)->bytes().data()] += constant.getResult().getNumUses();
   });
@@ -52,35 +49,28 @@ QuantizedWeights WeightStore::rounded(const Layer &layer, WeightFormat format,
   QuantizedWeights &result = made[keyOf(weights, format)];
   if (result.stored && respects(result, leastScales))
     return result;
-  LayerInputs inputs{compensates(layer, format.storage) ? takePatches(layer, format.storage)
-                                                        : Tensor(),
-                     std::move(leastScales)};
+  bool compensates = (format.storage == DType::Int4 || options.highEffort) && canCompensate(layer);
+  LayerInputs inputs{compensates ? takePatches(layer) : Tensor(), std::move(leastScales)};
   result = quantizeWeights(module.getContext(), weights, format, inputs);
   return result;
 }
 
 /// Shared weights are rounded for no one layer, so that they stay shared.
-bool WeightStore::compensates(const Layer &layer, DType storage) const {
-  bool isWorthIt = isThorough(storage) ||
-                   (hasIntegerActivations(options.precision) && layer.patchLength() <= narrowPatch);
-  return isWorthIt && options.methods.compensation && !calibration.empty() &&
-         isFloat32(layer.input()) && layer.rowLength() <= longestRow &&
+bool WeightStore::canCompensate(const Layer &layer) const {
+  return options.methods.compensation && !examples.empty() && isFloat32(layer.input()) &&
+         layer.rowLength() <= longestRow &&
          readers.lookup(lite::constantOf(layer.filter())->bytes().data()) == 1;
 }
 
-Tensor WeightStore::takePatches(const Layer &layer, DType storage) {
+Tensor WeightStore::takePatches(const Layer &layer) {
   if (!patches.contains(layer.operation()))
-    collectPatchesFrom(layer, storage);
+    collectPatchesFrom(layer);
   Tensor taken = patches.lookup(layer.operation());
   patches.erase(layer.operation());
   return taken.dim(0) > 1 ? taken : Tensor();
 }
 
-void WeightStore::collectPatchesFrom(const Layer &first, DType storage) {
-  Examples examples = spreadSubset(
-      calibration, isThorough(storage)
-                       ? mostExamples
-                       : affordableExamples(module, elementsRunForNarrowLayers, 4, 16));
+void WeightStore::collectPatchesFrom(const Layer &first) {
   struct Collection {
     Layer layer;
     int64_t perExample;
@@ -90,7 +80,7 @@ void WeightStore::collectPatchesFrom(const Layer &first, DType storage) {
   int64_t bytes = 0;
   for (Operation *op = first.operation(); op && bytes < patchBudget; op = op->getNextNode()) {
     std::optional<Layer> layer = Layer::of(op);
-    if (!layer || !compensates(*layer, storage))
+    if (!layer || !canCompensate(*layer))
       continue;
     int64_t perExample = ceilDiv(patchesWanted(*layer), std::ssize(examples));
     collections.try_emplace(

@@ -25,14 +25,13 @@ private:
   using Key = std::tuple<const char *, std::vector<int64_t>, WeightFormat>;
 
   static Key keyOf(const Tensor &weights, WeightFormat format);
-  bool isThorough(DType storage) const { return storage == DType::Int4 || options.highEffort; }
-  bool compensates(const Layer &layer, DType storage) const;
-  Tensor takePatches(const Layer &layer, DType storage);
-  void collectPatchesFrom(const Layer &first, DType storage);
+  bool canCompensate(const Layer &layer) const;
+  Tensor takePatches(const Layer &layer);
+  void collectPatchesFrom(const Layer &first);
 
   ModuleOp module;
   const Options &options;
-  Examples calibration;
+  Examples examples;
   std::map<Key, QuantizedWeights> made;
   /// How many operands read the bytes of each constant.
   llvm::DenseMap<const char *, int64_t> readers;
