@@ -15,7 +15,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 FROZEN_GRAPH = """
 node { name: "Mfcc" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
-node { name: "labels_softmax" op: "Softmax" input: "Mfcc" attr { key: "T" value { type: DT_FLOAT } } }
+node { name: "labels_softmax" op: "Softmax" input: "Mfcc"
+       attr { key: "T" value { type: DT_FLOAT } } }
 """
 ONNX_MODEL = """
 <ir_version: 8, opset_import: ["" : 17]>
