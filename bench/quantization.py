@@ -40,9 +40,9 @@ class Case:
     variants: list[str] = field(default_factory=list)
 
 
-def enlarged(photos: NDArray[Any], side: int) -> NDArray[Any]:
+def enlarged(photos: NDArray[Any], width: int, height: int) -> NDArray[Any]:
     pictures = (Image.fromarray(np.round(photo * 255).astype(np.uint8)) for photo in photos)
-    resized = [picture.resize((side, side), Image.Resampling.BILINEAR) for picture in pictures]
+    resized = [picture.resize((width, height), Image.Resampling.BILINEAR) for picture in pictures]
     return np.asarray(resized, np.float32) / np.float32(127.5) - 1
 
 
@@ -50,7 +50,7 @@ def corpus_cases(corpus: Path) -> Iterator[Case]:
     tiny, model = corpus / "mlperf-tiny", "model_float.tflite"
     kws, cifar, vww = (np.load(tiny / name / "eval.npz") for name in ("kws", "resnet8", "vww"))
     for side in (224, 128):
-        name, photos = f"mobilenet-v1-0.25-{side}", enlarged(vww["x"], side)
+        name, photos = f"mobilenet-v1-0.25-{side}", enlarged(vww["x"], side, side)
         variants = ["--min-sqnr 24", "--quantize int16", "--quantize dynamic"] * (side == 224)
         source = corpus / "imagenet" / name / model
         yield Case(name, source, [photos[::2]], [photos[1::2]], variants=variants)
@@ -62,6 +62,10 @@ def corpus_cases(corpus: Path) -> Iterator[Case]:
     yield Case("vww", tiny / "vww" / model, [vww["x"][::2]], [vww["x"][1::2]], vww["y"][1::2])
     windows = np.load(tiny / "anomaly/calibration.npz")["x"]
     yield Case("anomaly", tiny / "anomaly" / model, [windows[:100]], [windows[100:]])
+    photos = enlarged(vww["x"][::2], 320, 240).transpose(0, 3, 1, 2)
+    yield Case(
+        "ultraface", corpus / "onnx/ultraface-rfb-320/model.onnx", [photos[::2]], [photos[1::2]]
+    )
 
 
 def hub_cases(hub: Path) -> Iterator[Case]:
@@ -109,7 +113,7 @@ class Bench:
         types = [port["dtype"] for port in signature["inputs"]]
         typed = (array.astype(t) for array, t in zip(case.calibration, types, strict=True))
         np.savez(self.samples, **dict(zip(names, typed, strict=True)))
-        self.output = signature["outputs"][0]["name"]
+        self.output = signature["outputs"][-1]["name"]
         self.calls: list[Arrays] = [
             {name: value[np.newaxis] for name, value in zip(names, row, strict=True)}
             for row in zip(*case.evaluation, strict=True)
@@ -169,7 +173,7 @@ def compare(bench: Bench, rows: list[str], aeq_python: str) -> None:
 def main() -> None:
     kinds = ["peers", "ablation", "variants"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="holds imagenet/ and mlperf-tiny/")
+    parser.add_argument("corpus", type=Path, help="holds imagenet/, mlperf-tiny/ and onnx/")
     parser.add_argument("--hub", type=Path, help="what hub_export.py and train_swish.py wrote")
     parser.add_argument("--only", default="", help="regular expression on model names")
     parser.add_argument("--rows", nargs="*", choices=kinds, default=kinds)

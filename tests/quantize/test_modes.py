@@ -184,6 +184,20 @@ def test_an_old_runtime_gets_only_what_it_has(source, tmp_path, mode, release):
     assert result.least_sqnr(UNSEEN) > 28
 
 
+def test_micro_gets_one_scale_for_a_dense_layer(source, tmp_path):
+    result = quantize(source, tmp_path, CALIBRATION, "--target", "micro")
+    assert [len(op[1].quantization.scale) for op in result.operands("FULLY_CONNECTED")] == [1, 1]
+    assert result.least_sqnr(UNSEEN) > 28
+
+
+def test_micro_keeps_the_scales_of_uneven_rows(tmp_path):
+    net = Net()
+    weights = net.weights(4, 8) * np.float32([[20], [1], [1], [1]])
+    source = net.returns(y=net.dense(net.input("x", [1, 8]), 8, 4, weights)).save(tmp_path)
+    result = quantize(source, tmp_path, {"x": normal(0, 20, 8)}, "--target", "micro")
+    assert len(result.operands("FULLY_CONNECTED")[0][1].quantization.scale) == 4
+
+
 def test_micro_gets_no_hybrid_kernel(tmp_path):
     """The infinite bias keeps the layer from integers."""
     net = Net()

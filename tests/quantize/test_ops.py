@@ -99,6 +99,7 @@ def test_every_layer_with_smaller_weights(tmp_path, mode):
         depthwise=net.depthwise(x, 128),
         transposed=net.op("TRANSPOSE_CONV", [1, 8, 8, 2], net.weights(2, 3, 3, 128), x, **strides),
         product=net.op("BATCH_MATMUL", x, net.weights(4, 128, 8), table="BatchMatMul"),
+        stacked=net.op("BATCH_MATMUL", x, net.weights(2, 4, 128, 8), table="BatchMatMul"),
         conv_3d=net.op("CONV_3D", volume, net.weights(2, 2, 2, 128, 2), table="Conv3D", **steps),
     )
     source, samples = net.save(tmp_path), {"x": normal(0, 6, 4, 4, 128)}

@@ -25,6 +25,16 @@ constexpr double gateScale = 0x1p-12;
 /// Earlier runtimes take the first scale of a dense layer for all its channels.
 constexpr Release denseScalesRelease{2, 11};
 
+/// Whether one scale would cost nearly every row of a dense layer less than three bits.
+bool hasEvenRows(const Layer &layer) {
+  ArrayRef<float> weights = constantOf(layer.filter())->values<float>();
+  double limit = rangeOf(weights).magnitude() / 8;
+  int64_t small = 0;
+  for (; !weights.empty(); weights = weights.drop_front(layer.rowLength()))
+    small += rangeOf(weights.take_front(layer.rowLength())).magnitude() < limit ? 1 : 0;
+  return 10 * small <= layer.channels();
+}
+
 class Lowering {
 public:
   Lowering(ModuleOp module, const Plan &plan, const Ranges &ranges, WeightStore &weights,
@@ -214,9 +224,12 @@ private:
 
   Value constant(const QuantizedWeights &tensor) { return b.constant(tensor.stored, tensor.type); }
 
+  /// On Micro each scale takes 8 bytes of RAM, which in a dense layer is more than its tensors do.
   int64_t scaleAxisOf(const Layer &layer) const {
     bool isDense = isa<FullyConnectedOp>(layer.operation());
-    return isDense && !options.runtimeHas(denseScalesRelease) ? -1 : layer.channelAxis();
+    bool hasOneScale = isDense && ((options.forMicro() && hasEvenRows(layer)) ||
+                                   !options.runtimeHas(denseScalesRelease));
+    return hasOneScale ? -1 : layer.channelAxis();
   }
 
   void lowerLayer(const Layer &layer, Operation *copy, DType storage) {

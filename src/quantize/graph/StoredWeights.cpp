@@ -95,7 +95,9 @@ Value WeightPacker::pack(Operation *original, Operation *copy, Precision precisi
     packLayer(*layer, copy, precision);
     return {};
   }
-  bool isHybrid = copy->hasAttr("asymmetric_quantize_inputs");
+  // The hybrid product goes wrong when its weights have several batch axes.
+  bool isHybrid = copy->hasAttr("asymmetric_quantize_inputs") &&
+                  rankOf(original->getOperand(indices.front())) <= 3;
   for (unsigned index : indices) {
     Value weights = original->getOperand(index);
     int64_t axis = isHybrid ? -1 : rankOf(weights) - 1;
