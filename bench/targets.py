@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 import runtimes
 import score
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 MODES = ("float", "fp16", "dynamic", "int4", "int8", "int16")
 GPU_MODELS = "^(mobilenet|efficientnet|resnet|convnext|densenet|unet|bert)"
@@ -168,19 +168,24 @@ def check_gpu(bench: Bench, case: score.Case, flags: list[str | Path]) -> Row:
     return f"{line}, {len(clusters)} clusters, rank {rank}, error {error:.2g}", holds
 
 
-def classify(path: Path, samples: runtimes.Array) -> tuple[runtimes.Array, runtimes.Array]:
-    """Returns the stored outputs of Micro, and those of LiteRT."""
-    micro, litert = runtimes.Micro(path), Interpreter(str(path))
-    litert.allocate_tensors()
-    (entry,), (result,) = litert.get_input_details(), litert.get_output_details()
+def classify(path: Path, samples: runtimes.Array) -> list[runtimes.Array]:
+    """Returns the stored outputs of Micro, of LiteRT's reference kernels, and of XNNPACK."""
+    (entry,) = Interpreter(str(path)).get_input_details()
     scale, zero_point = entry["quantization"]
-    on_micro, on_litert = [], []
-    for sample in np.clip(np.rint(samples / scale) + zero_point, -128, 127).astype(np.int8):
-        on_micro.append(micro.run([sample.reshape(entry["shape"])])[0].ravel())
-        litert.set_tensor(entry["index"], sample.reshape(entry["shape"]))
-        litert.invoke()
-        on_litert.append(litert.get_tensor(result["index"]).ravel())
-    return np.array(on_micro), np.array(on_litert)
+    stored = np.clip(np.rint(samples / scale) + zero_point, -128, 127).astype(np.int8)
+    stored = stored.reshape(-1, *entry["shape"])
+    micro = runtimes.Micro(path)
+    outputs = [np.array([micro.run([sample])[0].ravel() for sample in stored])]
+    for kernels in (OpResolverType.BUILTIN_REF, OpResolverType.AUTO):
+        litert = Interpreter(str(path), experimental_op_resolver_type=kernels)
+        litert.allocate_tensors()
+        rows = []
+        for sample in stored:
+            litert.set_tensor(entry["index"], sample)
+            litert.invoke()
+            rows.append(litert.get_tensor(litert.get_output_details()[0]["index"]).ravel())
+        outputs.append(np.array(rows))
+    return outputs
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -201,19 +206,17 @@ def check_micro(bench: Bench, name: str) -> Row:
     line = f"planned {planned}, used {head} + {tail}, reference {own_head} + {own_tail}"
     holds = head <= planned <= own_head
 
-    if labelled:
-        data = np.load(labelled)
-        outputs = classify(bench.result, data["x"])
-        micro, litert = (100 * np.mean(o.argmax(axis=1) == data["y"]) for o in outputs)
-        line += f", top-1 {micro:.1f} on Micro, {litert:.1f} on LiteRT"
-        holds &= abs(micro - litert) <= 0.5
+    if labelled or calibration:
+        data = np.load(labelled or samples)
     else:
         shape = Interpreter(str(bench.result)).get_input_details()[0]["shape"]
-        noise = np.random.default_rng(0).uniform(size=(20, *shape))
-        on_micro, on_litert = classify(
-            bench.result, np.load(samples)["x"] if calibration else noise
-        )
-        line += f", at most {np.abs(on_micro.astype(int) - on_litert).max()} steps from LiteRT"
+        data = {"x": np.random.default_rng(0).uniform(size=(20, *shape))}
+    outputs = classify(bench.result, data["x"])
+    line += f", {np.abs(outputs[0].astype(int) - outputs[1]).max()} steps from LiteRT's reference"
+    if labelled:
+        top1 = [100 * np.mean(rows.argmax(axis=1) == data["y"]) for rows in outputs]
+        line += ", top-1 {:.1f} (reference {:.1f}, XNNPACK {:.1f})".format(*top1)
+        holds &= abs(top1[0] - top1[1]) <= 0.5
 
     warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     compiles = succeeds("clang-22", "-std=c99", *warnings, bench.scratch / "model.c")
