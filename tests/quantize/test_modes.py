@@ -184,6 +184,14 @@ def test_an_old_runtime_gets_only_what_it_has(source, tmp_path, mode, release):
     assert result.least_sqnr(UNSEEN) > 28
 
 
+def test_the_gpu_gets_float16_where_there_is_no_hybrid_kernel(tmp_path):
+    net = Net()
+    source = net.returns(y=net.depthwise(net.input("x", [1, 4, 4, 128]), 128)).save(tmp_path)
+    result = Quantized(source, tmp_path, "--quantize", "dynamic", "--target", "gpu")
+    assert {types[0] for types in result.types("DEQUANTIZE")} == {"float16"}
+    assert result.least_sqnr({"x": normal(0, 2, 4, 4, 128)}) > 60
+
+
 def test_micro_gets_one_scale_for_a_dense_layer(source, tmp_path):
     result = quantize(source, tmp_path, CALIBRATION, "--target", "micro")
     assert [len(op[1].quantization.scale) for op in result.operands("FULLY_CONNECTED")] == [1, 1]

@@ -142,6 +142,9 @@ void WeightPacker::packLayer(const Layer &layer, Operation *copy, Precision prec
   // The other hybrid kernels are slower than the float ones, or missing.
   bool isHybrid = isa<FullyConnectedOp>(copy) ||
                   (isa<Conv2DOp>(copy) && layer.groups() == 1 && layer.channels() > 1);
+  // The GPU delegate cannot dequantise weights that have a scale for each channel.
+  if (!isHybrid && options.target.device == target::Device::Gpu)
+    return packAsFloat16(layer.operation(), copy);
   if (isa<Conv2DOp>(copy) && precision == Precision::Int4)
     format.storage = DType::Int4;
   Value stored = constant(store.rounded(layer, format));
