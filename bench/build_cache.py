@@ -9,16 +9,19 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from convert_speed import HERE, write_calibration
 from measure import measure
+from quantize_zoo import varied
 
+HERE = Path(__file__).parent
 CALIBRATED = "kws_dscnn"
 
 
 def write_manifest(zoo: Path, folder: Path) -> None:
     """Float and dynamic range, but int8 for one model, which is a copy that may be changed."""
     shutil.copytree(zoo / CALIBRATED / "saved_model", folder / CALIBRATED)
-    write_calibration(zoo / CALIBRATED, folder / "samples.npz")
+    recorded = np.load(zoo / CALIBRATED / "io.npz")
+    clip = next(recorded[key] for key in recorded if key.startswith("in"))
+    np.savez(folder / "samples.npz", x=np.concatenate([varied(clip, i) for i in range(100)]))
     tables = []
     for case in sorted(zoo.iterdir()):
         source, variant = case.resolve() / "saved_model", 'quantize = "dynamic"'

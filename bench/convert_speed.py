@@ -7,7 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from measure import geometric_mean, measure, median_of
 
 HERE = Path(__file__).parent
@@ -22,24 +21,13 @@ CNNS = [
 MIB = 1 << 20
 
 
-def write_calibration(case: Path, path: Path, count: int = 100) -> None:
-    """Shifted and mirrored copies of the recorded inputs: they time like any other samples."""
-    recorded = np.load(case / "io.npz")
-    images = [recorded[key][0] for key in recorded if key.startswith("in")]
-    samples = [np.roll(images[i % len(images)], 7 * i, axis=i % 2) for i in range(count)]
-    np.savez(path, x=np.stack(samples))
-
-
-def compare(case: Path, program: Path, int8: bool, scratch: Path) -> tuple[float, float, float]:
+def compare(case: Path, program: Path, scratch: Path) -> tuple[float, float, float]:
     """Prints a row. Returns how much faster we are, also without the import, and `cp`'s lead."""
     model, result = case / "saved_model", scratch / "model.tflite"
     arguments: list[str | Path] = ["convert", model, "-o", result]
-    if int8:
-        write_calibration(case, scratch / "samples.npz")
-        arguments += ["--quantize", "int8", "--calibration", scratch / "samples.npz"]
     theirs = measure([sys.executable, HERE / "tf_convert.py", *arguments])
     (after_import,) = map(float, re.findall(r"seconds after import: (\S+)", theirs.output))
-    ours = median_of(1 if int8 else 5, [program, *arguments])
+    ours = median_of(5, [program, *arguments])
     copy = median_of(5, ["cp", *model.glob("variables/*.data-*"), scratch])
     ratios = theirs.seconds / ours.seconds, after_import / ours.seconds, ours.seconds / copy.seconds
     print(
@@ -55,7 +43,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
     parser.add_argument("models", nargs="*", default=CNNS)
-    parser.add_argument("--int8", action="store_true", help="quantise, with 100 samples")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
     args = parser.parse_args()
 
@@ -65,7 +52,7 @@ def main() -> None:
     )
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [compare(args.zoo / m, args.program, args.int8, Path(scratch)) for m in args.models]
+        rows = [compare(args.zoo / m, args.program, Path(scratch)) for m in args.models]
     means = " | ".join(f"{geometric_mean(column):.1f}" for column in zip(*rows, strict=True))
     print(f"| Geometric mean | | | | {means} | | |")
 

@@ -17,18 +17,20 @@ import shutil
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
+from numpy.typing import NDArray
 
 DEFAULT_SIGNATURE = "serving_default"
 # Outputs of two calls must differ by this fraction of their norm.
 MIN_RELATIVE_CHANGE = 0.05
 
 Rng = np.random.Generator
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, NDArray[Any]]
 # Draws the inputs for the given call number.
 Sampler = Callable[[Rng, int], Arrays]
 
@@ -45,11 +47,11 @@ class Case:
 # Inputs and weights.
 
 
-def normal(rng: Rng, *shape: int, scale: float = 1.0) -> np.ndarray:
+def normal(rng: Rng, *shape: int, scale: float = 1.0) -> NDArray[Any]:
     return (scale * rng.standard_normal(shape)).astype(np.float32)
 
 
-def image(rng: Rng, size: int) -> np.ndarray:
+def image(rng: Rng, size: int) -> NDArray[Any]:
     """Returns multi-scale noise in [-1, 1]; white noise would pool to a constant."""
     total = np.zeros((1, size, size, 3), np.float32)
     for cells in (1, 4, 16, size):
@@ -231,7 +233,7 @@ def while_tensor_array(rng: Rng) -> Case:
 
     @tf.function(input_signature=[spec(12, 1, 16)])
     def serve(x: tf.Tensor) -> dict[str, tf.Tensor]:
-        def body(i, state, history):
+        def body(i: tf.Tensor, state: tf.Tensor, history: tf.TensorArray) -> tuple[Any, ...]:
             state = tf.tanh(state @ weight + x[i])
             return i + 1, state, history.write(i, state)
 
@@ -395,7 +397,8 @@ def relative_change(first: Arrays, second: Arrays) -> float:
     for name in first:
         size = min(first[name].size, second[name].size)
         a, b = first[name].ravel()[:size], second[name].ravel()[:size]
-        changes.append(np.linalg.norm(a - b) / max(np.linalg.norm(a), np.linalg.norm(b), 1e-30))
+        distance, *lengths = (float(np.linalg.norm(each)) for each in (a - b, a, b))
+        changes.append(distance / max(*lengths, 1e-30))
     return float(np.max(changes))
 
 

@@ -3,6 +3,7 @@
 
 import collections
 import textwrap
+from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
@@ -12,7 +13,7 @@ HEADER = """\
 // attribute`, then the ops that have them. A sole output needs no name."""
 
 
-def spell_output(definition, output):
+def spell_output(definition: Any, output: Any) -> str:
     defaults = {attr.name: attr.default_value.type for attr in definition.attr}
     number = output.type or defaults.get(output.type_attr)
     return "".join(
@@ -25,17 +26,17 @@ def spell_output(definition, output):
     )
 
 
-def literal(words):
+def literal(words: str) -> str:
     lines = textwrap.wrap(words, 92, break_long_words=False, drop_whitespace=False) or [""]
     return "\n ".join(f'"{line}"' for line in lines)
 
 
-def table():
+def table() -> str:
     ops = collections.defaultdict(list)
     for name in sorted(dir(tf.raw_ops)):
         if definition := op_def_registry.get(name):
-            outputs = (spell_output(definition, output) for output in definition.output_arg)
-            ops[" ".join(outputs)].append(name)
+            spelled = (spell_output(definition, output) for output in definition.output_arg)
+            ops[" ".join(spelled)].append(name)
     rows = [HEADER]
     for outputs, names in sorted(ops.items()):
         parts = literal(outputs), literal(" ".join(names))

@@ -4,8 +4,8 @@
 
 namespace graphkiln::optimizer {
 
-/// `(x + t) * s` is exact for `x` near `-t`, whereas `x * s + t * s` errs by the last bits of `t * s`.
-/// Up to this size, that is about 1e-5.
+/// `(x + t) * s` is exact for `x` near `-t`, whereas `x * s + t * s` errs by the last bits of `t *
+/// s`. Up to this size, that is about 1e-5.
 constexpr double largestCancelledShift = 256;
 
 /// `input * scale + shift` in float32, with finite constants that vary along at most one axis and

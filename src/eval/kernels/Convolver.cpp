@@ -10,8 +10,8 @@ namespace {
 class PortableConvolver : public Convolver {
 public:
   explicit PortableConvolver(const ConvolutionSpec &spec)
-      : spec(spec), weights(transposed(spec.filter, {1, 2, 3, 0})),
-        groupInputs(spec.filter.dim(3)), groupOutputs(spec.filter.dim(0) / spec.groups) {}
+      : spec(spec), weights(transposed(spec.filter, {1, 2, 3, 0})), groupInputs(spec.filter.dim(3)),
+        groupOutputs(spec.filter.dim(0) / spec.groups) {}
 
   void run(const Tensor &input, const Tensor &output) override {
     if (output.size() == 0)

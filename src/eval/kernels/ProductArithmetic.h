@@ -15,8 +15,8 @@ struct ProductOperands {
 ///
 /// Integer operands are multiplied as floats, counted from their zero points. Float32 holds whole
 /// numbers up to 2^24, so the sums of an 8-bit op are exact, and `finish` rescales them as the
-/// runtime does. Larger sums lose their last bits, which seldom moves a result, and by one step. A hybrid op rounds
-/// its input to 8 bits as the runtime does, and goes on in float.
+/// runtime does. Larger sums lose their last bits, which seldom moves a result, and by one step. A
+/// hybrid op rounds its input to 8 bits as the runtime does, and goes on in float.
 class ProductArithmetic {
 public:
   ProductArithmetic(const KernelCall &call, ProductOperands operands);

@@ -145,8 +145,8 @@ Tensor allocateNumbers(const KernelCall &call, DType type, unsigned result) {
 
 void setNumbers(const KernelCall &call, const Tensor &numbers, unsigned result) {
   Type type = call.op->getResult(result).getType();
-  call.outputs[result] =
-      lite::isQuantized(type) ? quantize(numbers, type) : convertedNumbers(numbers, lite::dtypeOf(type));
+  call.outputs[result] = lite::isQuantized(type) ? quantize(numbers, type)
+                                                 : convertedNumbers(numbers, lite::dtypeOf(type));
 }
 
 Ints reducedShape(const KernelCall &call) {

@@ -54,7 +54,8 @@ bool isModest(const WindowAxis &axis) {
   return std::max({axis.taps, axis.stride, axis.dilation}) < limit;
 }
 
-/// XNNPACK's depthwise kernels end at 25 taps. It runs wider ones many times slower than plain loops.
+/// XNNPACK's depthwise kernels end at 25 taps. It runs wider ones many times slower than plain
+/// loops.
 bool isWideDepthwise(const ConvolutionSpec &spec) {
   constexpr int64_t mostTaps = 25;
   return spec.filter.dim(0) == spec.groups && spec.filter.dim(3) == 1 &&

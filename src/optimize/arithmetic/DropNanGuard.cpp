@@ -9,7 +9,8 @@ constexpr int longestMaskChain = 4;
 bool isScores(Value value) {
   std::optional<Affine> scaled = soleAffineProducer(value);
   bool isPlainScale = scaled && !scaled->shifts();
-  return llvm::isa_and_present<BatchMatMulOp>((isPlainScale ? scaled->input : value).getDefiningOp());
+  return llvm::isa_and_present<BatchMatMulOp>(
+      (isPlainScale ? scaled->input : value).getDefiningOp());
 }
 
 bool isFiniteNumber(Value value) { return std::isfinite(splatOf(value).value_or(NAN)); }
@@ -17,9 +18,11 @@ bool isFiniteNumber(Value value) { return std::isfinite(splatOf(value).value_or(
 /// Whether each row of a constant has a finite largest element, and no NaN.
 bool leavesEachRowOpen(const Tensor &mask) {
   ArrayRef<float> rest = mask.values<float>();
-  for (size_t width = mask.rank() == 0 ? 1 : mask.dim(-1); !rest.empty(); rest = rest.drop_front(width)) {
+  for (size_t width = mask.rank() == 0 ? 1 : mask.dim(-1); !rest.empty();
+       rest = rest.drop_front(width)) {
     ArrayRef<float> row = rest.take_front(width);
-    if (llvm::any_of(row, [](float x) { return std::isnan(x); }) || std::isinf(std::ranges::max(row)))
+    if (llvm::any_of(row, [](float x) { return std::isnan(x); }) ||
+        std::isinf(std::ranges::max(row)))
       return false;
   }
   return true;
@@ -29,9 +32,11 @@ bool isOpenMask(Value mask) {
   if (const Tensor *constant = constantOf(mask))
     return leavesEachRowOpen(*constant);
   Operation *op = mask.getDefiningOp();
-  for (int i = 0; i < longestMaskChain && (isReshape(op) || llvm::isa_and_present<BroadcastToOp>(op)); ++i)
+  for (int i = 0;
+       i < longestMaskChain && (isReshape(op) || llvm::isa_and_present<BroadcastToOp>(op)); ++i)
     op = op->getOperand(0).getDefiningOp();
-  return llvm::isa_and_present<SelectV2Op>(op) && llvm::all_of(op->getOperands().drop_front(), isFiniteNumber);
+  return llvm::isa_and_present<SelectV2Op>(op) &&
+         llvm::all_of(op->getOperands().drop_front(), isFiniteNumber);
 }
 
 /// Two masks could add up to -inf, so only one is allowed.

@@ -21,7 +21,8 @@ struct Gate {
 /// Takes the numbers off a value, down to the function that is not linear.
 Gate gateOf(Value value) {
   Gate gate{value};
-  for (int i = 0; i < longestGateChain && !nn::matchErf(gate.core) && !nn::matchErfc(gate.core); ++i) {
+  for (int i = 0; i < longestGateChain && !nn::matchErf(gate.core) && !nn::matchErfc(gate.core);
+       ++i) {
     Operation *op = gate.core.getDefiningOp();
     std::optional<Affine> affine = matchAffine(op);
     if (!affine || !affine->isUniform() || activationOf(op) != Activation::None)
@@ -76,9 +77,9 @@ LogicalResult recognizeGelu(MulOp op, Rewriter &rewriter) {
         (addsOne && isAbout(polynomialIn(nn::matchErf(gate.core), x), {0, erfSlope})) ||
         (gate.shift == 0 && isAbout(polynomialIn(nn::matchErfc(gate.core), x), {0, -erfSlope}));
     if (isExact || isApproximate)
-      return rewriter.replaceWith(withFactor(rewriter,
-                                         rewriter.op<GeluOp>(x, {{"approximate", isApproximate}}),
-                                         2 * factor * gate.scale));
+      return rewriter.replaceWith(
+          withFactor(rewriter, rewriter.op<GeluOp>(x, {{"approximate", isApproximate}}),
+                     2 * factor * gate.scale));
   }
   return rewriter.decline("no factor is the gate of a GELU of the other");
 }
@@ -122,7 +123,8 @@ LogicalResult recognizeHardSwish(MulOp op, Rewriter &rewriter) {
 }
 
 const Rewrite recognizeGeluRule(group::recognize, "recognize-gelu", recognizeGelu, 5);
-const Rewrite recognizeHardSwishRule(group::recognize, "recognize-hard-swish", recognizeHardSwish, 5);
+const Rewrite recognizeHardSwishRule(group::recognize, "recognize-hard-swish", recognizeHardSwish,
+                                     5);
 
 } // namespace
 } // namespace graphkiln::optimizer

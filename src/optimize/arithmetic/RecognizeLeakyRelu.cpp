@@ -26,7 +26,9 @@ struct Slope {
   double learned = 0;
 
   bool operator==(const Slope &) const = default;
-  Slope operator+(const Slope &other) const { return {fixed + other.fixed, learned + other.learned}; }
+  Slope operator+(const Slope &other) const {
+    return {fixed + other.fixed, learned + other.learned};
+  }
   Slope operator*(double factor) const { return {fixed * factor, learned * factor}; }
 };
 
@@ -37,7 +39,9 @@ struct Hinge {
   Hinge operator+(const Hinge &other) const { return {below + other.below, above + other.above}; }
   Hinge operator*(double factor) const { return {below * factor, above * factor}; }
   bool isFixed() const { return below.learned == 0 && above.learned == 0; }
-  Hinge positivePart() const { return {{std::min(below.fixed, 0.0)}, {std::max(above.fixed, 0.0)}}; }
+  Hinge positivePart() const {
+    return {{std::min(below.fixed, 0.0)}, {std::max(above.fixed, 0.0)}};
+  }
 };
 
 /// The operand of an ABS, or of a clamp at zero, or null.
@@ -45,7 +49,8 @@ Value bentOperand(Operation *op) {
   if (llvm::isa_and_present<AbsOp>(op))
     return op->getOperand(0);
   std::optional<Clamp> clamp = matchClamp(op);
-  bool isAtZero = clamp && (clamp->bounds == Bounds{.low = 0} || clamp->bounds == Bounds{.high = 0});
+  bool isAtZero =
+      clamp && (clamp->bounds == Bounds{.low = 0} || clamp->bounds == Bounds{.high = 0});
   return isAtZero ? clamp->input : Value();
 }
 
@@ -70,7 +75,8 @@ struct HingeReader {
     }
     if (auto product = dyn_cast<MulOp>(op))
       return readProduct(product, depth);
-    std::optional<Hinge> lhs = isa<AddOp, SubOp>(op) ? read(op->getOperand(0), depth + 1) : std::nullopt;
+    std::optional<Hinge> lhs =
+        isa<AddOp, SubOp>(op) ? read(op->getOperand(0), depth + 1) : std::nullopt;
     std::optional<Hinge> rhs = lhs ? read(op->getOperand(1), depth + 1) : std::nullopt;
     return rhs ? std::optional(*lhs + *rhs * (isa<AddOp>(op) ? 1 : -1)) : std::nullopt;
   }
@@ -92,7 +98,8 @@ private:
       return std::nullopt;
     learned = factor;
     std::optional<Hinge> inner = read(op->getOperand(1 - side), depth + 1);
-    return inner ? std::optional(Hinge{{0, inner->below.fixed}, {0, inner->above.fixed}}) : std::nullopt;
+    return inner ? std::optional(Hinge{{0, inner->below.fixed}, {0, inner->above.fixed}})
+                 : std::nullopt;
   }
 };
 

@@ -94,7 +94,8 @@ LogicalResult invertEquality(LogicalNotOp op, Rewriter &rewriter) {
 
 // select(not(c), x, y)  ->  select(c, y, x)
 LogicalResult swapChoices(Operation *op, Rewriter &rewriter) {
-  auto negation = isa<SelectOp, SelectV2Op>(op) ? op->getOperand(0).getDefiningOp<LogicalNotOp>() : nullptr;
+  auto negation =
+      isa<SelectOp, SelectV2Op>(op) ? op->getOperand(0).getDefiningOp<LogicalNotOp>() : nullptr;
   if (!negation)
     return rewriter.decline("no selection by a negated condition");
   return rewriter.replaceWith(
@@ -112,13 +113,15 @@ LogicalResult dropSelect(Operation *op, Rewriter &rewriter) {
   Shape shape = shapeOf(op->getResult(0));
   if (isQuantized(chosen) || (shapeOf(chosen) != shape && !shape.isStatic()))
     return rewriter.decline("the chosen operand is quantised, or broadcast to an unknown shape");
-  return rewriter.replaceWith(
-      shapeOf(chosen) == shape ? chosen : rewriter.broadcastTo(chosen, rewriter.ints(shape.sizes())));
+  return rewriter.replaceWith(shapeOf(chosen) == shape
+                                  ? chosen
+                                  : rewriter.broadcastTo(chosen, rewriter.ints(shape.sizes())));
 }
 
 const Rewrite dropNeutralRule(group::fuse, "simplify-arithmetic", dropNeutral, 4);
 const Rewrite dropInvolutionOfNegRule(group::fuse, "simplify-arithmetic", dropInvolution<NegOp>, 4);
-const Rewrite dropInvolutionOfLogicalNotRule(group::simplify, "simplify-arithmetic", dropInvolution<LogicalNotOp>);
+const Rewrite dropInvolutionOfLogicalNotRule(group::simplify, "simplify-arithmetic",
+                                             dropInvolution<LogicalNotOp>);
 const Rewrite subtractInsteadRule(group::fuse, "simplify-arithmetic", subtractInstead);
 const Rewrite multiplyInsteadRule(group::fuse, "simplify-arithmetic", multiplyInstead);
 const Rewrite squareDifferenceRule(group::fuse, "simplify-arithmetic", squareDifference);

@@ -70,7 +70,8 @@ LogicalResult foldIntoConsumer(Operation *op, Rewriter &rewriter) {
   for (const WeightedOp &layer : layers) {
     std::optional<Folded> folded = foldInto(layer, *affine);
     if (!folded)
-      return rewriter.decline("the weights would not be finite, or the bias would cancel a large sum");
+      return rewriter.decline(
+          "the weights would not be finite, or the bias would cancel a large sum");
     results.push_back(std::move(*folded));
   }
 

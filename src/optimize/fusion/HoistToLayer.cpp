@@ -107,12 +107,14 @@ LogicalResult hoistChannelwise(Operation *op, Rewriter &rewriter) {
 LogicalResult hoistBias(AddOp op, Rewriter &rewriter) {
   std::optional<Affine> bias = matchAffine(op);
   auto sum = bias ? soleProducer<AddOp>(bias->input) : nullptr;
-  if (!sum || sum.getActivation() != Activation::None || bias->axis != -1 || !bias->hasModestShift())
+  if (!sum || sum.getActivation() != Activation::None || bias->axis != -1 ||
+      !bias->hasModestShift())
     return rewriter.decline("no modest bias on a plain sum of its own");
   for (unsigned side : {0, 1}) {
     Value term = sum->getOperand(side);
     std::optional<WeightedOp> layer = matchWeighted(soleProducer(term));
-    if (!layer || constantOf(sum->getOperand(1 - side)) || activationOf(layer->op) != Activation::None || !layer->biasValues() ||
+    if (!layer || constantOf(sum->getOperand(1 - side)) ||
+        activationOf(layer->op) != Activation::None || !layer->biasValues() ||
         (!bias->isUniform() && bias->channels() != layer->channels))
       continue;
     Value biased = rewriter.add(term, channelConstant(rewriter, bias->shift));

@@ -68,16 +68,20 @@ LogicalResult sliceOfJoin(Operation *op, Rewriter &rewriter) {
 // slice(gather(x, i)),  gather(gather(x, i))  ->  gather(x, slice(i))
 // Holds for a vector x, such as a shape, when all indices and bounds are constant.
 LogicalResult pickIndices(Operation *op, Rewriter &rewriter) {
-  auto inner = isa<SliceOp, StridedSliceOp, GatherOp>(op) ? op->getOperand(0).getDefiningOp<GatherOp>() : nullptr;
+  auto inner = isa<SliceOp, StridedSliceOp, GatherOp>(op)
+                   ? op->getOperand(0).getDefiningOp<GatherOp>()
+                   : nullptr;
   if (!inner || !hasRank(inner.getInput(), 1) || inner.getBatchDims() != 0 ||
-      !keepsElementType(inner) || !keepsElementType(op) || dtypeOf(inner.getInput()) == DType::String)
+      !keepsElementType(inner) || !keepsElementType(op) ||
+      dtypeOf(inner.getInput()) == DType::String)
     return rewriter.decline("no part of what is gathered from a vector of numbers");
   Value indices = inner.getIndices();
   Shape result = shapeOf(op->getResult(0));
   if (!constantOf(indices) || !llvm::all_of(op->getOperands().drop_front(), constantOf) ||
       !result.isStatic() || result.elementCount().size() > constantOf(indices)->size())
     return rewriter.decline("the new indices would not be constant, or would be more");
-  Value picked = rewriter.recreate(op, operandsWith(op, 0, indices), {}, elementTypeOf(indices)).front();
+  Value picked =
+      rewriter.recreate(op, operandsWith(op, 0, indices), {}, elementTypeOf(indices)).front();
   return rewriter.replaceWith(rewriter.gather(inner.getInput(), picked));
 }
 
@@ -85,7 +89,8 @@ LogicalResult pickIndices(Operation *op, Rewriter &rewriter) {
 // Holds when y has the shape of x, as the kernel then moves `begin` to zero.
 LogicalResult dropOverwritten(DynamicUpdateSliceOp op, Rewriter &rewriter) {
   Value update = op->getOperand(1);
-  if (shapeOf(update) != shapeOf(op->getOperand(0)) || elementTypeOf(update) != elementTypeOf(op->getResult(0)))
+  if (shapeOf(update) != shapeOf(op->getOperand(0)) ||
+      elementTypeOf(update) != elementTypeOf(op->getResult(0)))
     return rewriter.decline("some elements may stay");
   return rewriter.replaceWith(update);
 }

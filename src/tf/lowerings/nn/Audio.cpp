@@ -19,7 +19,8 @@ Values spectrogram(const Node &node, Builder &b) {
   nn::WindowAxis window = nn::axesOf({{node.intAttr("stride")}}, {size}).front();
   std::vector<double> hann;
   for (int64_t i = 0; i < size; ++i)
-    hann.push_back(0.5 - 0.5 * std::cos(2 * pi * static_cast<double>(i) / static_cast<double>(size)));
+    hann.push_back(0.5 -
+                   0.5 * std::cos(2 * pi * static_cast<double>(i) / static_cast<double>(size)));
   Value frames = nn::framesAlong(b, b.transpose(node.input(0), {1, 0}), 1, window);
   Value tapered = b.mul(frames, b.constant(Tensor::fromDoubles(DType::Float32, {size}, hann)));
   Value sizes = b.op<lite::ComplexAbsOp>(

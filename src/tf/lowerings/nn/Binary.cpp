@@ -92,12 +92,14 @@ Values select(const Node &node, Builder &b) {
   Value condition = node.input(0);
   // The first version lets a vector pick along the first axis.
   if (node.op() == "Select" && lite::rankOf(condition) == 1)
-    condition = array::withUnitAxes(b, condition, 0, std::max<int64_t>(lite::rankOf(node.input(1)) - 1, 0));
+    condition =
+        array::withUnitAxes(b, condition, 0, std::max<int64_t>(lite::rankOf(node.input(1)) - 1, 0));
   if (!isComplex(dtypeOf(node.input(1))))
     return {b.select(condition, node.input(1), node.input(2))};
   Complex x = nn::splitComplex(b, node.input(1));
   Complex y = nn::splitComplex(b, node.input(2));
-  return {nn::joinComplex(b, {b.select(condition, x.real, y.real), b.select(condition, x.imag, y.imag)})};
+  return {nn::joinComplex(
+      b, {b.select(condition, x.real, y.real), b.select(condition, x.imag, y.imag)})};
 }
 
 // Where the bounds cross, TensorFlow's lower one wins.

@@ -47,17 +47,17 @@ Values blockLstm(const Node &node, Builder &b) {
   require(node.inputs().size() == 9, "a block LSTM needs 9 inputs");
   Value x = node.input(1);
   Value zeros = b.fill(b.vector({b.dim(x, 0), b.shape(node.input(2))}), b.scalarLike(x, 0));
-  Values last = b.forLoop(
-      b.cast(node.input(0), DType::Int32), {node.input(2), node.input(3), zeros, zeros},
-      [&](Builder &in, Value time, ArrayRef<Value> state) -> Values {
-        Values step = lstmStep(node, in, in.gather(x, time), state[0], state[1]);
-        auto stored = [&](Value history, Value latest) {
-          return in.op<lite::DynamicUpdateSliceOp>(
-              {history, in.expandDims(latest, 0), in.vector({time, 0, 0})});
-        };
-        return {step[cellOutput], step[hiddenOutput], stored(state[2], step[cellOutput]),
-                stored(state[3], step[hiddenOutput])};
-      });
+  Values last =
+      b.forLoop(b.cast(node.input(0), DType::Int32), {node.input(2), node.input(3), zeros, zeros},
+                [&](Builder &in, Value time, ArrayRef<Value> state) -> Values {
+                  Values step = lstmStep(node, in, in.gather(x, time), state[0], state[1]);
+                  auto stored = [&](Value history, Value latest) {
+                    return in.op<lite::DynamicUpdateSliceOp>(
+                        {history, in.expandDims(latest, 0), in.vector({time, 0, 0})});
+                  };
+                  return {step[cellOutput], step[hiddenOutput], stored(state[2], step[cellOutput]),
+                          stored(state[3], step[hiddenOutput])};
+                });
 
   // The gates are seldom read. Computing them again outside the loop lets them be dropped.
   auto previous = [&](Value initial, Value history) {
@@ -76,7 +76,8 @@ Values gruCell(const Node &node, Builder &b) {
   Values gates = b.split(sigmoid(b, dense(b, x, hidden, node.input(2), node.input(4))), 1, 2);
   Value candidate =
       b.op<lite::TanhOp>(dense(b, x, b.mul(hidden, gates[0]), node.input(3), node.input(5)));
-  return {gates[0], gates[1], candidate, b.add(b.mul(gates[1], b.sub(hidden, candidate)), candidate)};
+  return {gates[0], gates[1], candidate,
+          b.add(b.mul(gates[1], b.sub(hidden, candidate)), candidate)};
 }
 
 const Lowerings cellsLowerings{

@@ -10,8 +10,8 @@ Value complexProduct(Builder &b, nn::Complex x, nn::Complex y,
                      function_ref<Value(Value, Value)> times) {
   Value real = times(x.real, y.real);
   Value imag = times(x.real, y.imag);
-  return nn::joinComplex(
-      b, {b.sub(real, times(x.imag, y.imag)), b.add(imag, times(x.imag, y.real))});
+  return nn::joinComplex(b,
+                         {b.sub(real, times(x.imag, y.imag)), b.add(imag, times(x.imag, y.real))});
 }
 
 Values matMul(const Node &node, Builder &b) {
@@ -37,7 +37,8 @@ Values einsum(const Node &node, Builder &b) {
     return {nn::einsum(b, equation, node.inputs())};
   nn::Complex lhs = nn::splitComplex(b, node.input(0));
   if (node.inputs().size() == 1)
-    return {nn::joinComplex(b, {nn::einsum(b, equation, lhs.real), nn::einsum(b, equation, lhs.imag)})};
+    return {
+        nn::joinComplex(b, {nn::einsum(b, equation, lhs.real), nn::einsum(b, equation, lhs.imag)})};
   require(node.inputs().size() == 2, "an einsum has more than two operands");
   return {complexProduct(b, lhs, nn::splitComplex(b, node.input(1)),
                          [&](Value x, Value y) { return nn::einsum(b, equation, {x, y}); })};

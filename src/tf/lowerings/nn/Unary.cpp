@@ -41,7 +41,9 @@ Value square(Builder &b, Value x) {
 Value relu6(Builder &b, Value x) { return nn::clip(b, x, b.scalarLike(x, 0), b.scalarLike(x, 6)); }
 Value selu(Builder &b, Value x) { return nn::selu(b, x); }
 
-Complex complexNegate(Builder &b, Complex x) { return {nn::negate(b, x.real), nn::negate(b, x.imag)}; }
+Complex complexNegate(Builder &b, Complex x) {
+  return {nn::negate(b, x.real), nn::negate(b, x.imag)};
+}
 Complex complexSquare(Builder &b, Complex x) { return nn::multiply(b, x, x); }
 Complex complexReciprocal(Builder &b, Complex x) {
   return nn::divide(b, {b.scalarLike(x.real, 1), b.scalarLike(x.real, 0)}, x);
@@ -54,12 +56,15 @@ Complex complexSign(Builder &b, Complex x) {
 }
 
 Values leakyRelu(const Node &node, Builder &b) {
-  return {b.op<lite::LeakyReluOp>(node.input(0), {{"alpha", double{node.floatAttr("alpha", 0.2F)}}})};
+  return {
+      b.op<lite::LeakyReluOp>(node.input(0), {{"alpha", double{node.floatAttr("alpha", 0.2F)}}})};
 }
 
 Values real(const Node &node, Builder &b) { return {nn::splitComplex(b, node.input(0)).real}; }
 Values imag(const Node &node, Builder &b) { return {nn::splitComplex(b, node.input(0)).imag}; }
-Values complexAbs(const Node &node, Builder &b) { return {b.op<lite::ComplexAbsOp>(node.input(0))}; }
+Values complexAbs(const Node &node, Builder &b) {
+  return {b.op<lite::ComplexAbsOp>(node.input(0))};
+}
 Values angle(const Node &node, Builder &b) {
   Complex x = nn::splitComplex(b, node.input(0));
   return {nn::atan2(b, x.imag, x.real)};
