@@ -56,6 +56,9 @@ public:
       for (auto [slot, channel] : llvm::zip(slots, channels)) {
         if (channel.revents != 0)
           receive(slot);
+        // A child of the worker may keep the channel open after it has gone.
+        else if (slot.task && slot.process->hasEnded())
+          conclude(slot, {retire(slot, {})});
         if (slot.task && Clock::now() - slot.started > options.timeLimit) {
           retire(slot, {});
           conclude(slot, {text("the time limit of ", options.timeLimit.count(),

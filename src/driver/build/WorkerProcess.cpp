@@ -17,12 +17,6 @@ namespace {
   throwError(ErrorKind::File, text("cannot start a worker: ", std::strerror(error)));
 }
 
-/// Leaves the child unreaped, so that its process group cannot pass to a stranger.
-bool hasEnded(pid_t pid) {
-  siginfo_t info{};
-  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid;
-}
-
 } // namespace
 
 WorkerProcess::WorkerProcess(uint64_t memoryLimit) {
@@ -59,13 +53,19 @@ WorkerProcess::~WorkerProcess() {
   close(socket);
 }
 
+// Leaves the child unreaped, so that its process group cannot pass to a stranger.
+bool WorkerProcess::hasEnded() const {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid;
+}
+
 void WorkerProcess::interrupt() const {
   shutdown(socket, SHUT_RDWR);
   kill(-pid, SIGTERM);
 }
 
 std::string WorkerProcess::finish(std::chrono::steady_clock::time_point deadline) {
-  while (std::chrono::steady_clock::now() < deadline && !hasEnded(pid))
+  while (std::chrono::steady_clock::now() < deadline && !hasEnded())
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   kill(-pid, SIGKILL);
   int status = 0;

@@ -18,6 +18,7 @@ public:
 
   pid_t id() const { return pid; }
   int channel() const { return socket; }
+  bool hasEnded() const;
   /// Asks it to unwind and end.
   void interrupt() const;
   /// Gives it until `deadline` to end, then kills its whole group. Says how it ended.
