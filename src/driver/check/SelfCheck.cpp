@@ -30,7 +30,8 @@ double workOf(Value result, int64_t elements) {
   constexpr double workOfAnyOp = 4000;
   constexpr double productsPerUnit = 32;
   Operation *op = result.getDefiningOp();
-  auto declared = static_cast<double>(target::bytesOf(result) / elementSize(lite::dtypeOf(result)));
+  int64_t count = target::bytesOf(result) / elementSize(lite::dtypeOf(result));
+  auto declared = static_cast<double>(count);
   double products = op ? static_cast<double>(target::multiplyAccumulates(op)) : 0;
   return workOfAnyOp +
          static_cast<double>(elements) * (1 + products / std::max(declared, 1.0) / productsPerUnit);

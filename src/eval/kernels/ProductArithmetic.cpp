@@ -60,7 +60,7 @@ template <typename T> int32_t nearest(T value) {
 
 /// A whole number that a float kernel has left in the room of an int32.
 template <typename T> T wholeSum(int32_t bits) {
-  constexpr auto reach = static_cast<float>(std::numeric_limits<T>::max() / 2);
+  constexpr auto reach = static_cast<float>(std::numeric_limits<T>::max() >> 1);
   return static_cast<T>(smaller(larger(std::bit_cast<float>(bits), -reach), reach));
 }
 

@@ -194,6 +194,9 @@ StringRef whyMicroRefusesWeights(Operation *op) {
     return "Micro reads no sparse or shuffled weights";
   if (isa<SvdfOp, UnidirectionalSequenceLstmOp, BatchMatMulOp>(op) || !isQuantized(input))
     return "";
+  if (isa<TransposeConvOp>(op) && dtypeOf(input) == DType::Int16 && OpFacts(op).has(3) &&
+      dtypeOf(op->getOperand(3)) == DType::Int32)
+    return "Micro would read its 32-bit bias as a 64-bit one";
   bool takesInt4 = dtypeOf(input) == DType::Int8 && !isa<TransposeConvOp>(op) &&
                    (!isa<FullyConnectedOp>(op) || gridOf(weights));
   if (dtypeOf(weights) != DType::Int8 && !(takesInt4 && dtypeOf(weights) == DType::Int4))
