@@ -12,6 +12,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 HERE = Path(__file__).parent
+TURNS = 9
 
 
 def ours(program: Path, model: Path, threads: int, samples: int) -> float:
@@ -38,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path, help=".tflite files")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--samples", type=int, default=100, help="of which the median counts")
+    parser.add_argument("--samples", type=int, default=30, help="of which the median counts")
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
     args = parser.parse_args()
 
@@ -46,8 +47,15 @@ def main() -> None:
     print("|---" * 5 + "|")
     for model in args.models:
         for threads in args.threads:
-            own = ours(args.program, model, threads, args.samples)
-            other = theirs(model, threads, args.samples)
+            # Taking turns keeps a slow spell of the machine from falling on one side.
+            turns = [
+                (
+                    ours(args.program, model, threads, args.samples),
+                    theirs(model, threads, args.samples),
+                )
+                for _ in range(TURNS)
+            ]
+            own, other = map(statistics.median, zip(*turns, strict=True))
             row = f"{own * 1e3:.2f} | {other * 1e3:.2f} | {own / other:.2f}"
             print(f"| {model.stem} | {threads} | {row} |", flush=True)
 

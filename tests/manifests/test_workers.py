@@ -40,7 +40,9 @@ def test_a_killed_worker(tmp_path):
     worker, child = hung_processes(tmp_path)
     assert os.getpgid(child) == worker
     os.kill(worker, signal.SIGKILL)
-    models = {model["output"]: model for model in json.loads(build.communicate(timeout=60)[0])["models"]}
+    models = {
+        model["output"]: model for model in json.loads(build.communicate(timeout=60)[0])["models"]
+    }
     assert_only_bad_failed(project, models, "signal 9")
     wait_for(lambda: has_ended(child))
 

@@ -4,6 +4,7 @@
 
 #ifdef GRAPHKILN_HAS_XNNPACK
 
+#include "eval/kernels/Pointwise.h"
 #include "eval/kernels/RealValues.h"
 #include "support/Parallel.h"
 
@@ -49,6 +50,29 @@ private:
   int64_t workPerOutput;
 };
 
+/// It shares XNNPACK's threads, which would otherwise spin while it runs.
+class PointwiseConvolver : public Convolver {
+public:
+  explicit PointwiseConvolver(const ConvolutionSpec &spec) : product(spec) {}
+
+  void run(const Tensor &input, const Tensor &output) override {
+    if (output.size() == 0)
+      return;
+    int64_t rows = output.size() / output.dim(3);
+    auto runPart = [&](size_t part) {
+      product.runPart(static_cast<int64_t>(part), rows, input.values<float>().data(),
+                      output.mutableValues<float>().data());
+    };
+    pthreadpool_parallelize_1d(
+        output.size() >= threadedWork / input.dim(3) ? threadPool() : nullptr,
+        [](void *body, size_t part) { (*static_cast<decltype(runPart) *>(body))(part); }, &runPart,
+        product.partsFor(rows), PTHREADPOOL_FLAG_DISABLE_DENORMALS);
+  }
+
+private:
+  PointwiseProduct product;
+};
+
 bool isModest(const WindowAxis &axis) {
   constexpr int64_t limit = 1 << 15;
   return std::max({axis.taps, axis.stride, axis.dilation}) < limit;
@@ -69,6 +93,8 @@ std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec) {
   const auto &[filter, bias, y, x, groups, activation] = spec;
   if (!isReady || filter.size() == 0 || !isModest(y) || !isModest(x) || isWideDepthwise(spec))
     return nullptr;
+  if (PointwiseProduct::suits(spec))
+    return std::make_unique<PointwiseConvolver>(spec);
   auto [low, high] = clampRange(activation);
   int64_t outputs = filter.dim(0), inputs = filter.dim(3);
   xnn_operator_t op = nullptr;
