@@ -35,6 +35,8 @@ def test_padding(dynamic, tmp_path):
         g.op("Pad", x, [0, 1, 2, 1, 3, 0], mode=mode)
         g.op("Pad", x, [2, 1], 1.5, [-1], mode=mode)
         g.op("Pad", x, [0, -1, 1, 0, 0, -2], mode=mode)
+    for before, after in ((3, -6), (-6, 3), (4, -7), (-5, 2)):
+        g.op("Pad", x, [0, 0, before, 0, 0, after], 1.5)
     g.check(tmp_path)
 
 

@@ -2,7 +2,9 @@
 
 import itertools
 
+import harness
 import numpy as np
+import onnx_graphs
 import pytest
 from onnx_graphs import Graph, both_shapes, combinations
 
@@ -215,3 +217,15 @@ def test_a_square_tensor_keeps_its_layout(tmp_path):
     for branch in branches:
         g.op("Conv", branch, g.normal(4, 4, 1, 1))
     g.check(tmp_path, atol=1e-4)
+
+
+def test_a_dilated_pool_with_auto_pad_follows_the_text_and_warns(tmp_path):
+    model = onnx_graphs.parse(
+        """g (float[1, 1, 5] x) => (float[1, 1, 5] y) {
+            y = MaxPool<kernel_shape = [2], dilations = [2], auto_pad = "SAME_UPPER">(x)
+        }"""
+    )
+    result = tmp_path / "m.tflite"
+    done = harness.graphkiln("convert", onnx_graphs.saved(model, tmp_path), "-o", result)
+    assert "ONNX Runtime may pad less" in done.stderr
+    assert harness.run(result, {"x": [[[5, 1, 2, 4, 3]]]})["y"].tolist() == [[[1, 5, 4, 3, 4]]]

@@ -36,6 +36,17 @@ Value crop(Builder &b, Value input, Values &amounts) {
   return input;
 }
 
+bool isNoAmount(Value amount) { return splatOf(amount) == 0; }
+
+/// It crops last, as a crop may reach past the input into the padding of the other side.
+Value padWithValue(Builder &b, Value input, Values amounts, Value value) {
+  Values growth = llvm::map_to_vector<4>(amounts, [&](Value each) { return b.maximum(each, 0); });
+  if (!llvm::all_of(growth, isNoAmount))
+    input = b.pad(input, SmallVector<Operand>(growth.begin(), growth.end()),
+                  value ? b.reshape(value, {}) : zeroScalar(b, dtypeOf(input)));
+  return crop(b, input, amounts);
+}
+
 /// MIRROR_PAD reflects only once.
 bool fitsMirrorKernel(Value input, ArrayRef<Value> amounts, PadMode mode) {
   if (mode != PadMode::Reflect && mode != PadMode::Symmetric)
@@ -67,14 +78,13 @@ Value pad(Builder &b, Value input, Value amounts, PadMode mode, Value value) {
   if (rank == 0)
     return input;
   Values sides = splitAmounts(b, amounts, rank);
+  if (mode == PadMode::Constant)
+    return padWithValue(b, input, sides, value);
   input = crop(b, input, sides);
-  auto isZero = [](Value amount) { return splatOf(amount) == 0; };
-  if (llvm::all_of(sides, isZero))
+  if (llvm::all_of(sides, isNoAmount))
     return input;
 
   SmallVector<Operand> operands(sides.begin(), sides.end());
-  if (mode == PadMode::Constant)
-    return b.pad(input, operands, value ? b.reshape(value, {}) : zeroScalar(b, dtypeOf(input)));
   if (fitsMirrorKernel(input, sides, mode)) {
     MirrorMode mirror = mode == PadMode::Reflect ? MirrorMode::Reflect : MirrorMode::Symmetric;
     return b.op<MirrorPadOp>({input, b.reshape(b.vector(operands), {rank, 2})}, {{"mode", mirror}});
@@ -82,7 +92,7 @@ Value pad(Builder &b, Value input, Value amounts, PadMode mode, Value value) {
   for (int64_t axis = 0; axis < rank; ++axis) {
     Value before = sides[2 * axis];
     Value after = sides[2 * axis + 1];
-    if (isZero(before) && isZero(after))
+    if (isNoAmount(before) && isNoAmount(after))
       continue;
     Value size = b.dim(input, axis);
     Value positions = b.sub(b.range(b.add(size, b.add(before, after))), before);

@@ -3,6 +3,7 @@
 #include "builder/nn/Elementary.h"
 #include "onnx/lowerings/Common.h"
 #include "onnx/lowerings/Layers.h"
+#include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -16,6 +17,9 @@ nn::Pool poolOf(const Node &node, Value x) {
           " does not fit shape ", shapeOf(x));
   pool.window = windowOf(node, spatialRankOf(x));
   pool.ceilMode = node.boolAttr("ceil_mode") && pool.window.padding == nn::Padding::Explicit;
+  if (pool.window.padding != nn::Padding::Explicit &&
+      llvm::any_of(pool.window.dilations, [](int64_t dilation) { return dilation > 1; }))
+    warn("a dilated pool with auto_pad is padded as ONNX defines it; ONNX Runtime may pad less");
   return pool;
 }
 
