@@ -302,6 +302,6 @@ class Comparison:
         for runtime in [self.runtimes[1]] if exact else [self.runtimes[1], self.delegated]:
             actual = call(runtime, inputs, name)
             for key, wanted in expected.items():
-                size = np.abs(np.float64(wanted[np.isfinite(wanted)])).max(initial=1)
+                size = np.abs(wanted[np.isfinite(wanted)].astype(np.float64)).max(initial=1)
                 rtol, atol = (0, 0) if exact else (1e-4, 2e-5 * size)
                 assert_close(actual[key], wanted, rtol, atol, f"{name}: {self.ops_before(name)}")
