@@ -33,6 +33,12 @@ def graphkiln(*arguments, expect=0, **options):
     return done
 
 
+def start(*arguments):
+    """Starts the program. It heeds Ctrl-C even if the tests run as a job that ignores it."""
+    command = ["env", "--default-signal=INT", BUILD / "graphkiln", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
 def convert(model, result, *flags):
     graphkiln("convert", model, "-o", result, *flags)
     return Path(result)

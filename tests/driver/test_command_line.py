@@ -9,7 +9,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BUILD, convert, graphkiln, load, refusal, run
+from harness import BUILD, convert, graphkiln, load, refusal, run, start
 from samples import CALIBRATION, EVALUATION, FASHION, INT8, dense_model, dense_weights
 
 
@@ -158,8 +158,7 @@ def test_ctrl_c_leaves_the_old_file(tmp_path):
     result = tmp_path / "m.tflite"
     result.write_bytes(b"old")
     much_data = ["--calibration", CALIBRATION] * 500
-    command = [BUILD / "graphkiln", "convert", FASHION, "-o", result, "--events", *INT8, *much_data]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with start("convert", FASHION, "-o", result, "--events", *INT8, *much_data) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         process.communicate()

@@ -1,11 +1,10 @@
 """A folder with a manifest, and ways to build it."""
 
 import json
-import subprocess
 import time
 from pathlib import Path
 
-from harness import BUILD, convert, graphkiln
+from harness import convert, graphkiln, start
 
 
 def manifest_of(models):
@@ -35,8 +34,7 @@ class Project:
         return [model["status"] for model in self.build(*flags, **options).values()]
 
     def start(self, *flags):
-        command = [BUILD / "graphkiln", *self.arguments(*flags)]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        return start(*self.arguments(*flags))
 
     def assert_as_lone_conversions(self, *outputs):
         for model in self.models:
