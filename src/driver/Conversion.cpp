@@ -1,6 +1,7 @@
 #include "driver/Conversion.h"
 
 #include "builder/Rewrite.h"
+#include "driver/Calls.h"
 #include "driver/Describe.h"
 #include "driver/Version.h"
 #include "legalize/Legalize.h"
@@ -28,10 +29,8 @@ const FlagGroup compilerFlags{
      {"stats", FlagKind::Switch, "", "Also list the ops written and the rewrites fired"}}};
 
 void configureJob(const Settings &settings) {
-  constexpr int64_t mostThreads = 1024;
+  useThreads(settings);
   Job &job = currentJob();
-  if (std::optional<int64_t> threads = settings.integer("threads", 1, mostThreads))
-    job.threads = *threads;
   job.rewritesFired.clear();
   job.disabledPasses.clear();
   std::vector<std::string> known;

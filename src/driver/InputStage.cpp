@@ -3,6 +3,7 @@
 #include "builder/Builder.h"
 #include "driver/Conversion.h"
 #include "lite/Functions.h"
+#include "quantize/Grid.h"
 
 namespace graphkiln {
 namespace {
@@ -12,11 +13,6 @@ struct QuantizedInput {
   DType storage = DType::UInt8;
   double scale = 1;
   int64_t zeroPoint = 0;
-
-  bool isSigned() const { return storage != DType::UInt8; }
-  unsigned bits() const { return elementSize(storage) * 8; }
-  int64_t lowest() const { return isSigned() ? llvm::minIntN(bits()) : 0; }
-  int64_t highest() const { return isSigned() ? llvm::maxIntN(bits()) : llvm::maxUIntN(bits()); }
 };
 
 QuantizedInput parseQuantizedInput(StringRef given) {
@@ -35,20 +31,18 @@ QuantizedInput parseQuantizedInput(StringRef given) {
     usageError("the scale of ", quote(name), " must be above 0");
   bool isSymmetric = input.storage == DType::Int16;
   if (isSymmetric ? input.zeroPoint != 0
-                  : input.zeroPoint < input.lowest() || input.zeroPoint > input.highest())
+                  : input.zeroPoint < quantize::lowestOf(input.storage) ||
+                        input.zeroPoint > quantize::highestOf(input.storage))
     usageError(input.storage, " cannot have the zero point ", input.zeroPoint);
   return input;
 }
 
 void takeIntegers(FuncOp function, unsigned index, const QuantizedInput &input) {
   mlir::BlockArgument argument = function.getArgument(index);
-  Type real = lite::elementTypeOf(argument.getType());
-  require(real.isF32(), "--quantized-input needs a float32 input, and ", quote(input.name), " is ",
-          lite::dtypeOf(argument));
-  Type quantized = mlir::quant::UniformQuantizedType::get(
-      input.isSigned() ? mlir::quant::QuantizationFlags::Signed : 0,
-      mlir::IntegerType::get(function.getContext(), input.bits()), real, input.scale,
-      input.zeroPoint, input.lowest(), input.highest());
+  require(quantize::isFloat32(argument), "--quantized-input needs a float32 input, and ",
+          quote(input.name), " is ", lite::dtypeOf(argument));
+  Type quantized = quantize::Grid::uniform(input.storage, input.scale, input.zeroPoint)
+                       .type(function.getContext());
   argument.setType(lite::tensorType(lite::shapeOf(argument), quantized));
   auto inserter = mlir::OpBuilder::atBlockBegin(argument.getOwner());
   Value dequantized = Builder(inserter, argument.getLoc()).op<lite::DequantizeOp>(argument);

@@ -10,6 +10,8 @@ namespace {
 constexpr double smallestScale = 1e-15;
 constexpr int64_t signOffset = 128;
 
+} // namespace
+
 int64_t lowestOf(DType storage) {
   return isUnsigned(storage) ? 0 : llvm::minIntN(bitWidth(storage));
 }
@@ -17,8 +19,6 @@ int64_t lowestOf(DType storage) {
 int64_t highestOf(DType storage) {
   return llvm::maxIntN(bitWidth(storage) + (isUnsigned(storage) ? 1 : 0));
 }
-
-} // namespace
 
 Range rangeOf(ArrayRef<float> values) {
   if (values.empty())
