@@ -155,15 +155,15 @@ void useThreads(const Settings &settings) {
     currentJob().threads = *threads;
 }
 
-std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::NamedTensors arrays,
-                            int64_t defaultSamples) {
+std::vector<Call> planCalls(ModuleOp module, const Settings &settings, int64_t defaultSamples) {
   constexpr int64_t mostSamples = 10'000;
-  if (arrays.empty() && !settings.has("data"))
+  if (!settings.has("data"))
     return seededCalls(module, settings.integer("samples", 1, mostSamples).value_or(defaultSamples),
                        settings.integer("seed", 0, INT32_MAX).value_or(0));
   for (StringRef flag : {"samples", "seed"})
     if (settings.has(flag))
       usageError("--", flag, " applies only without --data");
+  data::NamedTensors arrays;
   for (const std::string &path : settings.all("data"))
     for (auto &[name, tensor] : data::loadArrays(path))
       arrays.push_back({name.empty() ? llvm::sys::path::stem(path).str() : name, tensor});

@@ -26,10 +26,9 @@ const FlagGroup &callFlags();
 /// Gives the current job the number of threads in `--threads`.
 void useThreads(const Settings &settings);
 
-/// The calls that `arrays` and the files in `--data` describe, in order. Without any, each
+/// The calls that the files in `--data` describe, in order. Without any, each
 /// signature is called `defaultSamples` times, or as often as `--samples` says, on seeded inputs.
-std::vector<Call> planCalls(ModuleOp module, const Settings &settings, data::NamedTensors arrays,
-                            int64_t defaultSamples);
+std::vector<Call> planCalls(ModuleOp module, const Settings &settings, int64_t defaultSamples);
 
 /// The key that an output of `call` has in a file.
 std::string outputKey(const Call &call, unsigned output);

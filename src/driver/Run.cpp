@@ -63,7 +63,7 @@ std::vector<const FlagGroup *> runFlags() {
   return {&callFlags(), &runResultFlags, &sourceFlags()};
 }
 
-RunResult runModel(const Source &source, const Settings &settings, data::NamedTensors arrays) {
+RunResult runModel(const Source &source, const Settings &settings) {
   useThreads(settings);
   std::unique_ptr<MLIRContext> context = lite::makeContext();
   OwnedModule module = importSource(*context, source, sourceOptions(settings));
@@ -74,7 +74,7 @@ RunResult runModel(const Source &source, const Settings &settings, data::NamedTe
   RunResult result;
   eval::Evaluator evaluator(*module);
   std::vector<double> seconds;
-  for (Call &call : planCalls(*module, settings, std::move(arrays), 1)) {
+  for (Call &call : planCalls(*module, settings, 1)) {
     std::vector<Tensor> outputs = Feed(call, settings).runAll([&](ArrayRef<Tensor> inputs) {
       auto start = std::chrono::steady_clock::now();
       std::vector<Tensor> given = evaluator.run(call.function, inputs);

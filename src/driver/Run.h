@@ -15,7 +15,7 @@ struct RunResult {
 
 std::vector<const FlagGroup *> runFlags();
 
-/// Evaluates a model as it is, on `arrays` and the files in `--data`. Writes no file.
-RunResult runModel(const Source &source, const Settings &settings, data::NamedTensors arrays = {});
+/// Evaluates a model as it is, on the files in `--data`. Writes no file.
+RunResult runModel(const Source &source, const Settings &settings);
 
 } // namespace graphkiln

@@ -258,10 +258,10 @@ std::vector<const FlagGroup *> verifyFlags() {
   return {&againstFlags, &callFlags(), &boundFlags(), &sourceFlags()};
 }
 
-Verdict verifyModel(const Source &model, const Settings &settings, data::NamedTensors arrays) {
+Verdict verifyModel(const Source &model, const Settings &settings) {
   constexpr int64_t seededSamples = 4;
   std::optional<std::string> against = settings.string("against");
-  if (!against && !settings.has("data") && arrays.empty())
+  if (!against && !settings.has("data"))
     usageError("verify needs --against SOURCE, or --data with recorded outputs");
   useThreads(settings);
   std::unique_ptr<MLIRContext> context = lite::makeContext();
@@ -279,7 +279,7 @@ Verdict verifyModel(const Source &model, const Settings &settings, data::NamedTe
     requireKernels(*reference);
   }
   Phase phase("verify");
-  std::vector<Call> calls = planCalls(*module, settings, std::move(arrays), seededSamples);
+  std::vector<Call> calls = planCalls(*module, settings, seededSamples);
   return Verifier(*module, *reference, settings, std::move(calls)).verify();
 }
 

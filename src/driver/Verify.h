@@ -1,6 +1,5 @@
 #pragma once
 
-#include "data/Arrays.h"
 #include "driver/Describe.h"
 #include "driver/Source.h"
 
@@ -16,7 +15,7 @@ struct Verdict {
 std::vector<const FlagGroup *> verifyFlags();
 
 /// Compares a model's outputs with those of the source in `--against`, or else with the recorded
-/// ones among `arrays` and the files in `--data`.
-Verdict verifyModel(const Source &model, const Settings &settings, data::NamedTensors arrays = {});
+/// ones in the files in `--data`.
+Verdict verifyModel(const Source &model, const Settings &settings);
 
 } // namespace graphkiln
