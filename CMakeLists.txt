@@ -12,6 +12,7 @@ project(graphkiln VERSION 0.1.0 LANGUAGES C CXX)
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Libraries.cmake)
 
 # The folders that make up the compiler, in the order in which a model meets them.
@@ -21,5 +22,6 @@ foreach(folder support lite eval builder data tf onnx tflite optimize legalize q
 endforeach()
 
 add_subdirectory(tools)
+add_subdirectory(tests/fuzz)
 add_subdirectory(python)
 include(cmake/Install.cmake)

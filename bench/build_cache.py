@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from measure import measure
+from measure import add_program_flag, measure
 from quantize_zoo import varied
 
-HERE = Path(__file__).parent
 CALIBRATED = "kws_dscnn"
 
 
@@ -55,7 +54,7 @@ def change_one_weight(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:

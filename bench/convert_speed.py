@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import geometric_mean, measure, median_of
+from measure import add_program_flag, geometric_mean, measure, median_of
 
 HERE = Path(__file__).parent
 CNNS = [
@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
     parser.add_argument("models", nargs="*", default=CNNS)
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print(

@@ -13,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from measure import add_program_flag
 from score import load_case, source_flags
 
 LARGEST_BYTES = 4 << 20
@@ -42,9 +43,7 @@ def main() -> int:
     parser.add_argument("groups", nargs="+", type=Path, help="folders of cases, as for score.py")
     parser.add_argument("--count", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--program", type=Path, default=Path(__file__).parent / "../build/graphkiln"
-    )
+    add_program_flag(parser)
     args = parser.parse_args()
 
     groups = [

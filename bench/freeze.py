@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
+from measure import add_program_flag
 from score import DEFAULT_TOLERANCE, Case, load_case, mismatch
 
 
-def check_signature(converter: str, case: Case, signature: str, frozen: Path) -> str | None:
+def check_signature(program: Path, case: Case, signature: str, frozen: Path) -> str | None:
     """Returns what is wrong, if anything."""
-    command = [converter, "freeze", str(case.model), "-o", str(frozen), "--json"]
+    command = [str(program), "freeze", str(case.model), "-o", str(frozen), "--json"]
     command += ["--signature", signature]
     command += ["--tags", case.options["tags"]] if "tags" in case.options else []
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -39,7 +40,7 @@ def check_signature(converter: str, case: Case, signature: str, frozen: Path) ->
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("group", type=Path, help="a folder of cases")
-    parser.add_argument("--converter", default="build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     cases = (load_case(folder) for folder in sorted(args.group.iterdir()))
@@ -47,7 +48,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for case in (case for case in cases if case and case.model.name == "saved_model"):
             for signature in sorted({call.signature for call in case.calls}):
-                fault = check_signature(args.converter, case, signature, Path(scratch, "frozen.pb"))
+                fault = check_signature(args.program, case, signature, Path(scratch, "frozen.pb"))
                 print(f"{case.name} {signature}: {fault or 'pass'}", flush=True)
                 outcomes.append(fault is None)
     print(f"{sum(outcomes)}/{len(outcomes)} signatures pass")

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from litert_runs import Arrays, convert, run_calls, sqnr
+from measure import add_program_flag
 from score import DEFAULT_TOLERANCE, mismatch
 
-HERE = Path(__file__).parent
 MODES = ["fp16", "dynamic", "int4", "int8", "int16"]
 SAMPLES = 4
 
@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("hub", type=Path, help="the folder that hub_export.py wrote")
     parser.add_argument("models", nargs="*", help="default: all")
     parser.add_argument("--modes", nargs="*", choices=MODES, default=["dynamic", "int8"])
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print("| Model | Mode | File, MB | Ops | SQNR against ONNX Runtime, dB |")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
-from measure import geometric_mean
+from measure import add_program_flag, geometric_mean
 from score import Call, Case, convert, load_case
 
 HERE = Path(__file__).parent
@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", help="default: all that both converters take")
     parser.add_argument("--theirs", type=Path, help="keeps TensorFlow's files, as NAME.tflite")
     parser.add_argument("--seconds", type=float, default=5, help="CPU time for each model")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print("| Model | Our ops | Its ops | Ours, ms | TensorFlow's, ms | Ratio | Its file twice |")

@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 import tf_keras
 from ai_edge_litert.interpreter import Interpreter
+from measure import add_program_flag
 
 # Batch, steps, features and units.
 SIZES = [(1, 20, 8, 16), (1, 50, 32, 64), (8, 50, 32, 64), (1, 100, 40, 256), (1, 1000, 40, 64)]
@@ -49,7 +50,7 @@ def convert_three_ways(program: Path, size: tuple[int, int, int, int], folder: P
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path("build/graphkiln"))
+    add_program_flag(parser)
     program = parser.parse_args().program
     rows = ["| Batch | Steps | Features | Units | Loop | Unrolled | Fused |", "|---" * 7 + "|"]
     for size in SIZES:

@@ -1,5 +1,6 @@
 """Times a command and finds its peak memory."""
 
+import argparse
 import math
 import subprocess
 import tempfile
@@ -14,6 +15,11 @@ class Measurement:
     seconds: float
     peak_bytes: int
     output: str
+
+
+def add_program_flag(parser: argparse.ArgumentParser) -> None:
+    built = Path(__file__).parent.parent / "build/graphkiln"
+    parser.add_argument("--program", type=Path, default=built, help="the graphkiln to measure")
 
 
 def measure(command: Sequence[str | Path]) -> Measurement:

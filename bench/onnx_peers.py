@@ -20,10 +20,9 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from latency import count_ops, median_latencies
-from measure import Measurement, geometric_mean, measure, median_of
+from measure import Measurement, add_program_flag, geometric_mean, measure, median_of
 from score import DEFAULT_TOLERANCE, Case, judge_in_child, load_case, mismatch, source_flags
 
-HERE = Path(__file__).parent
 PEER_TIMEOUT_S = 900
 MIB = 1 << 20
 
@@ -118,7 +117,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="regular expression on case names")
     parser.add_argument("--theirs", type=Path, help="keeps onnx2tf's files and measurements")
     parser.add_argument("--seconds", type=float, default=2, help="CPU time for each latency")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print("| Ours / onnx2tf's | Outcome | Seconds | Peak, MiB | Ops | Latency, ms |")

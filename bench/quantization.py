@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 from litert_runs import Arrays, convert, run_calls, sqnr
+from measure import add_program_flag
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -179,7 +180,7 @@ def main() -> None:
     parser.add_argument("--rows", nargs="*", choices=kinds, default=kinds)
     parser.add_argument("--keep", type=Path, help="keeps float and peers' files for the next run")
     parser.add_argument("--aeq-python", default=sys.executable, help="has ai-edge-quantizer")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print("| Model | Quantiser | kB | SQNR, dB | Task |\n|---|---|--:|--:|---|")

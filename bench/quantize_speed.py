@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from litert_runs import convert, run_calls, sqnr
-from measure import measure, median_of
+from measure import add_program_flag, measure, median_of
 from quantize_zoo import varied
 
 HERE = Path(__file__).parent
@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
     parser.add_argument("models", nargs="*", default=MODELS)
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print(

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from litert_runs import Arrays, Runtime, convert, sqnr
+from measure import add_program_flag
 from score import Call, Case, load_case, source_flags
 
 MODES = ["fp16", "dynamic", "int4", "int8", "int16"]
@@ -101,9 +102,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="regular expression on model names")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--samples", type=int, default=16, help="half as many more are measured")
-    parser.add_argument(
-        "--program", type=Path, default=Path(__file__).parent / "../build/graphkiln"
-    )
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print(f"| Model | {' | '.join(args.modes)} |\n" + "|---" * (len(args.modes) + 1) + "|")

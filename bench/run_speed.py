@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from measure import add_program_flag
 
-HERE = Path(__file__).parent
 TURNS = 9
 
 
@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+", type=Path, help=".tflite files")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--samples", type=int, default=30, help="of which the median counts")
-    parser.add_argument("--program", type=Path, default=HERE.parent / "build/graphkiln")
+    add_program_flag(parser)
     args = parser.parse_args()
 
     print("| Model | Threads | Ours, ms | LiteRT, ms | Ratio |")

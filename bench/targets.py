@@ -24,6 +24,7 @@ import numpy as np
 import runtimes
 import score
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from measure import add_program_flag
 
 MODES = ("float", "fp16", "dynamic", "int4", "int8", "int16")
 GPU_MODELS = "^(mobilenet|efficientnet|resnet|convnext|densenet|unet|bert)"
@@ -72,7 +73,7 @@ class Bench:
         return self.scratch / "model.tflite"
 
     def convert(self, model: Path, *flags: str | Path) -> Report:
-        command = [self.args.converter, "convert", model, "-o", self.result, "--json", *flags]
+        command = [self.args.program, "convert", model, "-o", self.result, "--json", *flags]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise Refusal(" ".join(done.stderr.split())[:200])
@@ -250,7 +251,7 @@ def main() -> int:
     )
     parser.add_argument("check", choices=["partitions", "runtime", "gpu", "micro"])
     parser.add_argument("models", type=Path, help="the zoo, or for micro the MLPerf Tiny folder")
-    parser.add_argument("--converter", default="build/graphkiln")
+    add_program_flag(parser)
     parser.add_argument("--only", default="", help="regular expression on model names")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=["float", "dynamic", "int8"])
     parser.add_argument("--release", default="2.14")

@@ -37,6 +37,14 @@ function(graphkiln_use_dialect target)
   endif()
 endfunction()
 
+function(graphkiln_link_compiler program)
+  target_link_libraries(${program} PRIVATE graphkiln_compiler)
+  # The precompiled header is built for a library, and a program's flags must match it.
+  set_target_properties(${program} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${program} PRIVATE -fPIC)
+  graphkiln_use_dialect(${program})
+endfunction()
+
 # Replaces the files in the list `variable` by one for each folder, which includes them. Most of the
 # time that a file takes goes into templates, and its neighbours need the same ones.
 function(graphkiln_join_sources variable kind)

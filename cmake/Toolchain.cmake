@@ -25,5 +25,5 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 # libstdc++ 12 deprecates a function that its own stable_sort calls.
 add_compile_options(-Wno-deprecated-declarations)
 # FlatBuffers is used through its headers alone, and its locale is the one part in a library.
-add_compile_definitions(NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
+add_compile_definitions(FLATBUFFERS_LOCALE_INDEPENDENT=0)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)

@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from fuzz.seeds import keep_models
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GRAPHKILN_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("GRAPHKILN_CORPUS", ROOT / "corpus"))
+SEEDS = os.environ.get("GRAPHKILN_SEEDS")
+IS_SANITIZED = "GRAPHKILN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 KERNELS = {
     "xnnpack": OpResolverType.AUTO,
@@ -21,6 +24,7 @@ KERNELS = {
 }
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="GRAPHKILN_CORPUS is not set")
+unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="ASan takes memory of its own")
 
 
 def graphkiln(*arguments, expect=0, **options):
@@ -29,6 +33,8 @@ def graphkiln(*arguments, expect=0, **options):
     done = subprocess.run(
         command, capture_output=True, text=True, errors="replace", timeout=300, **options
     )
+    if SEEDS:
+        keep_models(arguments, Path(SEEDS))
     assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
     return done
 

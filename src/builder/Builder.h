@@ -181,6 +181,8 @@ private:
 
 /// Computes a value that depends on constants alone, even one that was left unfolded for its size.
 std::optional<Tensor> computeConstant(Value value);
+/// The same, but it refuses a value that cannot be computed, which it calls `what`.
+Tensor requiredConstant(Value value, StringRef what);
 
 /// The results of `op` if they are known and worth storing as constants, else nothing.
 SmallVector<Tensor, 1> foldResults(Operation *op);

@@ -72,6 +72,44 @@ SmallVector<Tensor, 1> foldFromShapes(Operation *op) {
   return results;
 }
 
+std::optional<Tensor> computeWithinLimit(Value value, bool &isOverLimit) {
+  llvm::DenseMap<Value, Tensor> known;
+  auto isReady = [&](Value v) { return isAbsent(v) || constantOf(v) || known.contains(v); };
+  auto tensorOf = [&](Value v) { return constantOf(v) ? *constantOf(v) : known.lookup(v); };
+  if (isAbsent(value))
+    return std::nullopt;
+
+  double heldBytes = 0;
+  SmallVector<Value> pending{value};
+  while (!pending.empty()) {
+    if (isReady(pending.back())) {
+      pending.pop_back();
+      continue;
+    }
+    Operation *op = pending.back().getDefiningOp();
+    if (!op || !canEvaluate(op))
+      return std::nullopt;
+    if (!llvm::all_of(op->getOperands(), isReady)) {
+      llvm::append_range(pending, op->getOperands());
+      continue;
+    }
+    // All that is computed is held to the end.
+    constexpr uint64_t mostHeld = 4 * limits::foldedBytes;
+    double bytes = bytesOf(op->getResults());
+    heldBytes += bytes;
+    isOverLimit = bytes > limits::foldedBytes || heldBytes > mostHeld;
+    if (isOverLimit)
+      return std::nullopt;
+    SmallVector<Tensor, 1> results =
+        tryEvaluate(op, llvm::map_to_vector(op->getOperands(), tensorOf));
+    if (results.empty())
+      return std::nullopt;
+    for (auto [result, tensor] : llvm::zip(op->getResults(), results))
+      known[result] = tensor;
+  }
+  return tensorOf(value);
+}
+
 } // namespace
 
 SmallVector<Tensor, 1> foldResults(Operation *op) {
@@ -91,33 +129,19 @@ SmallVector<Tensor, 1> foldResults(Operation *op) {
 }
 
 std::optional<Tensor> computeConstant(Value value) {
-  llvm::DenseMap<Value, Tensor> known;
-  auto isReady = [&](Value v) { return isAbsent(v) || constantOf(v) || known.contains(v); };
-  auto tensorOf = [&](Value v) { return constantOf(v) ? *constantOf(v) : known.lookup(v); };
-  if (isAbsent(value))
-    return std::nullopt;
+  bool isOverLimit = false;
+  return computeWithinLimit(value, isOverLimit);
+}
 
-  SmallVector<Value> pending{value};
-  while (!pending.empty()) {
-    if (isReady(pending.back())) {
-      pending.pop_back();
-      continue;
-    }
-    Operation *op = pending.back().getDefiningOp();
-    if (!op || !canEvaluate(op) || bytesOf(op->getResults()) > limits::foldedBytes)
-      return std::nullopt;
-    if (!llvm::all_of(op->getOperands(), isReady)) {
-      llvm::append_range(pending, op->getOperands());
-      continue;
-    }
-    SmallVector<Tensor, 1> results =
-        tryEvaluate(op, llvm::map_to_vector(op->getOperands(), tensorOf));
-    if (results.empty())
-      return std::nullopt;
-    for (auto [result, tensor] : llvm::zip(op->getResults(), results))
-      known[result] = tensor;
-  }
-  return tensorOf(value);
+Tensor requiredConstant(Value value, StringRef what) {
+  bool isOverLimit = false;
+  std::optional<Tensor> tensor = computeWithinLimit(value, isOverLimit);
+  if (isOverLimit)
+    unsupported(what, " must be a constant, and computing it is over the limit of ",
+                formatBytes(limits::foldedBytes));
+  if (!tensor)
+    unsupported(what, " must be a constant");
+  return *tensor;
 }
 
 } // namespace graphkiln

@@ -177,8 +177,7 @@ graphkiln_status graphkiln_convert(graphkiln_job *job) {
 graphkiln_status graphkiln_inspect(graphkiln_job *job) {
   return runCommand(job, inspectFlags(), [&](const Source &source) {
     Inspection inspection = inspectModel(source, job->settings);
-    for (const auto &[path, content] : inspection.sideFiles)
-      writeFile(path, content);
+    writeSideFiles(inspection.sideFiles);
     keepReport(*job, std::move(inspection.report));
   });
 }

@@ -10,7 +10,6 @@
 #include "lite/Versions.h"
 #include "optimize/Optimize.h"
 #include "support/Job.h"
-#include "support/OutputFile.h"
 
 namespace graphkiln {
 namespace {
@@ -101,10 +100,10 @@ std::vector<const FlagGroup *> convertFlags() {
   return groups;
 }
 
-Conversion convert(Source source, Settings settings) {
+Conversion convert(Source source, Settings settings, SharedStatistics *statistics) {
   configureJob(settings);
   size_t earlierWarnings = currentJob().warnings.size();
-  Conversion conversion{std::move(source), std::move(settings), lite::makeContext()};
+  Conversion conversion{std::move(source), std::move(settings), statistics, lite::makeContext()};
   std::vector<std::unique_ptr<Stage>> stages;
   for (const auto &[position, definition] : stageDefinitions())
     if (std::unique_ptr<Stage> stage = definition->make(conversion.settings))
@@ -144,20 +143,10 @@ Conversion convert(Source source, Settings settings) {
 
 void save(const Conversion &conversion, const std::optional<std::string> &path) {
   Phase phase("write");
-  if (std::optional<std::string> folder = conversion.settings.string("emit-c")) {
-    std::error_code reportedWhenWriting;
-    std::filesystem::create_directories(*folder, reportedWhenWriting);
-  }
-  // The side files take their names last, so that a model that cannot be written leaves none.
-  std::vector<std::unique_ptr<OutputFile>> sideFiles;
-  for (const auto &[sidePath, content] : conversion.sideFiles) {
-    sideFiles.push_back(std::make_unique<OutputFile>(sidePath));
-    sideFiles.back()->write(content);
-  }
-  if (path)
-    conversion.image.save(*path);
-  for (const std::unique_ptr<OutputFile> &file : sideFiles)
-    file->commit();
+  writeSideFiles(conversion.sideFiles, [&] {
+    if (path)
+      conversion.image.save(*path);
+  });
 }
 
 } // namespace graphkiln

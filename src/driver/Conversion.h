@@ -1,16 +1,24 @@
 #pragma once
 
 #include "driver/Source.h"
+#include "support/OutputFile.h"
 #include "tflite/Writer.h"
 
 #include "llvm/Support/JSON.h"
 
 namespace graphkiln {
 
+/// Calibration statistics that several conversions have in common. The first one fills them in.
+struct SharedStatistics {
+  std::optional<Bytes> content;
+};
+
 /// A conversion on its way through the stages, and then its result.
 struct Conversion {
   Source source;
   Settings settings;
+  /// Null, or valid while the stages run.
+  SharedStatistics *sharedStatistics;
   std::unique_ptr<MLIRContext> context;
   OwnedModule module;
   /// Set before `Stage::afterSerializing`.
@@ -20,8 +28,8 @@ struct Conversion {
   llvm::json::Object report;
   /// Lines for a person, as a label and a text.
   std::vector<std::pair<std::string, std::string>> summary;
-  /// Paths and contents of further files, written only when the whole conversion has succeeded.
-  std::vector<std::pair<std::string, std::string>> sideFiles;
+  /// Written only when the whole conversion has succeeded.
+  SideFiles sideFiles;
 };
 
 /// An optional part of the pipeline, with flags of its own. It is made before the model is read,
@@ -53,7 +61,7 @@ struct StageDefinition {
 std::vector<const FlagGroup *> convertFlags();
 
 /// Converts in memory, within the current job. Writes no file.
-Conversion convert(Source source, Settings settings);
+Conversion convert(Source source, Settings settings, SharedStatistics *statistics = nullptr);
 
 /// Writes the side files, and the model if it has a path.
 void save(const Conversion &conversion, const std::optional<std::string> &path);

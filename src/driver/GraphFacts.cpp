@@ -75,7 +75,7 @@ llvm::json::Object describeOptions(Operation *op) {
 
 } // namespace
 
-GraphFacts::GraphFacts(ModuleOp module) : module(module) {
+GraphFacts::GraphFacts(ModuleOp module) : module(module), symbols(module) {
   auto number = [&](ValueRange values) {
     for (Value value : values)
       if (!lite::isAbsent(value))
@@ -127,7 +127,7 @@ llvm::json::Array GraphFacts::numbersOf(ValueRange values) const {
 llvm::json::Value GraphFacts::describeLayer(const Layer &layer) const {
   Operation *op = layer.op;
   llvm::json::Array calls;
-  for (FuncOp callee : lite::calleesOf(op))
+  for (FuncOp callee : lite::calleesOf(op, symbols))
     calls.push_back(subgraphNumbers.at(callee));
   llvm::json::Array sources;
   llvm::StringSet<> seen;

@@ -32,6 +32,7 @@ private:
   llvm::json::Value describeLayer(const Layer &layer) const;
 
   ModuleOp module;
+  mlir::SymbolTable symbols;
   std::vector<Layer> layerList;
   llvm::DenseMap<Operation *, size_t> layerNumbers;
   llvm::DenseMap<Operation *, size_t> subgraphNumbers;

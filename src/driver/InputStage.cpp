@@ -30,9 +30,9 @@ QuantizedInput parseQuantizedInput(StringRef given) {
   if (!std::isnormal(static_cast<float>(input.scale)) || input.scale < 0)
     usageError("the scale of ", quote(name), " must be above 0");
   bool isSymmetric = input.storage == DType::Int16;
-  if (isSymmetric ? input.zeroPoint != 0
-                  : input.zeroPoint < quantize::lowestOf(input.storage) ||
-                        input.zeroPoint > quantize::highestOf(input.storage))
+  if (isSymmetric
+          ? input.zeroPoint != 0
+          : input.zeroPoint < lowestOf(input.storage) || input.zeroPoint > highestOf(input.storage))
     usageError(input.storage, " cannot have the zero point ", input.zeroPoint);
   return input;
 }

@@ -2,14 +2,15 @@
 
 #include "driver/Describe.h"
 #include "driver/Source.h"
+#include "support/OutputFile.h"
 
 namespace graphkiln {
 
 struct Inspection {
   llvm::json::Object report;
   SummaryLines summary;
-  /// The paths and contents of the files that `--report` asks for, still to be written.
-  std::vector<std::pair<std::string, std::string>> sideFiles;
+  /// What `--report` asks for, still to be written.
+  SideFiles sideFiles;
 };
 
 std::vector<const FlagGroup *> inspectFlags();

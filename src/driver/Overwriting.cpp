@@ -21,28 +21,6 @@ void refuseSharedOutputs(ArrayRef<std::string> outputs) {
   }
 }
 
-class FilesThatAreNoOutputs final : public ModelFiles {
-public:
-  FilesThatAreNoOutputs(std::shared_ptr<const ModelFiles> inner, std::vector<std::string> outputs)
-      : inner(std::move(inner)), outputs(std::move(outputs)) {}
-
-  std::string describe(StringRef path) const override { return inner->describe(path); }
-  std::optional<std::string> pathOnDisk(StringRef path) const override {
-    return inner->pathOnDisk(path);
-  }
-
-private:
-  bool has(const std::string &path) const override { return inner->contains(path); }
-  Bytes load(const std::string &path) const override {
-    if (std::optional<std::string> onDisk = pathOnDisk(path))
-      refuseIfOutput(*onDisk, outputs, "a part of the model");
-    return inner->read(path);
-  }
-
-  std::shared_ptr<const ModelFiles> inner;
-  std::vector<std::string> outputs;
-};
-
 } // namespace
 
 Source refuseOverwriting(Source source, const Settings &settings,
@@ -59,7 +37,11 @@ Source refuseOverwriting(Source source, const Settings &settings,
       if (flag.kind == FlagKind::InputPath)
         for (const std::string &input : settings.all(flag.name))
           refuseIfOutput(input, outputs, text("also given as --", flag.name));
-  source.files = std::make_shared<FilesThatAreNoOutputs>(source.files, std::move(outputs));
+  source.files =
+      watchedFiles(source.files, [files = source.files, outputs](const std::string &path) {
+        if (std::optional<std::string> onDisk = files->pathOnDisk(path))
+          refuseIfOutput(*onDisk, outputs, "a part of the model");
+      });
   return source;
 }
 

@@ -133,19 +133,25 @@ private:
     quantize::Data data{calibration.examples(), evaluation.examples()};
     for (const std::string &path : settings.all("statistics"))
       data.statistics.emplace_back(path, Bytes::mapFile(path));
-    data.wantsStatistics = settings.has("save-statistics");
+    SharedStatistics *shared = conversion.sharedStatistics;
+    if (shared && shared->content)
+      data.statistics.emplace_back("the cached statistics", *shared->content);
+    std::optional<std::string> statisticsPath = settings.string("save-statistics");
+    bool fillsShared = shared && !shared->content;
+    data.wantsStatistics = statisticsPath || fillsShared;
 
     if (!options) {
-      conversion.sideFiles.emplace_back(*settings.string("save-statistics"),
+      conversion.sideFiles.emplace_back(*statisticsPath,
                                         quantize::collectStatistics(*conversion.module, data));
       return;
     }
 
     quantize::Result result = quantize::quantizeModule(*conversion.module, *options, data);
 
-    if (data.wantsStatistics)
-      conversion.sideFiles.emplace_back(*settings.string("save-statistics"),
-                                        std::move(result.statistics));
+    if (fillsShared)
+      shared->content = Bytes::copyOf(result.statistics);
+    if (statisticsPath)
+      conversion.sideFiles.emplace_back(*statisticsPath, std::move(result.statistics));
     conversion.report["quantization"] = describe(result, data);
     summarize(result, data, conversion.summary);
     conversion.module = std::move(result.module);

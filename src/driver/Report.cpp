@@ -39,8 +39,9 @@ void addPartitionFacts(ModuleOp module, const GraphFacts &graph, target::Device 
 }
 
 void addArenaFacts(ModuleOp module, const GraphFacts &graph, llvm::json::Object &facts) {
+  mlir::SymbolTable symbols(module);
   for (auto [number, function] : llvm::enumerate(module.getOps<FuncOp>())) {
-    target::MemoryPlan plan = target::planMemory(function);
+    target::MemoryPlan plan = target::planMemory(function, symbols);
     entryOf(facts, "subgraphs", number)["arena_bytes"] = plan.arenaBytes;
     for (const target::PlannedTensor &tensor : plan.tensors)
       entryOf(facts, "tensors", graph.tensorNumber(tensor.value))["arena"] =
@@ -90,8 +91,7 @@ Reports::Reports(const Settings &settings)
       usageError("--report takes a name that ends in .html or .json, not ", quote(path));
 }
 
-std::vector<std::pair<std::string, std::string>> Reports::render(ModuleOp module,
-                                                                 llvm::json::Object facts) const {
+SideFiles Reports::render(ModuleOp module, llvm::json::Object facts) const {
   Phase phase("report");
   GraphFacts graph(module);
   graph.describeIn(facts);
@@ -102,7 +102,7 @@ std::vector<std::pair<std::string, std::string>> Reports::render(ModuleOp module
       llvm::map_range(llvm::drop_begin(currentJob().warnings, earlierWarnings), jsonText));
 
   llvm::json::Value all(std::move(facts));
-  std::vector<std::pair<std::string, std::string>> files;
+  SideFiles files;
   for (const std::string &path : paths)
     files.emplace_back(path, namesPage(path) ? report::renderPage(all)
                                              : llvm::formatv("{0:2}\n", all).str());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver/Settings.h"
+#include "support/OutputFile.h"
 #include "target/Target.h"
 
 #include "llvm/Support/JSON.h"
@@ -16,10 +17,9 @@ public:
   explicit Reports(const Settings &settings);
 
   bool empty() const { return paths.empty(); }
-  /// Their paths and contents. `facts` is what a command prints as JSON; the layers, their
+  /// `facts` is what a command prints as JSON; the layers, their
   /// partitions, the memory plan and the warnings since this was made are added to it.
-  std::vector<std::pair<std::string, std::string>> render(ModuleOp module,
-                                                          llvm::json::Object facts) const;
+  SideFiles render(ModuleOp module, llvm::json::Object facts) const;
 
 private:
   std::vector<std::string> paths;

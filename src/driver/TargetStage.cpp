@@ -121,8 +121,8 @@ public:
     if (std::optional<std::string> folder = conversion.settings.string("emit-c"))
       for (auto &[name, content] :
            target::emitSources(*conversion.module, conversion.image, arenaBytes, sourceName))
-        conversion.sideFiles.emplace_back(std::filesystem::path(*folder) / name,
-                                          std::move(content));
+        conversion.sideFiles.push_back(
+            {std::filesystem::path(*folder) / name, std::move(content), /*makesFolder=*/true});
   }
 
 private:
@@ -131,7 +131,8 @@ private:
   void arrange(Conversion &conversion) override {
     ModuleOp module = *conversion.module;
     target::orderForMemoryPass.run(module);
-    target::MemoryPlan plan = target::planMemory(lite::entryFunctions(module).front());
+    target::MemoryPlan plan =
+        target::planMemory(lite::entryFunctions(module).front(), mlir::SymbolTable(module));
     arenaBytes = plan.arenaBytes;
     if (std::cmp_greater(arenaBytes, std::min(mostArena.value_or(mostBytes), mostBytes)))
       refuseArena(conversion, plan);

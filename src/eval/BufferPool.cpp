@@ -47,7 +47,8 @@ struct BufferPool::Shelf {
 BufferPool::BufferPool() : shelf(std::make_shared<Shelf>()) {}
 
 Bytes BufferPool::take(size_t size) {
-  if (size < smallestPooled)
+  // ASan sees an overrun only of a buffer that fits exactly.
+  if (size < smallestPooled || __has_feature(address_sanitizer))
     return Bytes::allocate(size);
   Bytes buffer = shelf->take(size);
   auto giveBack = [buffer, home = std::weak_ptr(shelf)](const void *) {

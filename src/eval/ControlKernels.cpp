@@ -17,7 +17,7 @@ Runtime &runtimeOf(const KernelCall &call) {
 }
 
 std::vector<Tensor> callSubgraph(const KernelCall &call, StringRef name, ArrayRef<Tensor> inputs) {
-  return runtimeOf(call).call(runtimeOf(call).function(name), inputs);
+  return runtimeOf(call).call(functionNamed(name, runtimeOf(call).symbols), inputs);
 }
 
 void setOutputs(const KernelCall &call, ArrayRef<Tensor> results) {
@@ -41,15 +41,16 @@ void branch(const KernelCall &call) {
 void loop(const KernelCall &call) {
   auto op = cast<WhileOp>(call.op);
   Runtime &runtime = runtimeOf(call);
-  FuncOp condition = runtime.function(op.getCond());
-  FuncOp body = runtime.function(op.getBody());
+  FuncOp condition = functionNamed(op.getCond(), runtime.symbols);
+  FuncOp body = functionNamed(op.getBody(), runtime.symbols);
   std::vector<Tensor> carried = call.inputs;
   uint64_t steps = 0;
   while (isTrue(runtime.call(condition, carried))) {
     std::vector<Tensor> next = runtime.call(body, carried);
     // Comparing at every step would double the cost of a loop that carries much.
     if (std::has_single_bit(++steps) && next == carried)
-      require(!lite::isPure(call.op), "a loop changes nothing, so it would never end");
+      require(!lite::isPure(call.op, runtime.symbols),
+              "a loop changes nothing, so it would never end");
     carried = std::move(next);
   }
   setOutputs(call, carried);
@@ -61,7 +62,7 @@ void composite(const KernelCall &call) {
 
 void callOnce(const KernelCall &call) {
   Runtime &runtime = runtimeOf(call);
-  FuncOp initializer = runtime.function(cast<CallOnceOp>(call.op).getInit());
+  FuncOp initializer = functionNamed(cast<CallOnceOp>(call.op).getInit(), runtime.symbols);
   if (runtime.resources.initializersRun.insert(initializer).second)
     runtime.call(initializer, {});
 }

@@ -64,7 +64,7 @@ struct Step {
 
 [[noreturn]] void rethrowAt(Operation *op, const Error &error) {
   // An error from a subgraph has already been given its op.
-  if (error.kind() == ErrorKind::Cancelled || !lite::calleesOf(op).empty())
+  if (error.kind() == ErrorKind::Cancelled || lite::callsFunctions(op))
     throw error;
   std::string name = lite::sourceName(op->getLoc());
   throw error.within(lite::displayName(op) + (name.empty() ? "" : " " + quote(name)));
@@ -198,13 +198,6 @@ std::vector<Tensor> Runtime::call(FuncOp function, ArrayRef<Tensor> arguments) {
   if (!program)
     program = std::make_unique<Program>(function, *this);
   return program->run(arguments);
-}
-
-FuncOp Runtime::function(StringRef name) const {
-  auto found = symbols.lookup<FuncOp>(name);
-  if (!found)
-    refuse("there is no subgraph ", quote(name));
-  return found;
 }
 
 void Runtime::update(Value state, const Tensor &contents) {

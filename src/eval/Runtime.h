@@ -38,12 +38,12 @@ public:
   ~Runtime();
 
   std::vector<Tensor> call(FuncOp function, ArrayRef<Tensor> arguments);
-  FuncOp function(StringRef name) const;
 
   /// Gives a `lite.variable` new contents. Any other value stays as it is.
   void update(Value state, const Tensor &contents);
   void reset();
 
+  const mlir::SymbolTable symbols;
   Resources resources;
   BufferPool buffers;
   Evaluator::Observer observer;
@@ -51,7 +51,6 @@ public:
 private:
   class Program;
 
-  mlir::SymbolTable symbols;
   llvm::DenseMap<Operation *, std::unique_ptr<Program>> programs;
   /// Programs point into this.
   std::map<Operation *, Tensor> recurrentState;

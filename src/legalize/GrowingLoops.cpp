@@ -37,11 +37,12 @@ void addChangingValue(lite::WhileOp loop, FuncOp condition, FuncOp body) {
 } // namespace
 
 void revealGrowingLoops(ModuleOp module) {
-  module.walk([](lite::WhileOp loop) {
-    FuncOp body = lite::calleeOf(loop, loop.getBody());
+  mlir::SymbolTable symbols(module);
+  module.walk([&](lite::WhileOp loop) {
+    FuncOp body = lite::functionNamed(loop.getBody(), symbols);
     for (auto [initial, next] : llvm::zip_equal(loop->getOperands(), lite::outputsOf(body)))
       if (growsFromNothing(initial, next))
-        return addChangingValue(loop, lite::calleeOf(loop, loop.getCond()), body);
+        return addChangingValue(loop, lite::functionNamed(loop.getCond(), symbols), body);
   });
 }
 

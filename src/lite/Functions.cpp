@@ -17,11 +17,12 @@ std::string nameIn(mlir::DictionaryAttr attrs, StringRef fallback, unsigned inde
 }
 
 /// Every function that `roots` call, directly or not, after the roots themselves.
-llvm::SetVector<Operation *> reachableFrom(ArrayRef<FuncOp> roots) {
+llvm::SetVector<Operation *> reachableFrom(ArrayRef<FuncOp> roots,
+                                           const mlir::SymbolTable &symbols) {
   llvm::SetVector<Operation *> reached(roots.begin(), roots.end());
   for (size_t next = 0; next < reached.size(); ++next)
     for (Operation &op : cast<FuncOp>(reached[next]).front())
-      for (FuncOp callee : calleesOf(&op))
+      for (FuncOp callee : calleesOf(&op, symbols))
         reached.insert(callee);
   return reached;
 }
@@ -38,15 +39,20 @@ OwnedModule makeModule(MLIRContext *context) {
 
 FuncOp addFunction(ModuleOp module, StringRef stem) {
   MLIRContext *context = module.getContext();
-  int64_t &serial = context->getLoadedDialect<LiteDialect>()->nextFunctionSerial;
-  std::string name = text(stem, '_', serial++);
-  while (module.lookupSymbol(name))
-    name = text(stem, '_', serial++);
+  std::string name =
+      text(stem, '_', context->getLoadedDialect<LiteDialect>()->nextFunctionSerial++);
   auto function = FuncOp::create(module.getLoc(), name, mlir::FunctionType::get(context, {}, {}));
   function.setPrivate();
   function.addEntryBlock();
   module.push_back(function);
   return function;
+}
+
+void reserveFunctionNames(ModuleOp module) {
+  int64_t &next = module.getContext()->getLoadedDialect<LiteDialect>()->nextFunctionSerial;
+  for (auto function : module.getOps<FuncOp>())
+    if (int32_t serial = 0; !function.getName().rsplit('_').second.getAsInteger(10, serial))
+      next = std::max(next, int64_t{serial} + 1);
 }
 
 FuncOp addEntryFunction(ModuleOp module, StringRef signature) {
@@ -108,26 +114,32 @@ std::string outputName(FuncOp function, unsigned index) {
 
 mlir::OperandRange outputsOf(FuncOp function) { return function.front().back().getOperands(); }
 
-FuncOp calleeOf(Operation *op, StringRef name) {
-  auto callee = op->getParentOfType<ModuleOp>().lookupSymbol<FuncOp>(name);
-  if (!callee)
+FuncOp functionNamed(StringRef name, const mlir::SymbolTable &symbols) {
+  auto function = symbols.lookup<FuncOp>(name);
+  if (!function)
     refuse("there is no subgraph ", quote(name));
-  return callee;
+  return function;
 }
 
-SmallVector<FuncOp, 2> calleesOf(Operation *op) {
+bool callsFunctions(Operation *op) {
+  return isa<WhileOp, IfOp, CallOnceOp, CompositeOp, OpaqueOp>(op);
+}
+
+SmallVector<FuncOp, 2> calleesOf(Operation *op, const mlir::SymbolTable &symbols) {
   SmallVector<FuncOp, 2> callees;
-  if (isa<WhileOp, IfOp, CallOnceOp, CompositeOp, OpaqueOp>(op))
-    op->getAttrDictionary().walk(
-        [&](mlir::FlatSymbolRefAttr name) { callees.push_back(calleeOf(op, name.getValue())); });
+  if (callsFunctions(op))
+    op->getAttrDictionary().walk([&](mlir::FlatSymbolRefAttr name) {
+      callees.push_back(functionNamed(name.getValue(), symbols));
+    });
   return callees;
 }
 
-bool isPure(Operation *op) {
-  return isPureItself(op) && llvm::all_of(reachableFrom(calleesOf(op)), [](Operation *function) {
-           return llvm::all_of(llvm::make_pointer_range(cast<FuncOp>(function).front()),
-                               isPureItself);
-         });
+bool isPure(Operation *op, const mlir::SymbolTable &symbols) {
+  auto holdsOnlyPureOps = [](Operation *function) {
+    return llvm::all_of(llvm::make_pointer_range(cast<FuncOp>(function).front()), isPureItself);
+  };
+  return isPureItself(op) &&
+         llvm::all_of(reachableFrom(calleesOf(op, symbols), symbols), holdsOnlyPureOps);
 }
 
 bool isOperator(Operation *op) { return infoOf(op) || isa<CustomOp, OpaqueOp, CompositeOp>(op); }
@@ -139,14 +151,15 @@ int64_t countOperators(ModuleOp module) {
 }
 
 void removeDeadCode(ModuleOp module) {
+  mlir::SymbolTable symbols(module);
   for (auto function : module.getOps<FuncOp>()) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
       bool isRemovable = op.getNumResults() > 0 && op.use_empty();
-      if (isRemovable && (isa<ReadVariableOp, VariableOp>(op) || lite::isPure(&op)))
+      if (isRemovable && (isa<ReadVariableOp, VariableOp>(op) || lite::isPure(&op, symbols)))
         op.erase();
     }
   }
-  llvm::SetVector<Operation *> live = reachableFrom(entryFunctions(module));
+  llvm::SetVector<Operation *> live = reachableFrom(entryFunctions(module), symbols);
   for (FuncOp function : llvm::make_early_inc_range(module.getOps<FuncOp>()))
     if (!live.contains(function))
       function.erase();

@@ -22,6 +22,8 @@ OwnedModule makeModule(MLIRContext *context);
 
 /// Appends a private function with an empty body. Its name starts with `stem` and is unique.
 FuncOp addFunction(ModuleOp module, StringRef stem);
+/// For a module that was parsed: keeps `addFunction` off the names that it has.
+void reserveFunctionNames(ModuleOp module);
 /// Appends a public function with an empty body.
 FuncOp addEntryFunction(ModuleOp module, StringRef signature);
 /// Adds an argument, giving its anonymous sizes symbols. `name` may be empty.
@@ -40,11 +42,12 @@ std::string outputName(FuncOp function, unsigned index);
 mlir::OperandRange outputsOf(FuncOp function);
 
 /// The functions that an op refers to.
-SmallVector<FuncOp, 2> calleesOf(Operation *op);
-/// Refuses a name that the module of `op` lacks.
-FuncOp calleeOf(Operation *op, StringRef name);
+SmallVector<FuncOp, 2> calleesOf(Operation *op, const mlir::SymbolTable &symbols);
+/// Refuses a name that is not there.
+FuncOp functionNamed(StringRef name, const mlir::SymbolTable &symbols);
+bool callsFunctions(Operation *op);
 /// Whether the op, and whatever it calls, neither reads nor changes state.
-bool isPure(Operation *op);
+bool isPure(Operation *op, const mlir::SymbolTable &symbols);
 /// Whether the op becomes an operator in the file, rather than a tensor or nothing.
 bool isOperator(Operation *op);
 int64_t countOperators(ModuleOp module);

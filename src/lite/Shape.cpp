@@ -99,8 +99,15 @@ Dim productOf(ArrayRef<Dim> dims) {
 Shape::Shape(ArrayRef<Dim> dims) : axes(dims) {
   require(std::ssize(dims) <= limits::rank, "rank ", dims.size(), " is over the limit of ",
           limits::rank);
-  for (const Dim &dim : dims)
+  double elements = 1;
+  for (const Dim &dim : dims) {
     require(dim.factor() >= 0, "a size would be negative");
+    require(dim.factor() <= limits::axisSize, "the size ", dim.factor(), " is over the limit of ",
+            limits::axisSize);
+    elements *= static_cast<double>(std::max<int64_t>(dim.factor(), 1));
+  }
+  require(elements <= limits::elements, "shape ", *this, " is over the limit of ", limits::elements,
+          " elements");
 }
 
 Shape Shape::of(ArrayRef<int64_t> sizes) {

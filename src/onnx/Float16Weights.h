@@ -4,8 +4,9 @@
 
 namespace graphkiln::onnx {
 
-/// Lowering widens every weight, so that folding sees plain constants. This stores the filter or
-/// table of `op` as float16 again, behind `lite.dequantize`, if it loses nothing by it.
+/// Lowering widens every weight, so that folding sees plain constants. This stores the filter,
+/// table or large term of `op` as float16 again, behind `lite.dequantize`, if it loses nothing by
+/// it.
 void restoreFloat16Weights(Operation *op);
 
 } // namespace graphkiln::onnx

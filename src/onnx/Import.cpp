@@ -7,6 +7,7 @@
 #include "onnx/Scope.h"
 #include "onnx/Sequence.h"
 #include "onnx/format/ElementTypes.h"
+#include "support/InlinedSize.h"
 #include "support/Job.h"
 
 namespace graphkiln::onnx {
@@ -54,6 +55,21 @@ void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values
   lite::setOutputs(function, results, names);
   for (unsigned index : moved)
     function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
+}
+
+void requireModestInlining(const Model &model) {
+  auto visit = [&](const Graph *graph, function_ref<void(const Graph *)> callee) {
+    for (const NodeDef &node : graph->nodes) {
+      if (const Function *function = model.functionFor(node))
+        callee(&function->body);
+      for (const Attribute &attribute : node.attributes)
+        if (attribute.graph)
+          callee(attribute.graph.get());
+    }
+    return std::ssize(graph->nodes);
+  };
+  require(InlinedSizes<const Graph *>().of(&model.graph, visit) <= limits::nodes,
+          "the model expands to more than ", limits::nodes, " nodes");
 }
 
 OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &interface) {
@@ -123,6 +139,8 @@ OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef
   requireKnownOpset(model.opsets);
   for (const auto &[name, function] : model.functions)
     requireKnownOpset(function.opsets);
+  if (!model.functions.empty())
+    requireModestInlining(model);
   return importParsed(context, model, files, options);
 }
 

@@ -68,21 +68,20 @@ Value Node::sizesInput(size_t index) const {
   Value sizes = input(index);
   if (dtypeOf(sizes) == DType::Int64)
     for (int64_t size : lite::constantInts(sizes).value_or(Ints()))
-      require(std::in_range<int32_t>(size), "input ", index, " holds ", size,
-              ", which is out of range");
+      within32Bits(size, "input ", index);
   return b.cast(sizes, DType::Int32);
 }
 
 Tensor Node::constantInput(size_t index) const {
-  std::optional<Tensor> tensor = computeConstant(input(index));
-  if (!tensor)
-    unsupported("input ", index, " must be a constant");
-  return *tensor;
+  return requiredConstant(input(index), text("input ", index));
 }
 
 Ints Node::intsInput(size_t index) const {
   Shape shape = shapeOf(input(index));
-  return shape.elementCount() == 0 ? Ints() : constantInput(index).toInts();
+  Ints values = shape.elementCount() == 0 ? Ints() : constantInput(index).toInts();
+  for (int64_t value : values)
+    within32Bits(value, "input ", index);
+  return values;
 }
 
 int64_t Node::intInput(size_t index) const {
@@ -119,6 +118,10 @@ const Attribute &Node::get(StringRef name) const {
 }
 
 int64_t Node::intAttr(StringRef name, std::optional<int64_t> fallback) const {
+  return within32Bits(wideIntAttr(name, fallback), "attribute ", quote(name));
+}
+
+int64_t Node::wideIntAttr(StringRef name, std::optional<int64_t> fallback) const {
   return fallback && !hasAttr(name) ? *fallback : onlyValue(get(name).ints, name, "an integer");
 }
 
@@ -133,6 +136,13 @@ StringRef Node::stringAttr(StringRef name, std::optional<StringRef> fallback) co
 Ints Node::intsAttr(StringRef name, std::optional<Ints> fallback) const {
   if (fallback && !hasAttr(name))
     return *fallback;
+  Ints values = wideIntsAttr(name);
+  for (int64_t value : values)
+    within32Bits(value, "attribute ", quote(name));
+  return values;
+}
+
+Ints Node::wideIntsAttr(StringRef name) const {
   require(get(name).floats.empty(), "attribute ", quote(name), " is not a list of integers");
   return Ints(ArrayRef(get(name).ints));
 }

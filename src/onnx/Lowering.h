@@ -60,6 +60,9 @@ public:
   float floatAttr(StringRef name, std::optional<float> fallback = {}) const;
   StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const;
   Ints intsAttr(StringRef name, std::optional<Ints> fallback = {}) const;
+  /// For integers that are no sizes, axes or counts. All others are refused beyond 32 bits.
+  int64_t wideIntAttr(StringRef name, std::optional<int64_t> fallback = {}) const;
+  Ints wideIntsAttr(StringRef name) const;
   /// These two are empty if the attribute is left out.
   ArrayRef<float> floatsAttr(StringRef name) const;
   ArrayRef<StringRef> stringsAttr(StringRef name) const;

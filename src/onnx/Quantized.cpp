@@ -1,6 +1,7 @@
 #include "onnx/Quantized.h"
 
 #include "builder/array/Axes.h"
+#include "lite/QuantizedTypes.h"
 #include "onnx/Sequence.h"
 #include "onnx/format/ElementTypes.h"
 
@@ -11,13 +12,6 @@ using namespace lite;
 using mlir::quant::UniformQuantizedPerAxisType;
 using mlir::quant::UniformQuantizedType;
 
-std::pair<int64_t, int64_t> rangeOf(DType storage) {
-  require(isInteger(storage) && bitWidth(storage) <= 16, "nothing can be quantised to ", storage);
-  int64_t count = int64_t{1} << bitWidth(storage);
-  return isUnsigned(storage) ? std::pair<int64_t, int64_t>(0, count - 1)
-                             : std::pair(-count / 2, count / 2 - 1);
-}
-
 /// The `lite` type that says what `linear` does, or null if the runtime has none.
 Type quantizedType(Builder &b, Value tensor, const LinearScale &linear, DType storage) {
   const Tensor *scale = constantOf(linear.scale);
@@ -26,29 +20,24 @@ Type quantizedType(Builder &b, Value tensor, const LinearScale &linear, DType st
     return {};
   std::vector<double> scales = scale->toDoubles();
   Ints zeroPoints = linear.zeroPoint ? constantOf(linear.zeroPoint)->toInts() : Ints(scales.size());
-  auto [lowest, highest] = rangeOf(storage);
   auto isUsableScale = [](double number) { return std::isnormal(number) && number > 0; };
   auto isUsableZero = [&](int64_t number) {
-    return storage == DType::Int16 ? number == 0 : number >= lowest && number <= highest;
+    return storage == DType::Int16 ? number == 0
+                                   : number >= lowestOf(storage) && number <= highestOf(storage);
   };
   if (scales.empty() || scales.size() != zeroPoints.size() ||
       !llvm::all_of(scales, isUsableScale) || !llvm::all_of(zeroPoints, isUsableZero))
     return {};
 
-  unsigned flags = isUnsigned(storage) ? 0 : mlir::quant::QuantizationFlags::Signed;
-  Type stored = b.opBuilder().getIntegerType(bitWidth(storage));
-  Type real = b.type(DType::Float32);
   if (scales.size() == 1)
-    return UniformQuantizedType::get(flags, stored, real, scales[0], zeroPoints[0], lowest,
-                                     highest);
+    return lite::quantizedType(b.context(), storage, scales, zeroPoints);
   // Only weights have a scale for each channel.
   if (!constantOf(tensor) || storage == DType::Int16)
     return {};
   int64_t axis = normalizeAxis(linear.axis, rankOf(tensor));
   require(shapeOf(tensor)[axis] == std::ssize(scales), "there are ", scales.size(),
           " scales for axis ", axis, " of shape ", shapeOf(tensor));
-  return UniformQuantizedPerAxisType::get(flags, stored, real, scales, zeroPoints,
-                                          static_cast<int32_t>(axis), lowest, highest);
+  return lite::quantizedType(b.context(), storage, scales, zeroPoints, axis);
 }
 
 /// A scale or zero point as float32, in a shape that broadcasts to `tensor`.
@@ -77,8 +66,9 @@ Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DTy
       b.op<RoundOp>(b.div(b.cast(real, DType::Float32), spread(b, linear.scale, real, linear)));
   if (linear.zeroPoint)
     steps = b.add(steps, spread(b, linear.zeroPoint, real, linear));
-  auto [lowest, highest] = rangeOf(storage);
-  return b.cast(b.minimum(b.maximum(steps, lowest), highest), computeType(storage));
+  require(isInteger(storage) && bitWidth(storage) <= 16, "nothing can be quantised to ", storage);
+  return b.cast(b.minimum(b.maximum(steps, lowestOf(storage)), highestOf(storage)),
+                computeType(storage));
 }
 
 } // namespace

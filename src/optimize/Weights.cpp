@@ -1,5 +1,7 @@
 #include "optimize/Weights.h"
 
+#include "lite/QuantizedTypes.h"
+
 namespace graphkiln::optimizer {
 namespace {
 
@@ -53,14 +55,8 @@ std::optional<SmallVector<double>> symmetricScales(Type type, int64_t axis) {
 }
 
 Type withScales(mlir::quant::QuantizedType type, ArrayRef<double> scales, int64_t axis) {
-  if (scales.size() == 1)
-    return UniformQuantizedType::get(type.getFlags(), type.getStorageType(),
-                                     type.getExpressedType(), scales.front(), 0,
-                                     type.getStorageTypeMin(), type.getStorageTypeMax());
-  return UniformQuantizedPerAxisType::get(type.getFlags(), type.getStorageType(),
-                                          type.getExpressedType(), scales, Ints(scales.size(), 0),
-                                          static_cast<int32_t>(axis), type.getStorageTypeMin(),
-                                          type.getStorageTypeMax());
+  Storage storage(dtypeOf(type), type.getStorageTypeMin(), type.getStorageTypeMax());
+  return quantizedType(type.getContext(), storage, scales, Ints(scales.size(), 0), axis);
 }
 
 /// A scale is positive, so the integers take the factor's sign.

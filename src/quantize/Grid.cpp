@@ -2,6 +2,7 @@
 
 #include "eval/kernels/Broadcast.h"
 #include "eval/kernels/RealValues.h"
+#include "lite/QuantizedTypes.h"
 
 namespace graphkiln::quantize {
 namespace {
@@ -11,14 +12,6 @@ constexpr double smallestScale = 1e-15;
 constexpr int64_t signOffset = 128;
 
 } // namespace
-
-int64_t lowestOf(DType storage) {
-  return isUnsigned(storage) ? 0 : llvm::minIntN(bitWidth(storage));
-}
-
-int64_t highestOf(DType storage) {
-  return llvm::maxIntN(bitWidth(storage) + (isUnsigned(storage) ? 1 : 0));
-}
 
 Range rangeOf(ArrayRef<float> values) {
   if (values.empty())
@@ -94,15 +87,7 @@ Grid Grid::storedAs(DType other) const {
 }
 
 Type Grid::type(MLIRContext *context) const {
-  unsigned flags = isUnsigned(storage) ? 0 : mlir::quant::QuantizationFlags::Signed;
-  Type integer = mlir::IntegerType::get(context, bitWidth(storage));
-  Type real = mlir::Float32Type::get(context);
-  if (isPerTensor())
-    return mlir::quant::UniformQuantizedType::get(flags, integer, real, scale(), zeroPoint(),
-                                                  lowestOf(storage), highestOf(storage));
-  return mlir::quant::UniformQuantizedPerAxisType::get(flags, integer, real, scales, zeroPoints,
-                                                       static_cast<int32_t>(axis),
-                                                       lowestOf(storage), highestOf(storage));
+  return lite::quantizedType(context, storage, scales, zeroPoints, axis);
 }
 
 Tensor realValues(const Tensor &stored, Type type) {

@@ -31,10 +31,6 @@ struct Range {
 /// A NaN makes it `everything`.
 Range rangeOf(ArrayRef<float> values);
 
-/// The ends of an integer type.
-int64_t lowestOf(DType storage);
-int64_t highestOf(DType storage);
-
 /// The parameters of a quantised type: one scale and zero point, or a pair for each channel.
 struct Grid {
   DType storage = DType::Int8;

@@ -17,6 +17,13 @@ inline int64_t checkedAdd(int64_t a, int64_t b) {
   return result;
 }
 
+/// For a size, an axis or a count from a file. Two such can be added or multiplied unchecked.
+template <typename... Pieces> int64_t within32Bits(int64_t number, const Pieces &...holder) {
+  require(number >= INT32_MIN && number <= INT32_MAX, holder..., " holds ", number,
+          ", which is out of range");
+  return number;
+}
+
 inline int64_t product(ArrayRef<int64_t> values) {
   int64_t result = 1;
   for (int64_t value : values)

@@ -1,7 +1,7 @@
 #include "support/Bytes.h"
 
 #include "support/Error.h"
-#include "support/Limits.h"
+#include "support/Job.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -19,6 +19,8 @@ namespace graphkiln {
 namespace {
 
 constexpr size_t hugePageSize = size_t{2} << 20U;
+/// ASan guards only the heap, and padding would hide an overrun from it.
+constexpr bool isSanitized = __has_feature(address_sanitizer);
 
 std::shared_ptr<const void> ownMapping(void *address, size_t size) {
   return {address, [size](void *start) { munmap(start, size); }};
@@ -36,12 +38,13 @@ Bytes::Bytes(std::shared_ptr<const void> owner, StringRef range)
     : owner(std::move(owner)), range(range) {}
 
 Bytes Bytes::allocate(size_t size) {
-  require(size <= limits::tensorBytes, "a tensor of ", formatBytes(size), " is over the limit of ",
-          formatBytes(limits::tensorBytes));
+  uint64_t limit = currentJob().largestTensor;
+  if (size > limit)
+    refuse("a tensor of ", formatBytes(size), " is over the limit of ", formatBytes(limit));
   size_t padded = llvm::alignTo(size + readablePadding, 64);
-  if (padded < hugePageSize) {
-    void *memory = std::aligned_alloc(64, padded);
-    if (!memory)
+  if (padded < hugePageSize || isSanitized) {
+    void *memory = nullptr;
+    if (posix_memalign(&memory, 64, isSanitized ? size : padded) != 0)
       outOfMemory(size);
     return {std::shared_ptr<const void>(memory, std::free), {static_cast<char *>(memory), size}};
   }

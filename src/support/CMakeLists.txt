@@ -1,1 +1,1 @@
-graphkiln_library(support NO_DIALECT HOT "Tensor")
+graphkiln_library(support NO_DIALECT HOT "Tensor|Protobuf")

@@ -1,5 +1,7 @@
 #include "support/DType.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <array>
 #include <cmath>
 
@@ -55,5 +57,11 @@ bool isFloat(DType type) { return describe(type).category == Float; }
 bool isInteger(DType type) { return describe(type).category == Signed || isUnsigned(type); }
 bool isUnsigned(DType type) { return describe(type).category == Unsigned; }
 bool isComplex(DType type) { return describe(type).category == Complex; }
+
+int64_t lowestOf(DType type) { return isUnsigned(type) ? 0 : llvm::minIntN(bitWidth(type)); }
+
+int64_t highestOf(DType type) {
+  return llvm::maxIntN(std::min(bitWidth(type) + (isUnsigned(type) ? 1 : 0), 64));
+}
 
 } // namespace graphkiln

@@ -62,6 +62,10 @@ bool isInteger(DType type);
 bool isUnsigned(DType type);
 bool isComplex(DType type);
 
+/// The ends of an integer type, as far as an int64 holds them.
+int64_t lowestOf(DType type);
+int64_t highestOf(DType type);
+
 template <typename T> consteval DType dtypeFor() {
   using enum DType;
   if constexpr (std::same_as<T, float>)

@@ -19,7 +19,12 @@ namespace {
 Error::Error(ErrorKind kind, const std::string &message)
     : std::runtime_error(message), errorKind(kind) {}
 
-Error Error::within(StringRef context) const { return {errorKind, text(context, ": ", what())}; }
+Error Error::within(StringRef context) const {
+  // Deep in nested calls, the innermost places say the most.
+  constexpr size_t longestLine = 300;
+  bool isLong = StringRef(what()).split('\n').first.size() > longestLine;
+  return isLong ? *this : Error(errorKind, text(context, ": ", what()));
+}
 
 void throwError(ErrorKind kind, const std::string &message) { throw Error(kind, message); }
 

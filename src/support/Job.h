@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/Limits.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -38,6 +39,8 @@ public:
 
   /// Threads to compute with; 0 means one for each core.
   unsigned threads = 0;
+  /// No more is allocated for one tensor. Work that is optional may lower it for a while.
+  uint64_t largestTensor = limits::tensorBytes;
   /// Passes and rewrites that are switched off.
   llvm::StringSet<> disabledPasses;
   /// What plugins have defined, by op name.

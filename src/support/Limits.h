@@ -6,6 +6,11 @@
 namespace graphkiln::limits {
 
 constexpr int64_t rank = 32;
+/// Of one axis. A .tflite file holds no more.
+constexpr int64_t axisSize = INT32_MAX;
+/// Of a shape, leaving out its empty and dynamic axes. Sums of sizes in bytes then fit 64 bits.
+constexpr int64_t elements = int64_t{1} << 40U;
+/// Of a tensor that is held in memory.
 constexpr uint64_t tensorBytes = uint64_t{16} << 30U;
 /// Nodes in a source model, and ops after inlining or unrolling.
 constexpr int64_t nodes = 2'000'000;

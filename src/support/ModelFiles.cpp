@@ -46,6 +46,28 @@ private:
   std::map<std::string, Bytes> files;
 };
 
+class WatchedFiles final : public ModelFiles {
+public:
+  using Watch = std::function<void(const std::string &)>;
+  WatchedFiles(std::shared_ptr<const ModelFiles> inner, Watch watch)
+      : inner(std::move(inner)), watch(std::move(watch)) {}
+
+  std::string describe(StringRef path) const override { return inner->describe(path); }
+  std::optional<std::string> pathOnDisk(StringRef path) const override {
+    return inner->pathOnDisk(path);
+  }
+
+private:
+  bool has(const std::string &path) const override {
+    watch(path);
+    return inner->contains(path);
+  }
+  Bytes load(const std::string &path) const override { return inner->read(path); }
+
+  std::shared_ptr<const ModelFiles> inner;
+  Watch watch;
+};
+
 } // namespace
 
 bool ModelFiles::contains(StringRef path) const {
@@ -72,6 +94,11 @@ std::unique_ptr<ModelFiles> filesInFolder(std::string folder) {
 
 std::unique_ptr<ModelFiles> filesInMemory(std::string label, std::map<std::string, Bytes> files) {
   return std::make_unique<MemoryFiles>(std::move(label), std::move(files));
+}
+
+std::unique_ptr<ModelFiles> watchedFiles(std::shared_ptr<const ModelFiles> inner,
+                                         std::function<void(const std::string &)> watch) {
+  return std::make_unique<WatchedFiles>(std::move(inner), std::move(watch));
 }
 
 } // namespace graphkiln

@@ -2,6 +2,7 @@
 
 #include "support/Bytes.h"
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -28,5 +29,8 @@ protected:
 std::unique_ptr<ModelFiles> filesInFolder(std::string folder);
 /// `label` stands for their folder in messages.
 std::unique_ptr<ModelFiles> filesInMemory(std::string label, std::map<std::string, Bytes> files);
+/// `inner`, but `watch` is first told each path that is asked about or read, and may throw.
+std::unique_ptr<ModelFiles> watchedFiles(std::shared_ptr<const ModelFiles> inner,
+                                         std::function<void(const std::string &path)> watch);
 
 } // namespace graphkiln

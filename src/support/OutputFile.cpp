@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <deque>
 #include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
@@ -114,6 +115,24 @@ void writeFile(const std::string &path, StringRef content) {
   OutputFile file(path);
   file.write(content);
   file.commit();
+}
+
+void writeSideFiles(ArrayRef<SideFile> files, function_ref<void()> writeMainResult) {
+  std::deque<OutputFile> written;
+  for (const SideFile &file : files) {
+    if (file.makesFolder)
+      createParentFolder(file.path);
+    written.emplace_back(file.path).write(file.content);
+  }
+  if (writeMainResult)
+    writeMainResult();
+  for (OutputFile &file : written)
+    file.commit();
+}
+
+void createParentFolder(const std::string &path) {
+  std::error_code ignored;
+  fs::create_directories(fs::path(path).parent_path(), ignored);
 }
 
 } // namespace graphkiln

@@ -2,6 +2,8 @@
 
 #include "support/Text.h"
 
+#include <vector>
+
 namespace graphkiln {
 
 /// A file that appears whole or not at all: it gets its name only from `commit`.
@@ -29,5 +31,20 @@ private:
 };
 
 void writeFile(const std::string &path, StringRef content);
+
+/// A file that a command writes besides its main result.
+struct SideFile {
+  std::string path;
+  std::string content;
+  /// Whether its folder is made if it is missing.
+  bool makesFolder = false;
+};
+using SideFiles = std::vector<SideFile>;
+
+/// The files take their names only when all of them, and the main result, could be written.
+void writeSideFiles(ArrayRef<SideFile> files, function_ref<void()> writeMainResult = {});
+
+/// A failure is left for writing the file to report.
+void createParentFolder(const std::string &path);
 
 } // namespace graphkiln

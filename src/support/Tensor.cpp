@@ -12,8 +12,13 @@ namespace {
 int64_t countElements(ArrayRef<int64_t> shape) {
   require(std::ssize(shape) <= limits::rank, "rank ", shape.size(), " is over the limit of ",
           limits::rank);
-  require(llvm::all_of(shape, [](int64_t dim) { return dim >= 0; }), "shape ", shape,
-          " has a negative size");
+  double elements = 1;
+  for (int64_t size : shape) {
+    require(size >= 0, "shape ", shape, " has a negative size");
+    elements *= static_cast<double>(std::max<int64_t>(size, 1));
+  }
+  require(elements <= limits::elements, "shape ", shape, " is over the limit of ", limits::elements,
+          " elements");
   return product(shape);
 }
 

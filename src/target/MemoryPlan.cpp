@@ -14,12 +14,14 @@ namespace {
 /// Follows a run of a function. The ops of what it calls take their turns on the same clock.
 class MemoryPlanner {
 public:
+  explicit MemoryPlanner(const mlir::SymbolTable &symbols) : symbols(symbols) {}
+
   MemoryPlan plan(FuncOp function) {
     follow(function, 0);
     // A function that runs at several times keeps its memory throughout.
     for (size_t i = 0; i < rerun.size(); ++i)
       for (Operation *op : operatorsOf(rerun[i]))
-        rerun.insert_range(lite::calleesOf(op));
+        rerun.insert_range(lite::calleesOf(op, symbols));
     for (auto [block, owner] : llvm::zip(blocks, owners))
       if (rerun.contains(owner))
         block = {block.bytes, 0, clock};
@@ -91,7 +93,7 @@ private:
         define(result, function, freed);
       if (int64_t bytes = scratchBytesOf(op); bytes > 0)
         addBlock(bytes, function);
-      for (FuncOp callee : lite::calleesOf(op))
+      for (FuncOp callee : lite::calleesOf(op, symbols))
         follow(callee, depth + 1);
       holdUntilNow(op->getOperands());
       holdUntilNow(op->getResults());
@@ -99,6 +101,7 @@ private:
     holdUntilNow(lite::outputsOf(function));
   }
 
+  const mlir::SymbolTable &symbols;
   int64_t clock = 0;
   /// The position of the outermost op that is running.
   int64_t step = 0;
@@ -111,6 +114,8 @@ private:
 
 } // namespace
 
-MemoryPlan planMemory(FuncOp function) { return MemoryPlanner().plan(function); }
+MemoryPlan planMemory(FuncOp function, const mlir::SymbolTable &symbols) {
+  return MemoryPlanner(symbols).plan(function);
+}
 
 } // namespace graphkiln::target

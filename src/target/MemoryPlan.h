@@ -26,6 +26,6 @@ struct MemoryPlan {
 };
 
 /// Plans the ops in their present order. A dynamic size counts as 1.
-MemoryPlan planMemory(FuncOp function);
+MemoryPlan planMemory(FuncOp function, const mlir::SymbolTable &symbols);
 
 } // namespace graphkiln::target

@@ -1,5 +1,6 @@
 #include "target/Target.h"
 
+#include "lite/QuantizedTypes.h"
 #include "lite/Values.h"
 #include "target/rules/Rules.h"
 
@@ -19,11 +20,7 @@ std::string whyUnloadable(const Target &target, Operation *op) {
 
 /// A copy of `op` in `block`, with every float32 tensor quantised to `storage` on one grid.
 Operation *integerTwin(Operation *op, DType storage, mlir::Block &block) {
-  int bits = bitWidth(storage);
-  mlir::Builder types(op->getContext());
-  Type element = mlir::quant::UniformQuantizedType::get(
-      mlir::quant::QuantizationFlags::Signed, types.getIntegerType(bits), types.getF32Type(), 1, 0,
-      llvm::minIntN(bits), llvm::maxIntN(bits));
+  Type element = quantizedType(op->getContext(), storage, {1}, {0});
   auto isReal = [](Value value) { return !isAbsent(value) && dtypeOf(value) == DType::Float32; };
   Operation *twin = op->clone();
   block.push_back(twin);

@@ -21,5 +21,5 @@ graphkiln_tablegen(Attrs.cpp.inc dialect/Dialect.td -gen-attrdef-defs -attrdefs-
 graphkiln_tablegen(Ops.h.inc dialect/Dialect.td -gen-op-decls -op-include-regex=^tf)
 graphkiln_tablegen(Ops.cpp.inc dialect/Dialect.td -gen-op-defs -op-include-regex=^tf)
 
-graphkiln_library(tf HOT "Crc32c|Wire" SOURCES ${generated}
+graphkiln_library(tf HOT "Crc32c" SOURCES ${generated}
                   LINKS ${Protobuf_LIBRARIES} ${SNAPPY_LIBRARY})

@@ -20,13 +20,15 @@ public:
   Value input(size_t index) const;
   /// These refuse an input that is not known at conversion time.
   Tensor constantInput(size_t index) const;
-  Ints intsInput(size_t index) const { return constantInput(index).toInts(); }
+  Ints intsInput(size_t index) const;
   int64_t intInput(size_t index) const;
 
   // SavedModels leave default attributes out, so the lowering states each default. An attribute
   // without one must be there.
   virtual bool hasAttr(StringRef name) const = 0;
-  virtual int64_t intAttr(StringRef name, std::optional<int64_t> fallback = {}) const = 0;
+  int64_t intAttr(StringRef name, std::optional<int64_t> fallback = {}) const;
+  /// For an integer that is no size, axis or count. All others are refused beyond 32 bits.
+  virtual int64_t wideIntAttr(StringRef name, std::optional<int64_t> fallback = {}) const = 0;
   virtual float floatAttr(StringRef name, std::optional<float> fallback = {}) const = 0;
   virtual bool boolAttr(StringRef name, std::optional<bool> fallback = {}) const = 0;
   virtual StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const = 0;

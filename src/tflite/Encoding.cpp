@@ -92,6 +92,8 @@ Tensor decode(DType type, ArrayRef<int64_t> shape, const Bytes &content) {
   // The runtime lets a buffer be longer than its tensor.
   require(std::cmp_greater_equal(content.size(), needed), type, shape, " needs ", needed,
           " bytes, but its buffer has ", content.size());
+  if (type == DType::Bool)
+    return Tensor(DType::UInt8, shape, content.slice(0, needed)).convertedTo(type);
   return isPacked ? unpack(type, shape, content) : Tensor(type, shape, content.slice(0, needed));
 }
 

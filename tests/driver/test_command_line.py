@@ -145,6 +145,21 @@ def test_an_output_that_cannot_be_written_is_named(tmp_path, path, words):
     assert words in graphkiln("convert", FASHION, "-o", path, expect=1, cwd=tmp_path).stderr
 
 
+def test_a_read_only_folder_keeps_the_old_file(tmp_path):
+    result = tmp_path / "m.tflite"
+    result.write_bytes(b"old")
+    tmp_path.chmod(0o555)
+    # Root writes anywhere, unless it gives that up.
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*as_user, BUILD / "graphkiln", "convert", FASHION, "-o", result]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"error: cannot write '{result}': Permission denied\n",
+    )
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
 def test_a_closed_pipe_does_not_lose_the_file(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 import pytest
 from differential import build, types_of
-from harness import BUILD, graphkiln
+from harness import BUILD, IS_SANITIZED, graphkiln
 from op_cases import GENERATORS
 from tflite_builder import Model, options
 
@@ -124,7 +124,10 @@ class Mutator:
 
 def run_in_little_memory(*arguments):
     """A huge tensor may be valid. With little memory it is refused at once, not computed."""
-    limited = ["sh", "-c", 'ulimit -v 1000000 && exec "$@"', "sh", BUILD / "graphkiln"]
+    limit = (
+        "export ASAN_OPTIONS=max_allocation_size_mb=1000" if IS_SANITIZED else "ulimit -v 1000000"
+    )
+    limited = ["sh", "-c", f'{limit} && exec "$@"', "sh", BUILD / "graphkiln"]
     command = [*limited, *arguments, "--threads", "1"]
     return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120)
 

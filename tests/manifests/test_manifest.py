@@ -68,6 +68,10 @@ MODEL = '[[model]]\nsource = "a"\noutput = "b"\n'
         (MODEL + 'calibration = "C:\\data\\x.npz"', "single quotes"),
         (MODEL + 'calibration = "data\\new.npz"', "single quotes"),
         (MODEL + "runtime = 2.20", "a version in quotes"),
+        ("[=]\n" + MODEL, "kiln.toml:1: "),
+        (MODEL + "порог = 3", "kiln.toml:4: "),
+        (MODEL + "# ωραία \"для телефона\"\nc-name = 'é'\nsqnr = 3", ":6: unknown key 'sqnr'"),
+        pytest.param("a." * 500_000 + "a = 1", ":1: the line has more than 1000 dots", id="deep"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, content, words):

@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import BUILD
+from harness import BUILD, unsanitized
 from project import Project, has_ended, hung_processes, wait_for
 from samples import dense_model, faulty_plugin
 
@@ -53,6 +53,7 @@ def test_the_time_limit(tmp_path):
     wait_for(lambda: all(map(has_ended, hung_processes(tmp_path))))
 
 
+@unsanitized
 def test_the_memory_limit(tmp_path):
     large = dense_model(tmp_path / "large", width=5000)
     project = with_bad_model(tmp_path, source=large, quantize="fp16")

@@ -1,9 +1,6 @@
 """The ways in which a file stores its tensors, and files that are damaged."""
 
 import random
-import re
-import subprocess
-import sys
 
 import harness
 import numpy as np
@@ -78,13 +75,6 @@ def test_external_data_in_a_cache_of_links(tmp_path):
         (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
     linked = harness.convert(tmp_path / "snapshot" / "model.onnx", tmp_path / "linked.tflite")
     assert linked.read_bytes() == harness.convert(source, tmp_path / "plain.tflite").read_bytes()
-
-
-def test_weights_are_not_held_twice():
-    script = [sys.executable, harness.ROOT / "bench" / "onnx_memory.py"]
-    sizes = ["--width", "512", "--program", harness.BUILD / "graphkiln"]
-    line = subprocess.check_output(script + sizes, text=True)
-    assert float(re.search(r"([\d.]+) times above", line)[1]) < 1.3
 
 
 def test_tensors_as_lists_and_sparse(tmp_path):

@@ -138,6 +138,7 @@ def test_several_inputs(tmp_path):
         assert message in harness.refusal(source, tmp_path / "no", *flags)
 
 
+@harness.unsanitized
 @pytest.mark.parametrize("write", [np.savez, np.savez_compressed])
 def test_memory_does_not_grow_with_the_data(tmp_path, write):
     net = Net()

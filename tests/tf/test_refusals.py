@@ -76,7 +76,7 @@ def node(name, op, *inputs, attrs=""):
 
 FLOAT = 'attr { key: "dtype" value { type: DT_FLOAT } }'
 X = node("x", "Placeholder", attrs=FLOAT)
-HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 99999999999 } } }"
+HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 999999999 } } float_val: [1, 2] }"
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def first_op(model):
         (weights, "buffer", 99, "there is no buffer 99"),
         (weights, "shape", [8, 5], "needs 160 bytes, but its buffer has 128"),
         (weights, "shape", [-8, 4], "it has the shape [-8,4]"),
-        (weights, "shape", [2**31 - 1] * 3, "overflows"),
+        (weights, "shape", [2**31 - 1] * 3, "over the limit of 1099511627776 elements"),
         (weights, "shape", [1] * 100, "rank 100 is over the limit"),
         (first_graph, "inputs", [0, 0], "listed as an input twice"),
         (first_graph, "outputs", [-1], "there is no tensor -1"),

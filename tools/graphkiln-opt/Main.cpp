@@ -94,6 +94,8 @@ LogicalResult processText(std::unique_ptr<llvm::MemoryBuffer> part, llvm::raw_os
   sources.AddNewSourceBuffer(std::move(part), {});
   mlir::SourceMgrDiagnosticHandler diagnostics(sources, context.get());
   OwnedModule module = mlir::parseSourceFile<ModuleOp>(sources, context.get());
+  if (module)
+    lite::reserveFunctionNames(*module);
   return mlir::success(module && succeeds([&] { process(*module); }));
 }
 

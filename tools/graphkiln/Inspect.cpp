@@ -19,10 +19,9 @@ int inspectAndPrint(const Settings &settings) {
   Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
                                     inspectCommandFlags());
   Inspection inspection = inspectModel(source, settings, !settings.isOn("json"));
-  for (const auto &[path, content] : inspection.sideFiles) {
-    writeFile(path, content);
-    inspection.summary.emplace_back("wrote", path);
-  }
+  writeSideFiles(inspection.sideFiles);
+  for (const SideFile &file : inspection.sideFiles)
+    inspection.summary.emplace_back("wrote", file.path);
   printResult(settings, std::move(inspection.report), formatSummary(inspection.summary));
   return 0;
 }

@@ -19,10 +19,10 @@ Value extremeScalar(Builder &b, DType dtype, bool highest) {
     return b.intScalar(highest ? 1 : 0, dtype);
   if (!isInteger(dtype))
     unsupported("values of ", dtype, " have no order");
-  if (isUnsigned(dtype))
-    return b.intScalar(highest ? static_cast<int64_t>(llvm::maxUIntN(bitWidth(dtype))) : 0, dtype);
-  return b.intScalar(highest ? llvm::maxIntN(bitWidth(dtype)) : llvm::minIntN(bitWidth(dtype)),
-                     dtype);
+  // All bits set, which is more than an int64 holds.
+  if (dtype == DType::UInt64 && highest)
+    return b.intScalar(-1, dtype);
+  return b.intScalar(highest ? highestOf(dtype) : lowestOf(dtype), dtype);
 }
 
 } // namespace

@@ -9,13 +9,7 @@
 namespace graphkiln::build {
 namespace {
 
-namespace fs = std::filesystem;
 namespace json = llvm::json;
-
-void createParentFolder(const std::string &path) {
-  std::error_code reportedWhenWriting;
-  fs::create_directories(fs::path(path).parent_path(), reportedWhenWriting);
-}
 
 /// Writes the files of an entry that are not in place already. False if the entry is damaged.
 bool restore(const Cache &cache, const Cache::Entry &entry, const std::string &output) {
@@ -44,8 +38,8 @@ bool restore(const Cache &cache, const Cache::Entry &entry, const std::string &o
 
 void saveWithFolders(const Conversion &conversion, const std::string &output) {
   createParentFolder(output);
-  for (const auto &[path, content] : conversion.sideFiles)
-    createParentFolder(path);
+  for (const SideFile &file : conversion.sideFiles)
+    createParentFolder(file.path);
   save(conversion, output);
 }
 
@@ -53,9 +47,9 @@ void storeResult(const CachedWork &work, const Conversion &conversion) {
   Phase phase("store");
   std::vector<std::vector<Bytes>> blobs{conversion.image.pieces};
   json::Array paths;
-  for (const auto &[path, content] : conversion.sideFiles) {
-    paths.push_back(llvm::toHex(path));
-    blobs.push_back({Bytes(nullptr, content)});
+  for (const SideFile &file : conversion.sideFiles) {
+    paths.push_back(llvm::toHex(file.path));
+    blobs.push_back({Bytes(nullptr, file.content)});
   }
   work.store(
       json::Object{{"report", json::Object(conversion.report)}, {"side_files", std::move(paths)}},

@@ -10,16 +10,11 @@ namespace graphkiln::build {
 
 namespace json = llvm::json;
 
-/// Notes the digest of every file that a front end asks about.
-class WatchedFiles final : public ModelFiles {
+/// The digest of every file that a front end asks about, from the first time that it does.
+class SeenFiles {
 public:
-  WatchedFiles(std::shared_ptr<const ModelFiles> inner, const FileDigests &digests)
+  SeenFiles(std::shared_ptr<const ModelFiles> inner, const FileDigests &digests)
       : inner(std::move(inner)), digests(digests) {}
-
-  std::string describe(StringRef path) const override { return inner->describe(path); }
-  std::optional<std::string> pathOnDisk(StringRef path) const override {
-    return inner->pathOnDisk(path);
-  }
 
   Digest digest(const std::string &path) const {
     if (!inner->contains(path))
@@ -28,29 +23,28 @@ public:
     return onDisk ? digests.of(*onDisk) : digestOf(inner->read(path));
   }
 
-  std::map<std::string, Digest> seen() const { return watched; }
+  void note(const std::string &path) {
+    std::scoped_lock lock(mutex);
+    if (!noted.contains(path))
+      noted[path] = digest(path);
+  }
+
+  std::map<std::string, Digest> seen() const { return noted; }
 
 private:
-  bool has(const std::string &path) const override {
-    std::scoped_lock lock(mutex);
-    if (!watched.contains(path))
-      watched[path] = digest(path);
-    return inner->contains(path);
-  }
-  Bytes load(const std::string &path) const override { return inner->read(path); }
-
   std::shared_ptr<const ModelFiles> inner;
   const FileDigests &digests;
-  mutable std::mutex mutex;
-  mutable std::map<std::string, Digest> watched;
+  std::mutex mutex;
+  std::map<std::string, Digest> noted;
 };
 
 CachedWork::CachedWork(const Cache &cache, const Source &original, Settings settings,
                        StringRef kind, ArrayRef<StringRef> idleFlags)
-    : cache(cache), files(std::make_shared<WatchedFiles>(original.files, cache.files())),
+    : cache(cache), files(std::make_shared<SeenFiles>(original.files, cache.files())),
       source(original), settings(std::move(settings)), kind(kind), idleFlags(idleFlags),
       request(requestKey()), lock(cache.lock(request)) {
-  source.files = files;
+  source.files =
+      watchedFiles(original.files, [seen = files](const auto &path) { seen->note(path); });
 }
 
 std::optional<Cache::Entry> CachedWork::find() const {

@@ -5,7 +5,7 @@
 
 namespace graphkiln::build {
 
-class WatchedFiles;
+class SeenFiles;
 
 /// The place in the cache of something that a model and settings decide. While this lives, other
 /// processes that want the same wait for it.
@@ -26,7 +26,7 @@ private:
   Digest resultKey(const std::map<std::string, Digest> &digests) const;
 
   const Cache &cache;
-  std::shared_ptr<const WatchedFiles> files;
+  std::shared_ptr<SeenFiles> files;
   Source source;
   Settings settings;
   StringRef kind;

@@ -1,12 +1,10 @@
 #include "driver/build/Manifest.h"
 
 #include "driver/Conversion.h"
+#include "driver/build/Toml.h"
 
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Format.h"
-
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 
 namespace graphkiln::build {
 namespace {
@@ -15,6 +13,8 @@ namespace fs = std::filesystem;
 
 constexpr int64_t formatVersion = 1;
 constexpr size_t largestManifest = 16 << 20;
+/// Each dot in a key nests a table, and the parser recurses through them.
+constexpr size_t mostDotsInLine = 1000;
 
 /// Windows editors save UTF-16 as "Unicode".
 std::string asUtf8(StringRef content) {
@@ -70,6 +70,10 @@ private:
     Bytes bytes = Bytes::mapFile(path);
     require(bytes.size() <= largestManifest, quote(path), " is too large for a manifest");
     std::string content = asUtf8(bytes.str());
+    int64_t number = 0;
+    for (StringRef line : llvm::split(content, '\n'))
+      require(line.count('.') <= mostDotsInLine, path, ':', ++number, ": the line has more than ",
+              mostDotsInLine, " dots; split it");
     try {
       return toml::parse(content);
     } catch (const toml::parse_error &error) {

@@ -3,11 +3,6 @@
 #include "driver/build/CachedWork.h"
 #include "support/Job.h"
 
-#include "llvm/ADT/ScopeExit.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
-
 namespace graphkiln::build {
 namespace {
 
@@ -23,17 +18,6 @@ bool canShareStatistics(const Settings &settings) {
          !settings.has("statistics") && !settings.has("save-statistics");
 }
 
-/// The quantiser takes statistics by path, and a file in memory cannot be left behind.
-Conversion convertWithStatistics(const Source &source, Settings settings, StringRef statistics) {
-  int file = memfd_create("statistics", MFD_CLOEXEC);
-  llvm::scope_exit closeFile([file] { close(file); });
-  if (file >= 0 && write(file, statistics.data(), statistics.size()) == std::ssize(statistics)) {
-    Phase phase("reuse statistics");
-    settings.add("statistics", text("/proc/self/fd/", file));
-  }
-  return convert(source, std::move(settings));
-}
-
 } // namespace
 
 Conversion convertSharingStatistics(const Cache &cache, const Source &source, Settings settings) {
@@ -42,22 +26,18 @@ Conversion convertSharingStatistics(const Cache &cache, const Source &source, Se
   std::optional<CachedWork> work(std::in_place, cache, source, settings, "statistics",
                                  flagsAfterCalibration);
   std::optional<Cache::Entry> entry = work->find();
-  if (std::optional<Bytes> statistics =
-          entry && entry->blobCount() == 1 ? entry->read(0) : std::nullopt) {
-    work.reset();
-    return convertWithStatistics(source, std::move(settings), statistics->str());
+  SharedStatistics statistics{entry && entry->blobCount() == 1 ? entry->read(0) : std::nullopt};
+  if (statistics.content) {
+    {
+      Phase phase("reuse statistics");
+      // The other variants need not wait for this one.
+      work.reset();
+    }
+    return convert(source, std::move(settings), &statistics);
   }
-
-  // No real file has this name, and it is taken off the list before the files are written.
-  const std::string placeholder(1, '\0');
-  settings.add("save-statistics", placeholder);
-  Conversion conversion = convert(work->watchedSource(), std::move(settings));
-  auto saved = llvm::find_if(conversion.sideFiles,
-                             [&](const auto &file) { return file.first == placeholder; });
-  if (saved != conversion.sideFiles.end()) {
-    work->store({}, {{Bytes(nullptr, saved->second)}});
-    conversion.sideFiles.erase(saved);
-  }
+  Conversion conversion = convert(work->watchedSource(), std::move(settings), &statistics);
+  if (statistics.content)
+    work->store({}, {{*statistics.content}});
   return conversion;
 }
 

@@ -63,6 +63,9 @@ json::Object serve(StringRef request, uint64_t memoryLimit) {
 
 void confine(uint64_t memoryLimit) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // ASan has reserved far more already.
+  if (__has_feature(address_sanitizer))
+    return;
   // Unlike the limit on address space, this one leaves out the mapped model files.
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);

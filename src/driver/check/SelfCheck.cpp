@@ -8,7 +8,10 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
+#include "support/Job.h"
 #include "target/Work.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace graphkiln {
 namespace {
@@ -24,6 +27,7 @@ constexpr const char *inconclusiveInputs =
 constexpr double cheapWork = 32e6;
 constexpr int64_t cheapConstantBytes = 6 << 20;
 constexpr int64_t cheapTensorBytes = 4 << 20;
+constexpr uint64_t cheapAllocation = 64 << 20;
 
 /// `elements` is what the op gave where its type has dynamic sizes.
 double workOf(Value result, int64_t elements) {
@@ -71,6 +75,18 @@ data::Deviation deviationWhereFinite(const Tensor &actual, const Tensor &expecte
 bool holdsOverflowOrNan(const Tensor &tensor) {
   return isFloat(tensor.dtype()) &&
          llvm::any_of(tensor.toDoubles(), [](double x) { return !(x < HUGE_VAL); });
+}
+
+/// Kernels differ in what they make of such weights.
+bool multipliesByNoNumber(ModuleOp module) {
+  bool found = false;
+  module.walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (const Tensor *weights = lite::constantOf(operand);
+          weights && isFloat(weights->dtype()) && target::multiplyAccumulates(op) > 0)
+        found |= !llvm::all_of(weights->toDoubles(), [](double x) { return std::isfinite(x); });
+  });
+  return found;
 }
 
 bool holdsNoNumber(const Tensor &tensor) {
@@ -215,7 +231,7 @@ private:
     JitteredModule jittered(moduleOf(reference));
     auto copy = jittered.module().lookupSymbol<FuncOp>(reference.getName());
     std::vector<double> noise(expected.size());
-    bool isUndefined = false;
+    bool isUndefined = multipliesByNoNumber(moduleOf(reference));
     auto watch = [&](const Tensor &tensor) { isUndefined |= holdsOverflowOrNan(tensor); };
     std::optional<Error> failure = errorOf([&] {
       for (int run = 0; run < runs; ++run)
@@ -289,6 +305,9 @@ CheckResult checkAgainst(ModuleOp result, ModuleOp reference, bool staysCheap) {
   for (ModuleOp module : {reference, result})
     if (std::string why = whyUncheckable(module); !why.empty())
       return {why};
+  // Sizes that depend on the data have not been looked at yet.
+  uint64_t &largestTensor = currentJob().largestTensor;
+  llvm::SaveAndRestore limit(largestTensor, staysCheap ? cheapAllocation : largestTensor);
   CheckResult total;
   try {
     for (auto [function, original] :

@@ -41,8 +41,9 @@ Affine::Affine(Type tensorType, lite::Activation activation) {
     unsupported("an operand or a result must be quantised with one scale");
   scale = static_cast<float>(type.getScale());
   unsigned bits = type.getStorageTypeIntegralWidth();
-  lowest = static_cast<int32_t>(type.isSigned() ? llvm::minIntN(bits) : 0);
-  highest = static_cast<int32_t>(llvm::maxIntN(type.isSigned() || bits == 32 ? bits : bits + 1));
+  DType storage = lite::dtypeOf(type);
+  lowest = static_cast<int32_t>(lowestOf(storage));
+  highest = static_cast<int32_t>(std::min(highestOf(storage), highestOf(DType::Int32)));
   require(scale > 0 && std::isfinite(scale) && type.getZeroPoint() >= lowest &&
               type.getZeroPoint() <= highest && (bits < 32 || type.getZeroPoint() == 0),
           "a scale or a zero point is out of range");

@@ -8,6 +8,7 @@ namespace {
 /// Elements that are worth starting a thread for.
 constexpr int64_t taskElements = int64_t{1} << 18U;
 constexpr int64_t tileSize = 64;
+constexpr int64_t slabBytes = 128 << 20;
 
 struct Loop {
   int64_t count;
@@ -146,6 +147,31 @@ template <typename T> void copyRow(const T *from, T *to, const Row &row) {
       to[i * row.step[1]] = from[i * row.step[0]];
 }
 
+void copyElements(const View &from, const View &to) {
+  std::array views = {from, to};
+  visitElementSize(to.tensor().dtype(), [&]<typename T>(T) {
+    const T *source = from.tensor().values<T>().data();
+    T *target = to.tensor().mutableValues<T>().data();
+    if (!copyInTiles(source, target, LoopNest(views)))
+      forEachRow(views, Order::Any, [&](const Row &row) { copyRow(source, target, row); });
+  });
+}
+
+/// A weight may be most of its model, so its file is never in memory whole beside the copy.
+void copyInSlabs(const View &from, const View &to) {
+  int64_t axis = 0;
+  auto reachOf = [&](int64_t i) { return from.strides()[i] * (from.shape()[i] - 1); };
+  for (int64_t i = 1; i < std::ssize(from.shape()); ++i)
+    axis = reachOf(i) > reachOf(axis) ? i : axis;
+  int64_t size = from.shape()[axis];
+  int64_t slabs = ceilDiv(static_cast<int64_t>(from.tensor().byteSize()), slabBytes);
+  for (int64_t start = 0, length = ceilDiv(size, slabs); start < size; start += length) {
+    int64_t count = std::min(length, size - start);
+    copyElements(View(from).take(axis, start, count), View(to).take(axis, start, count));
+    from.tensor().bytes().evict();
+  }
+}
+
 } // namespace
 
 View::View(const Tensor &tensor) : base(tensor), sizes(tensor.shape()), steps(sizes.size()) {
@@ -230,13 +256,9 @@ void copy(const View &from, const View &to) {
           " do not match");
   if (llvm::is_contained(to.shape(), 0))
     return;
-  std::array views = {from, to};
-  visitElementSize(type, [&]<typename T>(T) {
-    const T *source = from.tensor().values<T>().data();
-    T *target = to.tensor().mutableValues<T>().data();
-    if (!copyInTiles(source, target, LoopNest(views)))
-      forEachRow(views, Order::Any, [&](const Row &row) { copyRow(source, target, row); });
-  });
+  bool isLarge =
+      std::min(from.tensor().byteSize(), product(to.shape()) * elementSize(type)) > slabBytes;
+  (isLarge && from.tensor().bytes().isMapped() ? copyInSlabs : copyElements)(from, to);
 }
 
 Tensor materialize(const View &view) {

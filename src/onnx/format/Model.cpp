@@ -1,7 +1,7 @@
 #include "onnx/format/Model.h"
 
-#include "onnx/format/Wire.h"
 #include "support/Limits.h"
+#include "support/Protobuf.h"
 
 namespace graphkiln::onnx {
 namespace {

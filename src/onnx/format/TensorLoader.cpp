@@ -1,8 +1,8 @@
 #include "onnx/format/TensorLoader.h"
 
 #include "onnx/format/ElementTypes.h"
-#include "onnx/format/Wire.h"
 #include "support/Limits.h"
+#include "support/Protobuf.h"
 
 #include <filesystem>
 

@@ -16,7 +16,7 @@ Tensor constantValue(const Node &node) {
   if (node.hasAttr("value_float"))
     return Tensor::from<float>({}, node.floatAttr("value_float"));
   if (node.hasAttr("value_int"))
-    return Tensor::from<int64_t>({}, node.intAttr("value_int"));
+    return Tensor::from<int64_t>({}, node.wideIntAttr("value_int"));
   if (node.hasAttr("value_string"))
     return Tensor::fromStrings({}, node.stringAttr("value_string"));
   if (ArrayRef<float> floats = node.floatsAttr("value_floats"); node.hasAttr("value_floats"))
@@ -25,7 +25,7 @@ Tensor constantValue(const Node &node) {
       node.hasAttr("value_strings"))
     return Tensor::fromStrings(std::ssize(strings), strings);
   require(node.hasAttr("value_ints"), "it has no value");
-  Ints ints = node.intsAttr("value_ints");
+  Ints ints = node.wideIntsAttr("value_ints");
   return Tensor::from<int64_t>(std::ssize(ints), ints);
 }
 

@@ -28,7 +28,7 @@ Values shape(const Node &node, Builder &b) {
     return {toInt64(b, b.shape(x))};
   int64_t rank = rankOf(x);
   auto bound = [&](StringRef name, int64_t fallback) {
-    int64_t axis = node.intAttr(name, fallback);
+    int64_t axis = node.wideIntAttr(name, fallback);
     return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
   };
   int64_t start = bound("start", 0);

@@ -55,7 +55,7 @@ Values slice(const Node &node, Builder &b) {
   auto list = [&](StringRef name, size_t index) {
     if (node.opset() >= 10)
       return elementsOfVector(b, node.input(index));
-    Ints numbers = node.intsAttr(name);
+    Ints numbers = node.wideIntsAttr(name);
     return elementsOfVector(b, b.constant(Tensor::from<int64_t>(std::ssize(numbers), numbers)));
   };
   Values starts = list("starts", 1);

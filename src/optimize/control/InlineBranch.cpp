@@ -13,7 +13,8 @@ LogicalResult inlineBranch(IfOp op, Rewriter &rewriter) {
   std::optional<double> condition = splatOf(op.getCondition());
   if (!condition)
     return rewriter.decline("the condition is not constant");
-  FuncOp branch = calleeOf(op, *condition != 0 ? op.getThenBranch() : op.getElseBranch());
+  FuncOp branch = functionNamed(*condition != 0 ? op.getThenBranch() : op.getElseBranch(),
+                                mlir::SymbolTable(op->getParentOfType<ModuleOp>()));
   if (!branch.front().getOps<VariableOp>().empty())
     return rewriter.decline("the branch has state of its own");
 

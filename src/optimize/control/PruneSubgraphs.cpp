@@ -13,10 +13,10 @@ using llvm::BitVector;
 /// What a function needs for its effects, and for those of its results that are asked for.
 class Liveness {
 public:
-  explicit Liveness(FuncOp function)
+  Liveness(FuncOp function, const mlir::SymbolTable &symbols)
       : function(function), neededArguments(function.getNumArguments()) {
     for (Operation &op : function.front().without_terminator())
-      if (!lite::isPure(&op))
+      if (!lite::isPure(&op, symbols))
         needOp(&op);
     propagate();
   }
@@ -94,10 +94,11 @@ void pruneCaller(Operation *op, const BitVector &deadInputs, const BitVector &de
   op->erase();
 }
 
-void pruneLoop(Operation *loop, FuncOp conditionFunction, FuncOp bodyFunction) {
-  Liveness condition(conditionFunction);
+void pruneLoop(Operation *loop, FuncOp conditionFunction, FuncOp bodyFunction,
+               const mlir::SymbolTable &symbols) {
+  Liveness condition(conditionFunction, symbols);
   condition.needResult(0);
-  Liveness body(bodyFunction);
+  Liveness body(bodyFunction, symbols);
   BitVector live = usedResults(loop);
   live |= condition.arguments();
   live |= body.arguments();
@@ -113,8 +114,9 @@ void pruneLoop(Operation *loop, FuncOp conditionFunction, FuncOp bodyFunction) {
   pruneCaller(loop, dead, dead);
 }
 
-void pruneBranches(Operation *op, FuncOp thenFunction, FuncOp elseFunction) {
-  std::array branches{Liveness(thenFunction), Liveness(elseFunction)};
+void pruneBranches(Operation *op, FuncOp thenFunction, FuncOp elseFunction,
+                   const mlir::SymbolTable &symbols) {
+  std::array branches{Liveness(thenFunction, symbols), Liveness(elseFunction, symbols)};
   BitVector results = usedResults(op);
   BitVector arguments;
   for (Liveness &branch : branches) {
@@ -133,13 +135,14 @@ void pruneBranches(Operation *op, FuncOp thenFunction, FuncOp elseFunction) {
 
 void pruneSubgraphs(ModuleOp module) {
   Callers callers(module);
+  mlir::SymbolTable symbols(module);
   for (auto function : module.getOps<FuncOp>()) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
       auto subgraphs = callers.ownSubgraphs(&op);
       if (subgraphs && isa<WhileOp>(op))
-        pruneLoop(&op, (*subgraphs)[0], (*subgraphs)[1]);
+        pruneLoop(&op, (*subgraphs)[0], (*subgraphs)[1], symbols);
       else if (subgraphs)
-        pruneBranches(&op, (*subgraphs)[0], (*subgraphs)[1]);
+        pruneBranches(&op, (*subgraphs)[0], (*subgraphs)[1], symbols);
     }
   }
   removeDeadCode(module);

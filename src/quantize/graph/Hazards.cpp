@@ -72,12 +72,13 @@ Hazards findAccumulators(ModuleOp module) {
     if (growing.contains(variableOf(read).value_or("")))
       affected.insert(read);
   });
+  mlir::SymbolTable symbols(module);
   for (size_t i = 0; i < affected.size(); ++i) {
     for (Value result : realResults(affected[i]))
       for (Operation *user : result.getUsers())
         if (!saturates(user))
           affected.insert(user);
-    for (FuncOp callee : calleesOf(affected[i]))
+    for (FuncOp callee : calleesOf(affected[i], symbols))
       affected.insert_range(llvm::make_pointer_range(callee.front()));
   }
   Hazards hazards;

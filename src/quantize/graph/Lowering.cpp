@@ -39,8 +39,8 @@ class Lowering {
 public:
   Lowering(ModuleOp module, const Plan &plan, const Ranges &ranges, WeightStore &weights,
            const Options &options)
-      : module(module), plan(plan), ranges(ranges), weights(weights), options(options),
-        inserter(module.getContext()), b(inserter, module.getLoc()),
+      : module(module), symbols(module), plan(plan), ranges(ranges), weights(weights),
+        options(options), inserter(module.getContext()), b(inserter, module.getLoc()),
         activations(b, mapping, ranges, options), packer(b, weights, options) {}
 
   Lowered run() {
@@ -130,7 +130,7 @@ private:
     for (auto [i, operand] : llvm::enumerate(op->getOperands()))
       copy->setOperand(i, takesAnyForm ? mapping.lookup(operand)
                                        : activations.convert(operand, std::nullopt));
-    for (FuncOp callee : calleesOf(op))
+    for (FuncOp callee : calleesOf(op, symbols))
       if (floatCallees.insert(callee).second)
         pending.push_back({callee, {}, Grids(callee.getNumResults())});
     if (Value replacement = packer.pack(op, copy, precision)) {
@@ -295,8 +295,8 @@ private:
   }
 
   void lowerLoop(WhileOp loop, Operation *copy, DType storage) {
-    FuncOp condition = calleeOf(loop, loop.getCond());
-    FuncOp body = calleeOf(loop, loop.getBody());
+    FuncOp condition = functionNamed(loop.getCond(), symbols);
+    FuncOp body = functionNamed(loop.getBody(), symbols);
     Grids carried;
     for (auto [i, initial] : llvm::enumerate(loop.getInputs())) {
       // The condition sees every value that is carried, from the first to the last.
@@ -314,7 +314,7 @@ private:
   }
 
   void lowerBranch(Operation *op, Operation *copy, DType storage) {
-    SmallVector<FuncOp, 2> branches = calleesOf(op);
+    SmallVector<FuncOp, 2> branches = calleesOf(op, symbols);
     Grids arguments;
     for (auto [i, input] : llvm::enumerate(op->getOperands().drop_front())) {
       bool isInteger = activations.gridOf(input) || options.integerOnly;
@@ -333,6 +333,7 @@ private:
   }
 
   ModuleOp module;
+  mlir::SymbolTable symbols;
   const Plan &plan;
   const Ranges &ranges;
   WeightStore &weights;

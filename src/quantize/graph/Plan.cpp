@@ -70,7 +70,7 @@ Plan planOfFloatOps(ModuleOp module) {
 }
 
 Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
-    : options(options), ranges(ranges), accumulators(findAccumulators(module)),
+    : options(options), ranges(ranges), symbols(module), accumulators(findAccumulators(module)),
       mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)) {
   module.walk([&](Operation *op) {
     if (computesWithReals(op))
@@ -180,7 +180,7 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
 void Planner::raiseFollowers(Plan &plan) const {
   llvm::DenseMap<Operation *, Precision> callerLevels;
   for (const auto &[op, choice] : plan)
-    for (FuncOp callee : calleesOf(op))
+    for (FuncOp callee : calleesOf(op, symbols))
       callerLevels[callee] = activationLevel(choice.precision);
   auto boundaryLevel = [&](Operation *function, DType portType) {
     return callerLevels.lookup_or(function, levelOf(portType));

@@ -43,6 +43,7 @@ private:
 
   const Options &options;
   const Ranges &ranges;
+  mlir::SymbolTable symbols;
   std::vector<Operation *> ops;
   Wishes overridden;
   Hazards accumulators;

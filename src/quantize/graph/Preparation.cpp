@@ -90,6 +90,7 @@ const Rewrite globalPool("integer-forms", "global-pool-as-mean", globalPoolAsMea
 
 /// Each call then has ranges of its own.
 void separateCallees(ModuleOp module) {
+  mlir::SymbolTable symbols(module);
   std::deque<FuncOp> pending;
   llvm::append_range(pending, entryFunctions(module));
   llvm::DenseSet<Operation *> called;
@@ -100,7 +101,7 @@ void separateCallees(ModuleOp module) {
         auto name = dyn_cast<mlir::FlatSymbolRefAttr>(attribute.getValue());
         if (!name)
           continue;
-        FuncOp callee = calleeOf(&op, name.getValue());
+        FuncOp callee = functionNamed(name.getValue(), symbols);
         bool isFirstCall = !callee.isPublic() && called.insert(callee).second;
         // An initialiser takes and gives nothing, and must run once however many call it.
         if (!isFirstCall && isa<CallOnceOp>(op))
@@ -108,8 +109,10 @@ void separateCallees(ModuleOp module) {
         if (!isFirstCall) {
           copiedOps += std::ssize(callee.front().getOperations());
           require(copiedOps <= limits::nodes,
-                  "subgraphs call each other too often to be quantised");
+                  "with a copy of a subgraph for each call, the model has more than ",
+                  limits::nodes, " nodes");
           FuncOp copy = addFunction(module, name.getValue());
+          symbols.insert(copy);
           mlir::IRMapping mapping;
           copy.getBody().getBlocks().clear();
           callee.getBody().cloneInto(&copy.getBody(), mapping);

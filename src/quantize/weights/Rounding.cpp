@@ -1,5 +1,6 @@
 #include "quantize/weights/Rounding.h"
 
+#include "lite/QuantizedTypes.h"
 #include "quantize/Layer.h"
 #include "support/Parallel.h"
 
@@ -135,16 +136,9 @@ void roundToNearest(const Tensor &rows, const Tensor &scales, WeightFormat forma
 }
 
 Type blockwiseType(MLIRContext *context, const Tensor &scales, WeightFormat format) {
-  Type real = mlir::Float32Type::get(context);
-  Type integer = mlir::IntegerType::get(context, bitWidth(format.storage));
-  auto scaleGrid = mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(scales.shape(), real),
-                                                scales.values<float>());
-  auto zeros = mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(scales.shape(), integer),
-                                            llvm::APInt(bitWidth(format.storage), 0));
-  return mlir::quant::UniformQuantizedSubChannelType::get(
-      mlir::quant::QuantizationFlags::Signed, integer, real, scaleGrid, zeros, {0, 1},
-      {1, format.blockSize}, static_cast<int64_t>(format.lowest()),
-      static_cast<int64_t>(format.highest()));
+  lite::Storage storage(format.storage, static_cast<int64_t>(format.lowest()),
+                        static_cast<int64_t>(format.highest()));
+  return lite::blockwiseType(context, storage, scales, {0}, format.blockSize);
 }
 
 } // namespace

@@ -160,12 +160,13 @@ void improveWindows(const OpGraph &graph, FuncOp function, std::vector<unsigned>
 }
 
 void orderForMemory(ModuleOp module) {
+  mlir::SymbolTable symbols(module);
   for (FuncOp function : module.getOps<FuncOp>()) {
     OpGraph graph(function, touchesState);
     if (graph.ops.empty())
       continue;
     std::vector<Operation *> best = graph.ops;
-    int64_t least = planMemory(function).arenaBytes;
+    int64_t least = planMemory(function, symbols).arenaBytes;
     std::vector<unsigned> given(graph.ops.size());
     std::iota(given.begin(), given.end(), 0);
     for (std::vector<unsigned> order : {given, depthFirstOrder(graph)}) {
@@ -173,7 +174,7 @@ void orderForMemory(ModuleOp module) {
       if (order == given)
         continue;
       reorder(function, llvm::map_to_vector(order, [&](unsigned i) { return graph.ops[i]; }));
-      if (MemoryPlan plan = planMemory(function); plan.arenaBytes < least) {
+      if (MemoryPlan plan = planMemory(function, symbols); plan.arenaBytes < least) {
         least = plan.arenaBytes;
         best = std::move(plan.steps);
       }

@@ -28,7 +28,7 @@ LogicalResult rescaleBeforeClamp(Relu6Op op, Rewriter &rewriter) {
     return rewriter.decline("it keeps its grid");
   Value rescaled = rewriter.typedOp<ReluOp>(grid, op.getInput());
   int64_t six = grid.getZeroPoint() + std::llround(std::min(6 / grid.getScale(), 0x1p32));
-  bool saturates = six >= llvm::maxIntN(bitWidth(dtypeOf(rescaled))) && grid.isSigned();
+  bool saturates = six >= highestOf(dtypeOf(rescaled)) && grid.isSigned();
   return rewriter.replaceWith(saturates ? rescaled : rewriter.op<Relu6Op>(rescaled));
 }
 

@@ -2,9 +2,9 @@
 
 #include "lite/Values.h"
 #include "support/Job.h"
+#include "support/Protobuf.h"
 #include "tf/export/NodeWriter.h"
 #include "tf/format/GraphFile.h"
-#include "tf/format/Wire.h"
 #include "tf/format/graph.pb.h"
 #include "tf/passes/Passes.h"
 

@@ -1,7 +1,7 @@
 #include "tf/export/NodeWriter.h"
 
+#include "support/Protobuf.h"
 #include "tf/format/TensorProto.h"
-#include "tf/format/Wire.h"
 #include "tf/format/graph.pb.h"
 #include "tf/import/Attributes.h"
 

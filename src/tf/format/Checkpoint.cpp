@@ -2,9 +2,9 @@
 
 #include "support/Parallel.h"
 #include "tf/format/Crc32c.h"
+#include "tf/format/Messages.h"
 #include "tf/format/SortedTable.h"
 #include "tf/format/TensorProto.h"
-#include "tf/format/Wire.h"
 #include "tf/format/saved_model.pb.h"
 
 #include "llvm/Support/Format.h"
@@ -59,7 +59,7 @@ Box boxOf(const pb::TensorSliceProto &slice, ArrayRef<int64_t> shape) {
   Box box;
   for (auto [extent, size] : llvm::zip(slice.extent(), shape)) {
     int64_t length = extent.has_length() ? extent.length() : size;
-    require(extent.start() >= 0 && length >= 0 && length <= size - extent.start(),
+    require(extent.start() >= 0 && length >= 0 && extent.start() <= size - length,
             "a slice lies outside its tensor");
     box.start.push_back(extent.start());
     box.size.push_back(length);
@@ -109,6 +109,18 @@ Tensor decodeStrings(ArrayRef<int64_t> shape, StringRef rest, uint32_t &checksum
   takeBytes(rest, sizeof checksum);
   return Tensor::fromStrings(
       shape, llvm::map_to_vector(lengths, [&](uint32_t n) { return takeBytes(rest, n); }));
+}
+
+/// A large tensor is given back piece by piece, to leave room for its transformed copy.
+uint32_t checksumOf(const Bytes &content) {
+  constexpr size_t slabBytes = 64 << 20;
+  uint32_t checksum = 0;
+  for (size_t start = 0; start < content.size(); start += slabBytes) {
+    checksum = crc32c(content.str().substr(start, slabBytes), checksum);
+    if (content.size() > slabBytes)
+      content.evict();
+  }
+  return checksum;
 }
 
 class Reader {
@@ -184,7 +196,7 @@ private:
     Bytes content = file.slice(entry.offset(), entry.size());
     DType type = storageOf(dataTypeNumbered(entry.dtype()));
     Ints shape = decodeShape(entry.shape()).sizes();
-    uint32_t checksum = type == DType::String ? 0 : crc32c(content.str());
+    uint32_t checksum = type == DType::String ? 0 : checksumOf(content);
     Tensor tensor = type == DType::String ? decodeStrings(shape, content.str(), checksum)
                                           : tensorOver(type, shape, content);
     require(masked(checksum) == entry.crc32c(), "the checkpoint is damaged: its data in ",

@@ -1,7 +1,7 @@
 #include "tf/format/GraphFile.h"
 
 #include "support/Limits.h"
-#include "tf/format/Wire.h"
+#include "tf/format/Messages.h"
 #include "tf/format/graph.pb.h"
 
 namespace graphkiln::tf {
@@ -10,18 +10,18 @@ namespace {
 RawFunction readFunction(StringRef wire) {
   RawFunction function;
   llvm::DenseMap<StringRef, StringRef> returned;
-  forEachField(wire, [&](int number, StringRef payload) {
+  forEachBytesField(wire, [&](int number, StringRef payload) {
     if (number == pb::FunctionDef::kNodeDefFieldNumber)
       function.nodes.add(payload);
     else if (number == pb::FunctionDef::kRetFieldNumber)
-      returned[fieldOf(payload, pb::NameEntry::kKeyFieldNumber)] =
-          fieldOf(payload, pb::NameEntry::kValueFieldNumber);
+      returned[bytesField(payload, pb::NameEntry::kKeyFieldNumber)] =
+          bytesField(payload, pb::NameEntry::kValueFieldNumber);
     else if (number == pb::FunctionDef::kControlRetFieldNumber)
-      function.effects.push_back(fieldOf(payload, pb::NameEntry::kValueFieldNumber));
+      function.effects.push_back(bytesField(payload, pb::NameEntry::kValueFieldNumber));
   });
   // The order of a map in the file is arbitrary.
   llvm::sort(function.effects);
-  auto signature = parse<pb::OpDef>(fieldOf(wire, pb::FunctionDef::kSignatureFieldNumber));
+  auto signature = parse<pb::OpDef>(bytesField(wire, pb::FunctionDef::kSignatureFieldNumber));
   for (const pb::OpDef::ArgDef &argument : signature.input_arg())
     function.arguments.push_back({argument.name(), dataTypeNumbered(argument.type())});
   for (const pb::OpDef::ArgDef &result : signature.output_arg()) {
@@ -36,10 +36,10 @@ RawFunction readFunction(StringRef wire) {
 } // namespace
 
 void RawNode::forEachAttr(function_ref<void(StringRef, StringRef)> visit) const {
-  forEachField(wire, [&](int number, StringRef entry) {
+  forEachBytesField(wire, [&](int number, StringRef entry) {
     if (number == pb::NodeDef::kAttrFieldNumber)
-      visit(fieldOf(entry, pb::AttrEntry::kKeyFieldNumber),
-            fieldOf(entry, pb::AttrEntry::kValueFieldNumber));
+      visit(bytesField(entry, pb::AttrEntry::kKeyFieldNumber),
+            bytesField(entry, pb::AttrEntry::kValueFieldNumber));
   });
 }
 
@@ -47,7 +47,7 @@ void NodeList::add(StringRef wire) {
   require(std::ssize(nodes) < limits::nodes, "the graph has over ", limits::nodes, " nodes");
   RawNode &node = nodes.emplace_back();
   node.wire = wire;
-  forEachField(wire, [&](int number, StringRef payload) {
+  forEachBytesField(wire, [&](int number, StringRef payload) {
     if (number == pb::NodeDef::kNameFieldNumber)
       node.name = payload;
     else if (number == pb::NodeDef::kOpFieldNumber)
@@ -77,14 +77,14 @@ GraphFile::GraphFile(Bytes bytes) : content(std::move(bytes)) {
   auto addFunction = [&](int number, StringRef function) {
     if (number != pb::FunctionDefLibrary::kFunctionFieldNumber)
       return;
-    StringRef signature = fieldOf(function, pb::FunctionDef::kSignatureFieldNumber);
-    library[fieldOf(signature, pb::OpDef::kNameFieldNumber)] = function;
+    StringRef signature = bytesField(function, pb::FunctionDef::kSignatureFieldNumber);
+    library[bytesField(signature, pb::OpDef::kNameFieldNumber)] = function;
   };
-  forEachField(content.str(), [&](int number, StringRef payload) {
+  forEachBytesField(content.str(), [&](int number, StringRef payload) {
     if (number == pb::GraphDef::kNodeFieldNumber)
       topLevel.add(payload);
     else if (number == pb::GraphDef::kLibraryFieldNumber)
-      forEachField(payload, addFunction);
+      forEachBytesField(payload, addFunction);
     else if (number == pb::GraphDef::kVersionsFieldNumber)
       producerVersion = parse<pb::VersionDef>(payload).producer();
   });
@@ -96,6 +96,28 @@ const RawFunction &GraphFile::function(StringRef name) {
     return found->second;
   require(hasFunction(name), "the graph calls the function ", quote(name), ", which it lacks");
   return readFunctions[name.str()] = readFunction(library[name]);
+}
+
+int64_t GraphFile::inlinedSizeOf(StringRef name) {
+  return inlinedSizes.of(name, [&](StringRef caller, function_ref<void(StringRef)> callee) {
+    ArrayRef<RawNode> nodes =
+        hasFunction(caller) ? function(caller).nodes.all() : ArrayRef<RawNode>();
+    auto visitNamed = [&](StringRef message, int wanted) {
+      forEachBytesField(message, [&](int number, StringRef named) {
+        if (number == wanted)
+          callee(bytesField(named, pb::NameAttrList::kNameFieldNumber));
+      });
+    };
+    for (const RawNode &node : nodes) {
+      callee(node.op);
+      node.forEachAttr([&](StringRef, StringRef value) {
+        visitNamed(value, pb::AttrValue::kFuncFieldNumber);
+        visitNamed(bytesField(value, pb::AttrValue::kListFieldNumber),
+                   pb::AttrValue::ListValue::kFuncFieldNumber);
+      });
+    }
+    return std::ssize(nodes);
+  });
 }
 
 } // namespace graphkiln::tf

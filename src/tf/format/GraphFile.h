@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/Bytes.h"
+#include "support/InlinedSize.h"
 #include "tf/format/DataType.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -65,6 +66,8 @@ public:
   int producer() const { return producerVersion; }
   bool hasFunction(StringRef name) const { return library.contains(name); }
   const RawFunction &function(StringRef name);
+  /// The nodes of a function with all that it calls inlined.
+  int64_t inlinedSizeOf(StringRef name);
 
 private:
   Bytes content;
@@ -72,6 +75,7 @@ private:
   int producerVersion = 0;
   llvm::DenseMap<StringRef, StringRef> library;
   std::map<std::string, RawFunction, std::less<>> readFunctions;
+  InlinedSizes<StringRef> inlinedSizes;
 };
 
 } // namespace graphkiln::tf

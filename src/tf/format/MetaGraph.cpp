@@ -1,7 +1,7 @@
 #include "tf/format/MetaGraph.h"
 
+#include "tf/format/Messages.h"
 #include "tf/format/TensorProto.h"
-#include "tf/format/Wire.h"
 #include "tf/format/saved_model.pb.h"
 
 namespace graphkiln::tf {
@@ -12,16 +12,17 @@ using Tags = std::set<std::string>;
 
 Tags tagsOf(StringRef metaGraph) {
   Tags tags;
-  forEachField(fieldOf(metaGraph, Def::kMetaInfoDefFieldNumber), [&](int number, StringRef tag) {
-    if (number == Def::MetaInfoDef::kTagsFieldNumber)
-      tags.insert(tag.str());
-  });
+  forEachBytesField(bytesField(metaGraph, Def::kMetaInfoDefFieldNumber),
+                    [&](int number, StringRef tag) {
+                      if (number == Def::MetaInfoDef::kTagsFieldNumber)
+                        tags.insert(tag.str());
+                    });
   return tags;
 }
 
 StringRef chooseByTags(StringRef savedModel, const std::optional<std::vector<std::string>> &tags) {
   std::vector<StringRef> graphs;
-  forEachField(savedModel, [&](int number, StringRef graph) {
+  forEachBytesField(savedModel, [&](int number, StringRef graph) {
     if (number == pb::SavedModel::kMetaGraphsFieldNumber)
       graphs.push_back(graph);
   });
@@ -51,6 +52,9 @@ portsOf(const google::protobuf::RepeatedPtrField<pb::SignatureDef::Entry> &entri
   llvm::stable_sort(ports, [](const Port &a, const Port &b) {
     return StringRef(a.key).compare_numeric(b.key) < 0;
   });
+  llvm::StringSet<> keys;
+  for (const Port &port : ports)
+    require(keys.insert(port.key).second, "a signature has the key ", quote(port.key), " twice");
   return ports;
 }
 
@@ -90,18 +94,19 @@ MetaGraph readMetaGraph(const Bytes &savedModel,
   Bytes content = asBinary(savedModel, scratch);
   MetaGraph graph;
   llvm::StringMap<StringRef> collections;
-  forEachField(chooseByTags(content.str(), tags), [&](int number, StringRef field) {
+  forEachBytesField(chooseByTags(content.str(), tags), [&](int number, StringRef field) {
     switch (number) {
     case Def::kMetaInfoDefFieldNumber:
-      graph.opList = sliceOf(content, fieldOf(field, Def::MetaInfoDef::kStrippedOpListFieldNumber));
+      graph.opList =
+          sliceOf(content, bytesField(field, Def::MetaInfoDef::kStrippedOpListFieldNumber));
       break;
     case Def::kGraphDefFieldNumber: graph.graph = sliceOf(content, field); break;
     case Def::kSaverDefFieldNumber:
       graph.restoreNode = parse<pb::SaverDef>(field).restore_op_name();
       break;
     case Def::kCollectionDefFieldNumber:
-      collections[fieldOf(field, Def::CollectionEntry::kKeyFieldNumber)] =
-          fieldOf(field, Def::CollectionEntry::kValueFieldNumber);
+      collections[bytesField(field, Def::CollectionEntry::kKeyFieldNumber)] =
+          bytesField(field, Def::CollectionEntry::kValueFieldNumber);
       break;
     case Def::kSignatureDefFieldNumber: addSignature(graph, field); break;
     case Def::kAssetFileDefFieldNumber: addAsset(graph, field); break;

@@ -1,8 +1,8 @@
 #include "tf/format/SortedTable.h"
 
 #include "support/Error.h"
+#include "support/Protobuf.h"
 #include "tf/format/Crc32c.h"
-#include "tf/format/Wire.h"
 
 #include "llvm/Support/Endian.h"
 

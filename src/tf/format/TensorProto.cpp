@@ -1,7 +1,7 @@
 #include "tf/format/TensorProto.h"
 
 #include "support/Limits.h"
-#include "tf/format/Wire.h"
+#include "tf/format/Messages.h"
 #include "tf/format/graph.pb.h"
 
 #include "llvm/Support/LEB128.h"
@@ -95,7 +95,7 @@ Tensor tensorOver(DType type, ArrayRef<int64_t> shape, const Bytes &content) {
 }
 
 Tensor decodeTensor(const Bytes &wire) {
-  StringRef content = fieldOf(wire.str(), pb::TensorProto::kTensorContentFieldNumber);
+  StringRef content = bytesField(wire.str(), pb::TensorProto::kTensorContentFieldNumber);
   pb::TensorProto proto;
   if (content.empty()) {
     parseInto(proto, wire.str());
@@ -113,6 +113,24 @@ Tensor decodeTensor(const Bytes &wire) {
   if (content.empty() && type != DType::Resource && type != DType::Variant)
     return fromLists(type, shape.sizes(), proto);
   return tensorOver(type, shape.sizes(), sliceOf(wire, content));
+}
+
+std::optional<RepeatedNumber> decodeRepeatedNumber(StringRef wire) {
+  constexpr size_t longestWire = 256;
+  constexpr int64_t mostWrittenOut = 1 << 18;
+  if (wire.size() > longestWire)
+    return std::nullopt;
+  auto proto = parse<pb::TensorProto>(wire);
+  DType type = storageOf(dataTypeNumbered(proto.dtype()));
+  lite::Shape shape = decodeShape(proto.tensor_shape());
+  int listed = proto.float_val_size() + proto.double_val_size() + proto.half_val_size() +
+               proto.int_val_size() + proto.int64_val_size() + proto.bool_val_size();
+  bool isCounted =
+      isFloat(type) || type == DType::Int32 || type == DType::Int64 || type == DType::Bool;
+  if (!isCounted || listed > 1 || !proto.tensor_content().empty() || !shape.isStatic() ||
+      product(shape.sizes()) <= mostWrittenOut)
+    return std::nullopt;
+  return RepeatedNumber{fromLists(type, {}, proto), shape.sizes()};
 }
 
 std::string encodeTensor(const Tensor &tensor, DataType type) {

@@ -1,7 +1,7 @@
 #include "tf/import/Attributes.h"
 
+#include "tf/format/Messages.h"
 #include "tf/format/TensorProto.h"
-#include "tf/format/Wire.h"
 #include "tf/format/graph.pb.h"
 
 namespace graphkiln::tf {

@@ -3,8 +3,8 @@
 #include "lite/Values.h"
 #include "support/Job.h"
 #include "support/Limits.h"
+#include "tf/format/Messages.h"
 #include "tf/format/TensorProto.h"
-#include "tf/format/Wire.h"
 #include "tf/format/graph.pb.h"
 #include "tf/import/Attributes.h"
 
@@ -168,7 +168,8 @@ private:
     if (name.isControl)
       return;
     size_t position = positionOf(name, *index);
-    require(position < limits::results, "a node cannot have ", position, " outputs");
+    require(position < limits::results, "a node cannot have ", position, " outputs; the limit is ",
+            limits::results);
     state.ports.resize(std::max(state.ports.size(), position + 1));
     // Two names for one position mean that we do not know the op's outputs.
     if (!state.ports[position].empty() && name.port != state.ports[position])
@@ -238,16 +239,28 @@ private:
     StringRef wire;
     node.forEachAttr([&](StringRef name, StringRef value) {
       if (name == "value")
-        wire = fieldOf(value, pb::AttrValue::kTensorFieldNumber);
+        wire = bytesField(value, pb::AttrValue::kTensorFieldNumber);
     });
     require(!wire.empty(), "the constant has no value");
-    Tensor value = decodeTensor(sliceOf(importer.graph.bytes(), wire));
-    auto type = importer.settingsOf(node, false).get("dtype");
-    return makeConstant(builder, locationOf(node.name), value,
-                        llvm::isa_and_present<DataTypeAttr>(type)
-                            ? cast<DataTypeAttr>(type).getValue()
-                            : dataTypeStoredAs(value.dtype()),
-                        controls);
+    std::optional<RepeatedNumber> repeated = decodeRepeatedNumber(wire);
+    Tensor value =
+        repeated ? repeated->number : decodeTensor(sliceOf(importer.graph.bytes(), wire));
+    auto stated =
+        llvm::dyn_cast_if_present<DataTypeAttr>(importer.settingsOf(node, false).get("dtype"));
+    DataType type = stated ? stated.getValue() : dataTypeStoredAs(value.dtype());
+    if (!repeated)
+      return makeConstant(builder, locationOf(node.name), value, type, controls);
+
+    auto part = [&](StringRef name, const Tensor &tensor, DataType partType) {
+      return makeConstant(builder, locationOf(text(node.name, '/', name)), tensor, partType,
+                          controls)
+          .getOutput();
+    };
+    Tensor sizes = Tensor::fromInts(DType::Int32, std::ssize(repeated->shape), repeated->shape);
+    Values operands{part("dims", sizes, dataTypeStoredAs(DType::Int32)),
+                    part("value", value, type)};
+    return makeNode(builder, locationOf(node.name), "Fill", operands, 1,
+                    builder.getNamedAttr("T", DataTypeAttr::get(importer.context, type)));
   }
 
   Operation *createNode(const RawNode &node, const State &state, ValueRange edges) {
@@ -335,6 +348,11 @@ FuncOp Importer::importFunction(StringRef name) {
           " deep");
   const RawFunction &source = graph.function(name);
   callStack.push_back(name);
+  // Real models end before this, and are spared the counting.
+  constexpr int64_t suspiciousNodes = 100'000;
+  if (nodeCount > suspiciousNodes)
+    require(graph.inlinedSizeOf(callStack.front()) <= limits::nodes, "the graph has over ",
+            limits::nodes, " nodes");
   std::vector<Port> arguments;
   std::vector<Port> results;
   for (const auto &[key, type] : source.arguments)

@@ -1,7 +1,7 @@
 #include "tf/import/Load.h"
 
 #include "support/Job.h"
-#include "tf/format/Wire.h"
+#include "tf/format/Messages.h"
 #include "tf/format/graph.pb.h"
 #include "tf/import/Selection.h"
 #include "tf/passes/Passes.h"

@@ -1,7 +1,7 @@
 #include "tf/import/OpOutputs.h"
 
 #include "support/Limits.h"
-#include "tf/format/Wire.h"
+#include "tf/format/Messages.h"
 #include "tf/format/graph.pb.h"
 
 namespace graphkiln::tf {
@@ -70,7 +70,8 @@ void appendTypes(SmallVector<DataType> &types, const OutputPort &port,
                 (port.type == DataType::Invalid && !settings.contains(port.typeAttr));
   auto given = settings.getAs<mlir::IntegerAttr>(port.countAttr);
   int64_t count = isList ? (given ? given.getInt() : 0) : 1;
-  require(count >= 0 && count <= limits::results, "a node cannot have ", count, " outputs");
+  require(count >= 0 && count <= limits::results, "a node cannot have ", count,
+          " outputs; the limit is ", limits::results);
   types.append(count, typeIn(settings.get(port.typeAttr), port.type));
 }
 
@@ -79,8 +80,8 @@ void appendTypes(SmallVector<DataType> &types, const OutputPort &port,
 bool isTensorFlowOp(StringRef op) { return portsByOp().contains(op); }
 
 OpOutputs::OpOutputs(Bytes list) : opList(std::move(list)) {
-  forEachField(opList.str(), [&](int, StringRef definition) {
-    definitions[fieldOf(definition, pb::OpDef::kNameFieldNumber)] = definition;
+  forEachBytesField(opList.str(), [&](int, StringRef definition) {
+    definitions[bytesField(definition, pb::OpDef::kNameFieldNumber)] = definition;
   });
 }
 

@@ -1,6 +1,6 @@
 #include "tf/lower/Passthrough.h"
 
-#include "tf/format/Wire.h"
+#include "tf/format/Messages.h"
 #include "tf/format/graph.pb.h"
 #include "tf/import/Attributes.h"
 #include "tf/import/OpOutputs.h"

@@ -25,10 +25,18 @@ Value Node::input(size_t index) const {
 }
 
 Tensor Node::constantInput(size_t index) const {
-  std::optional<Tensor> value = computeConstant(input(index));
-  if (!value)
-    unsupported("input ", index, " must be a constant");
-  return *value;
+  return requiredConstant(input(index), text("input ", index));
+}
+
+Ints Node::intsInput(size_t index) const {
+  Ints values = constantInput(index).toInts();
+  for (int64_t value : values)
+    within32Bits(value, "input ", index);
+  return values;
+}
+
+int64_t Node::intAttr(StringRef name, std::optional<int64_t> fallback) const {
+  return within32Bits(wideIntAttr(name, fallback), "attribute ", quote(name));
 }
 
 int64_t Node::intInput(size_t index) const {
@@ -75,7 +83,7 @@ template <typename Attr> Attr Step::read(StringRef name, bool isOptional) const 
   return value ? expect<Attr>(value, name) : Attr();
 }
 
-int64_t Step::intAttr(StringRef name, std::optional<int64_t> fallback) const {
+int64_t Step::wideIntAttr(StringRef name, std::optional<int64_t> fallback) const {
   auto value = read<mlir::IntegerAttr>(name, fallback.has_value());
   return value ? value.getInt() : fallback.value_or(0);
 }
@@ -101,7 +109,8 @@ Ints Step::intsAttr(StringRef name, std::optional<Ints> fallback) const {
     return fallback.value_or(Ints());
   Ints values;
   for (mlir::Attribute item : list)
-    values.push_back(expect<mlir::IntegerAttr>(item, name).getInt());
+    values.push_back(
+        within32Bits(expect<mlir::IntegerAttr>(item, name).getInt(), "attribute ", quote(name)));
   return values;
 }
 

@@ -28,7 +28,7 @@ public:
   StringRef op() const override { return kindOf(node); }
   ArrayRef<Value> inputs() const override;
   bool hasAttr(StringRef name) const override { return static_cast<bool>(settingOf(node, name)); }
-  int64_t intAttr(StringRef name, std::optional<int64_t> fallback = {}) const override;
+  int64_t wideIntAttr(StringRef name, std::optional<int64_t> fallback = {}) const override;
   float floatAttr(StringRef name, std::optional<float> fallback = {}) const override;
   bool boolAttr(StringRef name, std::optional<bool> fallback = {}) const override;
   StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const override;

@@ -213,7 +213,8 @@ private:
 
   void addDeclaredTypes(mlir::OperationState &state, const schema::Operator &op,
                         const lite::OpInfo *info) {
-    require(std::cmp_less_equal(sizeOf(op.outputs()), limits::results), "it has too many outputs");
+    require(std::cmp_less_equal(sizeOf(op.outputs()), limits::results), "it has more than ",
+            limits::results, " outputs");
     for (int32_t index : itemsOf(op.outputs())) {
       const schema::Tensor &tensor = tensorAt(index);
       DType storage = storageOf(tensor);

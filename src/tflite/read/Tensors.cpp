@@ -1,5 +1,6 @@
 #include "tflite/read/Tensors.h"
 
+#include "lite/QuantizedTypes.h"
 #include "lite/Sparse.h"
 #include "lite/Values.h"
 #include "support/Limits.h"
@@ -9,21 +10,6 @@
 
 namespace graphkiln::tflite {
 namespace {
-
-/// The arguments that every quantised type of MLIR takes.
-struct Storage {
-  Storage(MLIRContext *context, DType dtype)
-      : flags(isUnsigned(dtype) ? 0U : unsigned{mlir::quant::QuantizationFlags::Signed}),
-        type(mlir::IntegerType::get(context, bitWidth(dtype))),
-        real(mlir::Float32Type::get(context)),
-        least(mlir::quant::QuantizedType::getDefaultMinimumForInteger(flags != 0, bitWidth(dtype))),
-        most(mlir::quant::QuantizedType::getDefaultMaximumForInteger(flags != 0, bitWidth(dtype))) {
-  }
-
-  unsigned flags;
-  Type type, real;
-  int64_t least, most;
-};
 
 Ints sizesIn(const flatbuffers::Vector<int32_t> *shape) {
   require(std::cmp_less_equal(sizeOf(shape), limits::rank), "rank ", sizeOf(shape),
@@ -40,23 +26,20 @@ void checkParameters(ArrayRef<double> scales, ArrayRef<int64_t> zeroPoints) {
     require(std::in_range<int32_t>(point), "it has the zero point ", point);
 }
 
-Type affineType(const Storage &storage, const schema::Tensor &tensor, ArrayRef<double> scales) {
+Type affineType(MLIRContext *context, DType storage, const schema::Tensor &tensor,
+                ArrayRef<double> scales) {
   Ints zeroPoints = numbersOf<int64_t>(tensor.quantization()->zero_points());
   if (zeroPoints.size() == 1)
     zeroPoints.resize(scales.size(), zeroPoints.front());
   checkParameters(scales, zeroPoints);
   if (scales.size() == 1)
-    return mlir::quant::UniformQuantizedType::get(storage.flags, storage.type, storage.real,
-                                                  scales.front(), zeroPoints.front(), storage.least,
-                                                  storage.most);
+    return lite::quantizedType(context, storage, scales, zeroPoints);
   Ints shape = initialShapeOf(tensor);
   // Old converters gave the bias of a depthwise convolution the axis of its filter.
   int axis = shape.size() == 1 ? 0 : tensor.quantization()->axis();
   require(axis >= 0 && axis < std::ssize(shape) && shape[axis] == std::ssize(scales), scales.size(),
           " scales do not fit axis ", axis, " of shape ", shape);
-  return mlir::quant::UniformQuantizedPerAxisType::get(storage.flags, storage.type, storage.real,
-                                                       scales, zeroPoints, axis, storage.least,
-                                                       storage.most);
+  return lite::quantizedType(context, storage, scales, zeroPoints, axis);
 }
 
 template <typename Op> Op makeOp(mlir::OpBuilder &builder, StringRef name, Type type) {
@@ -111,7 +94,7 @@ Type TensorReader::elementType(const schema::Subgraph &subgraph, const schema::T
     noteLoss(module, "the ranges that a calibration has noted on float tensors are left out");
   if (scales.empty() || isPlaceholder || !isInteger(storage))
     return plain;
-  return affineType(Storage(module.getContext(), storage), tensor, scales);
+  return affineType(module.getContext(), storage, tensor, scales);
 }
 
 Type TensorReader::blockwiseType(const schema::Subgraph &subgraph, const schema::Tensor &tensor,
@@ -133,21 +116,9 @@ Type TensorReader::blockwiseType(const schema::Subgraph &subgraph, const schema:
   Ints points = zeroPoints.toInts();
   checkParameters(scales.toDoubles(), points);
 
-  Storage storage(module.getContext(), dtype);
-  std::vector<llvm::APInt> narrowPoints;
-  for (int64_t point : points) {
-    require(point >= storage.least && point <= storage.most, "it has the zero point ", point);
-    narrowPoints.emplace_back(bitWidth(dtype), point, !isUnsigned(dtype));
-  }
-  Ints blockSizes(grid.size(), 1);
-  blockSizes.back() = blocks.size();
-  return mlir::quant::UniformQuantizedSubChannelType::get(
-      storage.flags, storage.type, storage.real,
-      mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(grid, storage.real),
-                                   scales.convertedTo(DType::Float32).values<float>()),
-      mlir::DenseElementsAttr::get(mlir::RankedTensorType::get(grid, storage.type), narrowPoints),
-      llvm::to_vector_of<int32_t>(sequence(0, std::ssize(grid))), blockSizes, storage.least,
-      storage.most);
+  for (int64_t point : points)
+    require(point >= lowestOf(dtype) && point <= highestOf(dtype), "it has the zero point ", point);
+  return lite::blockwiseType(module.getContext(), dtype, scales, points, blocks.size());
 }
 
 void TensorReader::noteBlockScaleType(DType type) {

@@ -72,7 +72,8 @@ template <Combiner combiner> Values lowerInplace(const Node &node, Builder &b) {
 
 Values lowerDynamicPartition(const Node &node, Builder &b) {
   int64_t count = node.intAttr("num_partitions");
-  require(count > 0 && count <= limits::results, "num_partitions cannot be ", count);
+  require(count > 0 && count <= limits::results, "num_partitions cannot be ", count,
+          "; the limit is ", limits::results);
   Value slices = array::mergeLeadingAxes(b, node.input(0), rankOf(node.input(1)));
   Value partitions = array::flatten(b, node.input(1));
   Values parts;

@@ -49,7 +49,8 @@ Values lowerPack(const Node &node, Builder &b) {
 
 int64_t resultCount(const Node &node, StringRef attribute) {
   int64_t count = node.intAttr(attribute);
-  require(count >= 0 && count <= limits::results, attribute, " cannot be ", count);
+  require(count >= 0 && count <= limits::results, attribute, " cannot be ", count,
+          "; the limit is ", limits::results);
   return count;
 }
 

@@ -66,7 +66,7 @@ struct DenseSlice {
 
 DenseSlice spellOut(const Node &node, int64_t entryCount, int64_t rank) {
   require(entryCount <= limits::rank, "the slice has too many axes");
-  auto mask = [&](StringRef name) { return std::bitset<limits::rank>(node.intAttr(name, 0)); };
+  auto mask = [&](StringRef name) { return std::bitset<limits::rank>(node.wideIntAttr(name, 0)); };
   auto fromStart = mask("begin_mask");
   auto toEnd = mask("end_mask");
   auto shrinks = mask("shrink_axis_mask");

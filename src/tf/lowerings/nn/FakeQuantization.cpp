@@ -1,4 +1,5 @@
 #include "builder/array/Axes.h"
+#include "lite/QuantizedTypes.h"
 #include "tf/Lowering.h"
 
 namespace graphkiln::tf {
@@ -38,14 +39,8 @@ Type quantizedType(Builder &b, const Grid &grid) {
     return {};
   Ints points = zeros->convertedTo(DType::Int64).toInts();
   points.resize(scales.size(), points.front());
-  Type storage = mlir::IntegerType::get(b.context(), wide ? 16 : 8);
-  unsigned flags = mlir::quant::QuantizationFlags::Signed;
-  if (scales.size() == 1)
-    return mlir::quant::UniformQuantizedType::get(flags, storage, b.type(DType::Float32), scales[0],
-                                                  points[0], grid.lowest, grid.highest);
-  return mlir::quant::UniformQuantizedPerAxisType::get(
-      flags, storage, b.type(DType::Float32), scales, points,
-      static_cast<int32_t>(grid.axis.value_or(0)), grid.lowest, grid.highest);
+  lite::Storage storage(wide ? DType::Int16 : DType::Int8, grid.lowest, grid.highest);
+  return lite::quantizedType(b.context(), storage, scales, points, grid.axis.value_or(0));
 }
 
 Value snapToGrid(Builder &b, Value x, const Grid &grid) {

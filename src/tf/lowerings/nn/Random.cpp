@@ -6,7 +6,7 @@ namespace graphkiln::tf {
 namespace {
 
 SmallVector<Option, 2> seedsOf(const Node &node) {
-  return {{"seed", node.intAttr("seed", 0)}, {"seed2", node.intAttr("seed2", 0)}};
+  return {{"seed", node.wideIntAttr("seed", 0)}, {"seed2", node.wideIntAttr("seed2", 0)}};
 }
 
 Value uniformOfShape(const Node &node, Builder &b, Value shape) {

@@ -1,0 +1,11 @@
+set(sources Main.cpp Models.cpp Mutators.cpp DataFiles.cpp)
+graphkiln_join_sources(sources plain)
+# It is declared in every build, so that the linter sees it.
+add_executable(graphkiln-fuzz ${sources})
+graphkiln_link_compiler(graphkiln-fuzz)
+target_compile_definitions(graphkiln-fuzz PRIVATE FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+if(GRAPHKILN_SANITIZE)
+  target_link_options(graphkiln-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  set_target_properties(graphkiln-fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
