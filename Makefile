@@ -1,13 +1,18 @@
 BUILD ?= build
+SANITIZED ?= $(BUILD)-sanitize
+FUZZ_SECONDS ?= 600
 VENV ?= .venv
 PREFIX ?= /usr/local
 # Debian's own Python, for which the pinned test packages exist.
 PYTHON ?= /usr/bin/python3
 
+LIT = $(VENV)/bin/lit --succinct --no-progress-bar --verbose tests/lit
+PYTEST = $(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
+
 export BUILD VENV
 export GRAPHKILN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all configure demo test check wheel lint format install clean
+.PHONY: all configure demo test check sanitize fuzz wheel lint format install clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -21,11 +26,26 @@ demo: all
 	$(BUILD)/graphkiln convert examples/fashion/saved_model -o $(BUILD)/fashion-int8.tflite \
 	  --quantize int8 --calibration examples/fashion/calibration.npz
 
-test: lint check
+test: lint check sanitize
 
 check: all wheel
-	$(VENV)/bin/lit --succinct --no-progress-bar --verbose tests/lit
-	$(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
+	$(LIT)
+	$(PYTEST)
+
+# The tests leave their models behind, for the fuzzer to start from. Those that are left out load
+# the library into Python, or only read a page in a browser.
+sanitize: export GRAPHKILN_BUILD := $(abspath $(SANITIZED))
+sanitize: export GRAPHKILN_SEEDS := $(abspath $(SANITIZED))/seeds
+sanitize: $(VENV)/installed
+	@$(MAKE) --no-print-directory configure BUILD=$(SANITIZED) CMAKE_FLAGS=-DGRAPHKILN_SANITIZE=ON
+	cmake --build $(SANITIZED) --target graphkiln graphkiln-opt graphkiln-fuzz
+	rm -rf $(GRAPHKILN_SEEDS)
+	$(LIT)
+	$(PYTEST) --ignore tests/python --ignore tests/test_docs.py --ignore tests/report/test_page.py
+	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED)
+
+fuzz: sanitize
+	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED) --seconds $(FUZZ_SECONDS)
 
 # It shares the build folder, so nothing is compiled again.
 wheel: all $(VENV)/installed
@@ -44,7 +64,7 @@ install: all
 	cmake --install $(BUILD)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(SANITIZED)
 
 $(VENV)/installed: tests/requirements.txt scripts/test-packages.txt
 	@scripts/install-packages.sh scripts/test-packages.txt

@@ -23,6 +23,7 @@ from onnx import helper
 
 Floats = NDArray[np.float32]
 TOLERANCE = 1e-4
+TINY_WIDTH = 16
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,9 @@ def convert(program: Path, source: str, chain: Chain) -> tuple[Measurement, floa
         )
         writer.start()
         writer.join()
-        # Only small models are checked by default, and the check holds two copies.
-        run = measure([program, "convert", folder / "model", "-o", folder / "out", "--no-verify"])
+        # The check of a tiny model would raise the baseline. A large one is not checked by default.
+        flags = ["--no-verify"] if chain.width == TINY_WIDTH else []
+        run = measure([program, "convert", folder / "model", "-o", folder / "out", *flags])
         return run, error_on_litert(folder / "out", chain)
 
 
@@ -110,13 +112,11 @@ def main() -> int:
 
     chain = Chain(args.layers, args.width)
     size, errors = chain.weight_bytes(), []
-    print(
-        "| Source | Matrices | Weights, GB | Seconds | Peak / weights | Less a tiny model's | Error |"
-    )
+    print("| Source | Matrices | GB | Seconds | Peak / weights | Above a tiny model | Error |")
     print("|---" * 7 + "|")
     for source in args.sources:
         run, error = convert(args.program, source, chain)
-        tiny, _ = convert(args.program, source, Chain(chain.layers, 16))
+        tiny, _ = convert(args.program, source, Chain(chain.layers, TINY_WIDTH))
         errors.append(error)
         print(
             f"| {source} | {chain.layers} | {size / 1e9:.2f} | {run.seconds:.1f} "

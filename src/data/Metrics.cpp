@@ -93,12 +93,6 @@ double Deviation::sqnr() const {
   return noiseEnergy == 0 ? infinity : 10 * std::log10(signalEnergy / noiseEnergy);
 }
 
-std::optional<double> Deviation::top1Agreement() const {
-  if (rows == 0)
-    return std::nullopt;
-  return static_cast<double>(agreeingRows) / static_cast<double>(rows);
-}
-
 bool Deviation::isWithin(double tolerance) const {
   // Lets a result that should be all zeros hold rounding errors.
   constexpr double negligible = 1e-6;

@@ -13,9 +13,6 @@ struct Deviation {
 
   /// Signal over noise in decibels; infinite when there is no error.
   double sqnr() const;
-  /// The share of rows along the last axis whose largest element is at the same place; a tie in the
-  /// reference agrees with either. Empty-handed if there were no rows of two or more numbers.
-  std::optional<double> top1Agreement() const;
   /// Whether no error is above `tolerance` times the reference's largest magnitude.
   bool isWithin(double tolerance) const;
 
@@ -27,6 +24,7 @@ struct Deviation {
   int64_t elements = 0;
   int64_t equalElements = 0;
   int64_t rows = 0;
+  /// Those whose largest element is at the same place. A tie in the reference agrees with either.
   int64_t agreeingRows = 0;
 };
 

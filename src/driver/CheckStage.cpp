@@ -2,6 +2,7 @@
 #include "driver/Describe.h"
 #include "driver/TargetFlags.h"
 #include "driver/check/Bounds.h"
+#include "driver/check/Cost.h"
 #include "driver/check/SelfCheck.h"
 #include "support/Job.h"
 #include "target/Fit.h"

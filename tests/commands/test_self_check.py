@@ -89,6 +89,21 @@ def test_outputs_that_are_no_numbers_prove_nothing(check, plugin):
     assert not check(chain(["Aliased"], ["SUB", 9], ["SQRT"]), *plugin)["done"]
 
 
+def test_weights_that_are_no_numbers_prove_nothing(check, plugin):
+    model = Model()
+    graph = model.graph("serving_default")
+    x, weights = graph.input("x", [SIZE]), np.ones((2, SIZE), np.float32)
+    weights[0, 0] = -np.inf
+    sines = [graph.op("SIN", [x], graph.tensor([SIZE])) for _ in range(2)]
+    value = graph.op("Aliased", sines, graph.tensor([SIZE]))
+    graph.output("y", value)
+    table = options("FullyConnected", fusedActivationFunction=3)
+    graph.output(
+        "z", graph.op("FULLY_CONNECTED", [value, weights, None], graph.tensor([1, 2]), table)
+    )
+    assert "are not numbers" in check(model, *plugin)["reason"]
+
+
 def lookup(offset):
     model = Model()
     graph = model.graph("serving_default")

@@ -30,6 +30,15 @@ const fs::path &scratchFolder() {
   std::abort();
 }
 
+/// A few slow inputs and their offspring would take most of the time.
+bool isUnusuallySlow(std::chrono::duration<double> taken) {
+  static double usualSeconds = 0.02;
+  constexpr double slow = 4;
+  constexpr double memory = 100;
+  usualSeconds += (std::min(taken.count(), slow * usualSeconds) - usualSeconds) / memory;
+  return taken.count() > std::max(slow * usualSeconds, 0.04);
+}
+
 void judge(const Error &error) {
   constexpr size_t longestMessage = 4000;
   StringRef message = error.what();
@@ -85,17 +94,18 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   job.threads = 1;
   JobScope scope(job);
   fs::create_directories(scratchFolder());
-  // What comes of a refused input is nearly always refused too, so few of them are bred from.
+  auto start = std::chrono::steady_clock::now();
   constexpr int keep = 0, discard = -1;
   int verdict = keep;
   try {
     chosen->run(Bytes::copyOf({data, size}));
   } catch (const Error &error) {
     judge(error);
+    // What comes of a refused input is nearly always refused too, so few are bred from.
     verdict = llvm::xxh3_64bits(StringRef(data, size)) % 8 == 0 ? keep : discard;
   }
   fs::remove_all(scratchFolder());
-  return verdict;
+  return isUnusuallySlow(std::chrono::steady_clock::now() - start) ? discard : verdict;
 }
 
 extern "C" size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t room, unsigned seed) {

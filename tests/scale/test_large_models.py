@@ -14,7 +14,9 @@ from harness import BUILD, graphkiln, unsanitized
 def test_weights_are_not_held_twice(source, layers, width):
     chain, program = large_models.Chain(layers, width), BUILD / "graphkiln"
     run, error = large_models.convert(program, source, chain)
-    tiny, _ = large_models.convert(program, source, large_models.Chain(layers, 16))
+    tiny, _ = large_models.convert(
+        program, source, large_models.Chain(layers, large_models.TINY_WIDTH)
+    )
     assert run.peak_bytes - tiny.peak_bytes < 1.3 * chain.weight_bytes()
     assert error < large_models.TOLERANCE
 

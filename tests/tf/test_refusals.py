@@ -10,6 +10,7 @@ from models import save, spec
 
 DATA = "variables/variables.data-00000-of-00001"
 INDEX = "variables/variables.index"
+ENDLESS_NUMBER = b"\x08" + b"\x80" * 100 + b"\x00"
 
 
 @pytest.fixture
@@ -43,6 +44,7 @@ def halve(content):
         (INDEX, flip, "fails its checksum"),
         (INDEX, None, "variables.index' does not exist"),
         ("saved_model.pb", halve, "damaged or cut short"),
+        ("saved_model.pb", lambda content: content + ENDLESS_NUMBER, "damaged or cut short"),
     ],
 )
 def test_damaged_files(saved, name, damage, expected):
@@ -74,6 +76,10 @@ def node(name, op, *inputs, attrs=""):
     return f'node {{ name: "{name}" op: "{op}" {edges} {attrs} }}\n'
 
 
+def ints(name, *values):
+    return f'attr {{ key: "{name}" value {{ list {{ i: {list(values)} }} }} }}'
+
+
 FLOAT = 'attr { key: "dtype" value { type: DT_FLOAT } }'
 X = node("x", "Placeholder", attrs=FLOAT)
 HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 999999999 } } float_val: [1, 2] }"
@@ -95,6 +101,11 @@ HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 999999999 } } float_
             X + node("v", "VariableV2", attrs=FLOAT) + node("y", "AddV2", "x", "v"),
             "variable 'v' has no saved value",
         ),
+        (
+            X + node("y", "MaxPool", "x", attrs=ints("ksize", 1) + ints("strides", 1)),
+            "axes for the batch",
+        ),
+        (X + node("y", "MaxPool", "x", attrs=ints("ksize", 1, 2**62, 1, 1)), "attribute 'ksize'"),
         (X + "node { name: ", "line 2"),
     ],
 )
@@ -123,3 +134,10 @@ def test_all_unsupported_ops_are_listed_with_counts():
 def test_model_without_a_signature(tmp_path):
     tf.saved_model.save(tf.Module(), tmp_path / "saved")
     assert "signatures=" in refusal(tmp_path / "saved")
+
+
+def test_a_signature_with_one_key_twice(tmp_path):
+    function = lambda x: {"first_key": x + 1, "other_key": x * 2}  # noqa: E731
+    path = save(tmp_path, tf.Module(), run=(function, spec(2))) / "saved_model.pb"
+    path.write_bytes(path.read_bytes().replace(b"other_key", b"first_key"))
+    assert "the key 'first_key' twice" in refusal(path.parent)

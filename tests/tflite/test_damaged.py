@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import graphkiln, refusal
+from harness import convert, graphkiln, refusal, run
 from small_models import accumulator, doubling_loop, perceptron
+from tflite_builder import Model
 
 
 def first_graph(model):
@@ -55,6 +56,24 @@ def test_a_buffer_beyond_the_end(tmp_path):
     buffer = model.table.buffers[1]
     buffer.data, buffer.offset, buffer.size = None, 2**63, 2**63 + 128
     refusal(model.save(tmp_path / "a.tflite"), tmp_path / "b.tflite")
+
+
+@pytest.mark.parametrize("shape", [[2], None])
+def test_an_op_that_cannot_change_the_type(tmp_path, shape):
+    model = Model()
+    graph = model.graph("serving_default")
+    operands = [graph.input("x", shape), np.float32([0, 0])]
+    graph.output("y", graph.op("ADD", operands, graph.tensor(shape, "int32")))
+    assert "takes float32 but gives int32" in refusal(model.save(tmp_path / "a"), tmp_path / "b")
+
+
+def test_any_byte_but_zero_is_true(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    flags = graph.constant(np.uint8([0, 1, 131, 2]).view(bool))
+    graph.output("y", graph.op("LOGICAL_NOT", [flags], graph.tensor([4], "bool")))
+    result = convert(model.save(tmp_path / "a"), tmp_path / "b")
+    assert run(result, {})["y"].tolist() == [True, False, False, False]
 
 
 def test_truncation(tmp_path):

@@ -3,6 +3,7 @@
 #include "data/SeededInputs.h"
 #include "driver/Feed.h"
 #include "driver/check/Bounds.h"
+#include "driver/check/Cost.h"
 #include "driver/check/Divergence.h"
 #include "driver/check/Jitter.h"
 #include "lite/Functions.h"
@@ -22,24 +23,6 @@ constexpr double jitterMargin = 10;
 constexpr uint64_t confirmingSeeds = 3;
 constexpr const char *inconclusiveInputs =
     "on made-up inputs the outputs depend on rounding, or are not numbers";
-
-// Work is counted in elements written, about a nanosecond or two each.
-constexpr double cheapWork = 32e6;
-constexpr int64_t cheapConstantBytes = 6 << 20;
-constexpr int64_t cheapTensorBytes = 4 << 20;
-constexpr uint64_t cheapAllocation = 64 << 20;
-
-/// `elements` is what the op gave where its type has dynamic sizes.
-double workOf(Value result, int64_t elements) {
-  constexpr double workOfAnyOp = 4000;
-  constexpr double productsPerUnit = 32;
-  Operation *op = result.getDefiningOp();
-  int64_t count = target::bytesOf(result) / elementSize(lite::dtypeOf(result));
-  auto declared = static_cast<double>(count);
-  double products = op ? static_cast<double>(target::multiplyAccumulates(op)) : 0;
-  return workOfAnyOp +
-         static_cast<double>(elements) * (1 + products / std::max(declared, 1.0) / productsPerUnit);
-}
 
 struct TooMuchWork {};
 
@@ -281,25 +264,6 @@ std::string whyUncheckable(ModuleOp module) {
 }
 
 } // namespace
-
-bool isCheapToCheck(ModuleOp module) {
-  double work = 0;
-  int64_t constantBytes = 0;
-  auto isCheapSoFar = [&](Value value) {
-    if (lite::isAbsent(value))
-      return true;
-    int64_t bytes = target::bytesOf(value);
-    if (lite::constantOf(value))
-      return (constantBytes += bytes) <= cheapConstantBytes;
-    work += workOf(value, bytes / static_cast<int64_t>(elementSize(lite::dtypeOf(value))));
-    return work <= cheapWork && bytes <= cheapTensorBytes;
-  };
-  return llvm::all_of(module.getOps<FuncOp>(), [&](FuncOp function) {
-    return llvm::all_of(function.getArguments(), isCheapSoFar) &&
-           llvm::all_of(function.front(),
-                        [&](Operation &op) { return llvm::all_of(op.getResults(), isCheapSoFar); });
-  });
-}
 
 CheckResult checkAgainst(ModuleOp result, ModuleOp reference, bool staysCheap) {
   for (ModuleOp module : {reference, result})

@@ -15,9 +15,6 @@ struct CheckResult {
   double largestError = 0;
 };
 
-/// Whether checking `module` takes only some tens of milliseconds and of megabytes.
-bool isCheapToCheck(ModuleOp module);
-
 /// Throws a `Check` error if `result` differs from `reference` on several inputs, and by more than
 /// rounding explains. With `staysCheap` it gives up on a run that turns out to be long.
 CheckResult checkAgainst(ModuleOp result, ModuleOp reference, bool staysCheap);

@@ -1,5 +1,6 @@
 #include "eval/kernels/View.h"
 
+#include "eval/kernels/Transposition.h"
 #include "support/Parallel.h"
 
 namespace graphkiln::eval {
@@ -82,40 +83,6 @@ struct LoopNest {
   Offsets origin = {};
 };
 
-using Quad [[gnu::vector_size(16), gnu::aligned(4)]] = uint32_t;
-
-void transposeQuads(const uint32_t *from, int64_t fromStride, uint32_t *to, int64_t toStride) {
-  auto load = [&](int64_t i) { return *reinterpret_cast<const Quad *>(from + i * fromStride); };
-  auto store = [&](int64_t i, Quad quad) { *reinterpret_cast<Quad *>(to + i * toStride) = quad; };
-  Quad low01 = __builtin_shufflevector(load(0), load(1), 0, 4, 1, 5);
-  Quad high01 = __builtin_shufflevector(load(0), load(1), 2, 6, 3, 7);
-  Quad low23 = __builtin_shufflevector(load(2), load(3), 0, 4, 1, 5);
-  Quad high23 = __builtin_shufflevector(load(2), load(3), 2, 6, 3, 7);
-  store(0, __builtin_shufflevector(low01, low23, 0, 1, 4, 5));
-  store(1, __builtin_shufflevector(low01, low23, 2, 3, 6, 7));
-  store(2, __builtin_shufflevector(high01, high23, 0, 1, 4, 5));
-  store(3, __builtin_shufflevector(high01, high23, 2, 3, 6, 7));
-}
-
-/// `to[row][column] = from[column][row]`, a cache line of each row at a time.
-template <typename T>
-void transposeStrip(const T *from, int64_t fromStride, T *to, int64_t toStride, int64_t rows,
-                    int64_t columns) {
-  constexpr int64_t line = 16;
-  for (int64_t left = 0; left < columns; left += line) {
-    int64_t right = std::min(left + line, columns);
-    int64_t row = 0;
-    if constexpr (std::same_as<T, uint32_t>)
-      for (; right - left == line && row + 4 <= rows; row += 4)
-        for (int64_t column = left; column < right; column += 4)
-          transposeQuads(from + column * fromStride + row, fromStride, to + row * toStride + column,
-                         toStride);
-    for (; row < rows; ++row)
-      for (int64_t column = left; column < right; ++column)
-        to[row * toStride + column] = from[column * fromStride + row];
-  }
-}
-
 /// Copies in tiles if the two views are contiguous along different axes.
 template <typename T> bool copyInTiles(const T *from, T *to, LoopNest nest) {
   Loop columns = nest.loops.pop_back_val();
@@ -128,7 +95,7 @@ template <typename T> bool copyInTiles(const T *from, T *to, LoopNest nest) {
   int64_t cost = std::min(rows.count, tileSize) * columns.count;
   forEachRange(nest.iterations(), cost, [&](int64_t begin, int64_t end) {
     nest.run(begin, end, [&](const Offsets &at, int64_t strip) {
-      transposeStrip(from + at[0], columns.step[0], to + at[1], rows.step[1],
+      transposeStrip(Strip<T>{from + at[0], columns.step[0], to + at[1], rows.step[1]},
                      std::min(tileSize, rows.count - strip * tileSize), columns.count);
     });
   });

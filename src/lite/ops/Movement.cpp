@@ -161,7 +161,7 @@ Shapes parts(const Shape &input, const Dim &axis, ArrayRef<Dim> sizes) {
     Dims dims = axis.isStatic() ? input.dims() : Shape::anonymous(input.rank()).dims();
     if (axis.isStatic())
       dims[normalizeAxis(axis.size(), input.rank())] = size;
-    shapes.emplace_back(dims);
+    shapes.push_back(dims);
   }
   return shapes;
 }

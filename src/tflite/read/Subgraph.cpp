@@ -147,6 +147,7 @@ private:
     Operation *made = builder.create(state);
     explained(where, [&] {
       setShapes(made, op, calleeShapes ? *calleeShapes : inferShapes(made));
+      checkResultType(made);
       bindResults(made, op);
       noteVersion(made, file.kernelOf(op).version());
     });
@@ -235,12 +236,26 @@ private:
   static lite::Shapes inferShapes(Operation *op) {
     try {
       return lite::inferShapes(lite::ShapeQuery(op));
-    } catch (const Error &) {
+    } catch (const Error &error) {
       // Many rules need ranks, and the runtime will have them.
-      if (llvm::none_of(op->getOperands(), isUnranked))
+      if (error.kind() != ErrorKind::Unsupported || llvm::none_of(op->getOperands(), isUnranked))
         throw;
       return lite::shapes::unknown(lite::ShapeQuery(op));
     }
+  }
+
+  /// Rewrites count on an op that keeps the type of its elements to do so.
+  static void checkResultType(Operation *op) {
+    const lite::OpInfo *info = lite::infoOf(op);
+    if (!info || info->role == lite::Role::Other || info->quantRule == lite::QuantRule::Weighted ||
+        !info->resultTypes.starts_with("same") || op->getNumResults() == 0 ||
+        std::cmp_less_equal(op->getNumOperands(), info->typedOperand))
+      return;
+    Value operand = op->getOperand(info->typedOperand);
+    Value result = op->getResult(0);
+    if (!lite::isAbsent(operand) && !lite::isQuantized(operand) && !lite::isQuantized(result))
+      require(lite::dtypeOf(operand) == lite::dtypeOf(result), "it takes ", lite::dtypeOf(operand),
+              " but gives ", lite::dtypeOf(result));
   }
 
   /// What may be believed about a result that no rule describes.

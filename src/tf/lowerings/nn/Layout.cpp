@@ -26,7 +26,9 @@ Value alongChannels(const Node &node, Builder &b, Value vector, Value like) {
 }
 
 Layout::Layout(const Node &node, int64_t spatialRank)
-    : node(node), spatialRank(spatialRank), channelsFirst(hasChannelsFirst(node)) {}
+    : node(node), spatialRank(spatialRank), channelsFirst(hasChannelsFirst(node)) {
+  require(spatialRank >= 0, "there must be axes for the batch and the channels");
+}
 
 Value Layout::enter(Builder &b, Value input) const {
   return channelsFirst ? nn::toChannelsLast(b, input) : input;
