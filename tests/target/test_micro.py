@@ -128,6 +128,18 @@ def test_open_sizes_other_than_the_batch_are_refused(tmp_path):
     checked_arena(sample, *sample.fixed_shapes)
 
 
+def test_an_open_batch_that_cannot_be_one_is_refused(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    parts = [graph.input("x", [-1, 3]), graph.input("past", [2, 3])]
+    table = options("Concatenation", axis=1)
+    graph.output("y", graph.op("CONCATENATION", parts, graph.tensor([2, 6]), table))
+    source = model.save(tmp_path / "source.tflite")
+    assert "with a batch of 1" in refusal(source, tmp_path / "no.tflite", *MICRO)
+    ones = np.ones((2, 3), np.float32)
+    run_on_micro(source, {"x": ones, "past": ones}, "--input-tensor", "x=2,3")
+
+
 def test_several_signatures_are_refused(tmp_path):
     model = Model()
     for name in ("first", "second"):

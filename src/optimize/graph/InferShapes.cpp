@@ -24,14 +24,6 @@ bool clash(const Shape &a, const Shape &b) {
           }));
 }
 
-void refine(Value value, const Shape &inferred) {
-  Shape known = shapeOf(value);
-  if (known.isStatic() || clash(inferred, known))
-    return;
-  Shape best = withNamedDims(value.getContext(), merge(inferred, known));
-  value.setType(tensorType(best, elementTypeOf(value)));
-}
-
 bool hasStaticShape(Value value) { return isAbsent(value) || shapeOf(value).isStatic(); }
 
 /// The types in a function, to go back to when an assumption turns out false.
@@ -77,7 +69,8 @@ public:
           inferLoop(&op, (*subgraphs)[0], (*subgraphs)[1], nesting + 1);
         else
           inferBranches(&op, *subgraphs, nesting + 1);
-      } else if (infoOf(&op) && !llvm::all_of(op.getResults(), hasStaticShape)) {
+      } else if (infoOf(&op) &&
+                 (!llvm::all_of(op.getResults(), hasStaticShape) || mayNoLongerFit(&op))) {
         Shapes shapes = inferShapes(ShapeQuery(&op));
         for (auto [result, shape] : llvm::zip(op.getResults(), shapes))
           refine(result, shape);
@@ -86,6 +79,22 @@ public:
   }
 
 private:
+  void refine(Value value, const Shape &inferred) {
+    Shape known = shapeOf(value);
+    if (known.isStatic() || clash(inferred, known))
+      return;
+    Shape best = withNamedDims(value.getContext(), merge(inferred, known));
+    if (best.isStatic())
+      madeStatic.insert(value);
+    value.setType(tensorType(best, elementTypeOf(value)));
+  }
+
+  /// An op's results may be static only because its rule assumed that the open sizes would fit.
+  bool mayNoLongerFit(Operation *op) const {
+    return llvm::all_of(op->getOperands(), hasStaticShape) &&
+           llvm::any_of(op->getOperands(), [&](Value value) { return madeStatic.contains(value); });
+  }
+
   /// A branch or body that is never run may not fit the shapes that it would be given.
   bool tryFunction(FuncOp function, ArrayRef<Shape> arguments, int nesting) {
     try {
@@ -139,6 +148,7 @@ private:
   }
 
   Callers callers;
+  llvm::DenseSet<Value> madeStatic;
 };
 
 void inferAllShapes(ModuleOp module) {

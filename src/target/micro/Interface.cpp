@@ -25,7 +25,11 @@ void fixInterface(ModuleOp module) {
                   "\ngive its sizes with --input-tensor NAME=SIZES");
     input.setType(tensorType(Shape::of(loadedSizes(input)), elementTypeOf(input)));
   }
-  optimizer::inferShapesPass.run(module);
+  try {
+    optimizer::inferShapesPass.run(module);
+  } catch (const Error &error) {
+    throw error.within("with a batch of 1 (--input-tensor NAME=SIZES gives another)");
+  }
 }
 
 } // namespace graphkiln::target
