@@ -1,11 +1,14 @@
 BUILD ?= build
 SANITIZED ?= $(BUILD)-sanitize
+# The models of the other tests meet the sanitizers in the fuzzer's replay.
+SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize scale target tflite)
 FUZZ_SECONDS ?= 600
 VENV ?= .venv
 PREFIX ?= /usr/local
 # Debian's own Python, for which the pinned test packages exist.
 PYTHON ?= /usr/bin/python3
 
+SEEDS = $(abspath $(SANITIZED))/seeds
 LIT = $(VENV)/bin/lit --succinct --no-progress-bar --verbose tests/lit
 PYTEST = $(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
 
@@ -28,20 +31,20 @@ demo: all
 
 test: lint check sanitize
 
+# The tests leave their models behind, for the fuzzer to start from.
 check: all wheel
+	rm -rf $(SEEDS)
 	$(LIT)
-	$(PYTEST)
+	GRAPHKILN_SEEDS=$(SEEDS) $(PYTEST)
 
-# The tests leave their models behind, for the fuzzer to start from. Those that are left out load
-# the library into Python, or only read a page in a browser.
-sanitize: export GRAPHKILN_BUILD := $(abspath $(SANITIZED))
-sanitize: export GRAPHKILN_SEEDS := $(abspath $(SANITIZED))/seeds
-sanitize: $(VENV)/installed
+$(SEEDS):
+	$(MAKE) check
+
+sanitize: $(VENV)/installed $(SEEDS)
 	@$(MAKE) --no-print-directory configure BUILD=$(SANITIZED) CMAKE_FLAGS=-DGRAPHKILN_SANITIZE=ON
 	cmake --build $(SANITIZED) --target graphkiln graphkiln-opt graphkiln-fuzz
-	rm -rf $(GRAPHKILN_SEEDS)
-	$(LIT)
-	$(PYTEST) --ignore tests/python --ignore tests/test_docs.py --ignore tests/report/test_page.py
+	GRAPHKILN_BUILD=$(abspath $(SANITIZED)) $(LIT)
+	GRAPHKILN_BUILD=$(abspath $(SANITIZED)) $(PYTEST) $(SANITIZED_TESTS)
 	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED)
 
 fuzz: sanitize

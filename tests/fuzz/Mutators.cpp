@@ -56,18 +56,26 @@ struct Tree {
     Tree tree;
     forEachField(message, [&](const Field &field) {
       require(depth == 0 || (depth < deepest && field.number() <= highestNumber), "no message");
-      Tree child;
-      try {
-        child = parse(field.bytes(), depth + 1);
-      } catch (const Error &) {
-        child.payload = field.encoding() == Encoding::Varint ? varint(field.integer())
-                                                             : field.fixedWidthBytes(1).str();
-      }
+      Tree child = of(field, depth + 1);
       child.number = field.number();
       child.encoding = field.encoding();
       tree.fields.push_back(std::move(child));
     });
     return tree;
+  }
+
+  static Tree of(const Field &field, int depth) {
+    if (field.encoding() == Encoding::Varint)
+      return {.payload = varint(field.integer())};
+    StringRef bytes = field.fixedWidthBytes(1);
+    // Exceptions are slow under ASan, so names are not tried as messages.
+    if (field.encoding() != Encoding::Delimited || llvm::all_of(bytes, llvm::isPrint))
+      return {.payload = bytes.str()};
+    try {
+      return parse(bytes, depth);
+    } catch (const Error &) {
+      return {.payload = bytes.str()};
+    }
   }
 
   std::string content() const {

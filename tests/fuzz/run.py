@@ -61,6 +61,7 @@ def main():
     parser.add_argument("--runs", type=int, default=500, help="of a replay, after the seeds")
     args = parser.parse_args()
     if not (args.build / "seeds/statistics").is_dir():
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
         with tempfile.TemporaryDirectory() as scratch:
             seeds.complete(args.build / "seeds", args.build / "graphkiln", Path(scratch))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
