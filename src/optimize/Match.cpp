@@ -54,11 +54,6 @@ bool keepsElementType(Operation *op) {
   return !hasSeveralScales(data) && llvm::all_of(op->getResults(), isAlike);
 }
 
-bool joinsScalars(Operation *op) {
-  return isa<ConcatenationOp>(op) &&
-         llvm::any_of(op->getOperands(), [](Value part) { return hasRank(part, 0); });
-}
-
 bool isReshape(Operation *op) {
   return llvm::isa_and_present<ReshapeOp, SqueezeOp, ExpandDimsOp>(op) && keepsElementType(op);
 }

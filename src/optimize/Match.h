@@ -36,8 +36,6 @@ bool isElementwise(Operation *op);
 /// Whether the op's data operands and results all have the same element type, with at most one
 /// scale. A quantised op that only moves data may still label its result with another scale.
 bool keepsElementType(Operation *op);
-/// A concatenation of scalars gives a vector, and so has an axis that its operands lack.
-bool joinsScalars(Operation *op);
 /// RESHAPE, SQUEEZE or EXPAND_DIMS that keeps its element type. `op` may be null.
 bool isReshape(Operation *op);
 /// The constant permutation of a TRANSPOSE that keeps its element type. `op` may be null.

@@ -86,6 +86,15 @@ def asymmetric_bytes():
     return depthwise("uint8", grid, grid, {"scale": 0.25}, multiplier=2)
 
 
+def joined_scalars():
+    model = Model()
+    graph = model.graph()
+    parts = [graph.constant(np.float32(value)) for value in (3, 4)]
+    pair = graph.op("CONCATENATION", parts, graph.tensor([2]), options("Concatenation"))
+    graph.output("y", graph.op("ADD", [graph.input("x", [2]), pair], graph.tensor([2])))
+    return model
+
+
 def buffer_longer_than_its_tensor():
     model = no_options_table()
     model.table.buffers[1].data = np.float32([5, 6, 7]).view(np.uint8)
@@ -104,6 +113,7 @@ def buffer_longer_than_its_tensor():
         zero_scale_on_indices,
         wrong_depth_multiplier,
         asymmetric_bytes,
+        joined_scalars,
         buffer_longer_than_its_tensor,
     ],
 )

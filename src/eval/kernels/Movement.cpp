@@ -49,9 +49,6 @@ void concatenation(const KernelCall &call) {
   int64_t start = 0;
   for (unsigned i = 0; i < call.inputs.size(); ++i) {
     Tensor input = rescaledInput(call, i);
-    // The runtime joins scalars into a vector.
-    if (input.rank() == 0)
-      input = input.reshaped({1});
     if (input.size() == 0)
       continue;
     copy(input, View(output).take(axis, start, input.dim(axis)));

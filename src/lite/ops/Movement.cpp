@@ -108,9 +108,6 @@ Shapes concatenation(const ShapeQuery &q) {
   Shapes inputs = alikeOperands(q);
   if (inputs.empty())
     return {Shape::unranked()};
-  // The runtime joins scalars into a vector.
-  if (inputs.front().rank() == 0)
-    return {{std::ssize(inputs)}};
   Dims dims = inputs.front().dims();
   int64_t axis = normalizeAxis(q.option("axis"), std::ssize(dims));
   for (const Shape &input : llvm::drop_begin(inputs)) {

@@ -190,6 +190,15 @@ private:
   int64_t nodeCount = 0;
 };
 
+/// The format is only a guess from the first bytes, so the refusal names it.
+void requireWholeFields(StringRef file) {
+  try {
+    forEachField(file, [](const Field &) {});
+  } catch (const Error &) {
+    refuse("the ONNX file is damaged or cut short");
+  }
+}
+
 } // namespace
 
 const Function *Model::functionFor(const NodeDef &node) const {
@@ -202,6 +211,7 @@ Model readModel(const ModelFiles &files, StringRef path) {
   Model model;
   model.path = path;
   model.file = files.read(path);
+  requireWholeFields(model.file.str());
   Parser parser;
   int graphs = 0;
   forEachField(model.file.str(), [&](const Field &field) {

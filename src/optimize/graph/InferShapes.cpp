@@ -92,7 +92,9 @@ private:
   /// An op's results may be static only because its rule assumed that the open sizes would fit.
   bool mayNoLongerFit(Operation *op) const {
     return llvm::all_of(op->getOperands(), hasStaticShape) &&
-           llvm::any_of(op->getOperands(), [&](Value value) { return madeStatic.contains(value); });
+           llvm::any_of(op->getOperands(), [&](Value value) {
+             return isa<mlir::BlockArgument>(value) || madeStatic.contains(value);
+           });
   }
 
   /// A branch or body that is never run may not fit the shapes that it would be given.

@@ -63,10 +63,8 @@ LogicalResult dropIdleOp(Operation *op, Rewriter &rewriter) {
     return rewriter.decline("the op changes elements, or their order");
   Value input = dataOperand(op);
   Shape result = shapeOf(op->getResult(0));
-  bool keepsShape =
-      isa<SliceOp, PadOp, PadV2Op, MirrorPadOp, TileOp, ConcatenationOp, SplitOp, SplitVOp>(op) &&
-      !joinsScalars(op);
-  if (shapeOf(input) == result || keepsShape)
+  if (shapeOf(input) == result ||
+      isa<SliceOp, PadOp, PadV2Op, MirrorPadOp, TileOp, ConcatenationOp, SplitOp, SplitVOp>(op))
     return rewriter.replaceWith(input);
   std::optional<Ints> sizes = reshapeSizes(result);
   if (!sizes)

@@ -8,7 +8,7 @@ namespace {
 /// The axis that a join or a split works along, counted in the whole tensor from the front.
 std::optional<int64_t> axisOf(Operation *op) {
   if (!llvm::isa_and_present<ConcatenationOp, PackOp, UnpackOp, SplitOp, SplitVOp>(op) ||
-      !keepsElementType(op) || activationOf(op) != Activation::None || joinsScalars(op))
+      !keepsElementType(op) || activationOf(op) != Activation::None)
     return std::nullopt;
   Shape whole = shapeOf(isa<ConcatenationOp, PackOp>(op) ? op->getResult(0) : dataOperand(op));
   std::optional<Ints> axis = isa<SplitOp, SplitVOp>(op)

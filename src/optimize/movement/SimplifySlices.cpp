@@ -49,7 +49,7 @@ LogicalResult sliceOfJoin(Operation *op, Rewriter &rewriter) {
   std::optional<Box> box = boxOf(op);
   Operation *join = box ? op->getOperand(0).getDefiningOp() : nullptr;
   if (!llvm::isa_and_present<ConcatenationOp, PackOp>(join) || !keepsElementType(join) ||
-      activationOf(join) != Activation::None || joinsScalars(join))
+      activationOf(join) != Activation::None)
     return rewriter.decline("no plain slice of a join");
   Ints sizes = shapeOf(join->getResult(0)).sizes();
   int64_t axis = normalizeAxis(intOption(join, "axis"), std::ssize(sizes));

@@ -33,6 +33,15 @@ void deriveDepthMultiplier(mlir::OpBuilder &builder, mlir::OperationState &state
     state.attributes.set("depth_multiplier", builder.getI64IntegerAttr(out / in));
 }
 
+/// The kernel joins scalars into a vector, but only those that are known before it runs.
+void joinVectorsInPlaceOfScalars(mlir::OpBuilder &builder, mlir::OperationState &state) {
+  if (state.operands.empty() || llvm::any_of(state.operands, lite::isAbsent) ||
+      lite::shapeOf(state.operands.front()) != lite::Shape())
+    return;
+  for (Value &part : state.operands)
+    part = Builder(builder, state.location).reshape(part, Ints{1});
+}
+
 } // namespace
 
 void repairOperator(mlir::OpBuilder &builder, ModelFile &file, const schema::Operator &op,
@@ -41,6 +50,8 @@ void repairOperator(mlir::OpBuilder &builder, ModelFile &file, const schema::Ope
     giveReshapeItsOperand(builder, file, op, state);
   else if (&info == &lite::DepthwiseConv2DOp::info())
     deriveDepthMultiplier(builder, state);
+  else if (&info == &lite::ConcatenationOp::info())
+    joinVectorsInPlaceOfScalars(builder, state);
 }
 
 DType actualStorage(const lite::OpInfo &info, ValueRange operands, DType declared) {

@@ -5,7 +5,7 @@
 namespace graphkiln::tflite {
 
 /// Rewrites what only old or careless files say into the one form that the runtime takes it for.
-/// A constant that this needs goes to `builder`.
+/// An op or constant that this needs goes to `builder`.
 void repairOperator(mlir::OpBuilder &builder, ModelFile &file, const schema::Operator &op,
                     const lite::OpInfo &info, mlir::OperationState &state);
 

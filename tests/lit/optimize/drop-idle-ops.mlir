@@ -134,10 +134,3 @@ func.func @two_dynamic_sizes(%x: tensor<?x?x1xf32, #nm>) -> tensor<?x?xf32, #nm>
   %y = lite.sum(%x, %axes) : (tensor<?x?x1xf32, #nm>, tensor<1xi32>) -> tensor<?x?xf32, #nm>
   return %y : tensor<?x?xf32, #nm>
 }
-
-// CHECK-LABEL: @concatenation_of_a_scalar(
-// CHECK: lite.reshape(%arg0, {{.*}})
-func.func @concatenation_of_a_scalar(%x: tensor<f32>) -> tensor<1xf32> {
-  %y = lite.concatenation(%x) : (tensor<f32>) -> tensor<1xf32>
-  return %y : tensor<1xf32>
-}

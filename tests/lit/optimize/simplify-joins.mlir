@@ -210,12 +210,3 @@ func.func @rescales(%x: tensor<4x!fine>) -> tensor<4x!coarse> {
   %y = lite.concatenation(%a, %b) : (tensor<2x!fine>, tensor<2x!fine>) -> tensor<4x!coarse>
   return %y : tensor<4x!coarse>
 }
-
-// CHECK-LABEL: @joins_scalars(
-// CHECK: lite.concatenation(%arg0, %arg0)
-// CHECK: lite.concatenation({{.*}}, %arg1)
-func.func @joins_scalars(%a: tensor<f32>, %b: tensor<2xf32>) -> tensor<4xf32> {
-  %pair = lite.concatenation(%a, %a) : (tensor<f32>, tensor<f32>) -> tensor<2xf32>
-  %y = lite.concatenation(%pair, %b) : (tensor<2xf32>, tensor<2xf32>) -> tensor<4xf32>
-  return %y : tensor<4xf32>
-}

@@ -137,13 +137,3 @@ func.func @across_a_pack(%a: tensor<2xf32>, %b: tensor<2xf32>) -> tensor<2x1xf32
   %y = lite.slice(%both, %begin, %size) : (tensor<2x2xf32>, tensor<2xi32>, tensor<2xi32>) -> tensor<2x1xf32>
   return %y : tensor<2x1xf32>
 }
-
-// CHECK-LABEL: @of_joined_scalars(
-// CHECK: lite.concatenation(%arg0, %arg1)
-// CHECK: lite.slice({{.*}})
-func.func @of_joined_scalars(%a: tensor<f32>, %b: tensor<f32>) -> tensor<1xf32> {
-  %both = lite.concatenation(%a, %b) : (tensor<f32>, tensor<f32>) -> tensor<2xf32>
-  %one = lite.const dense<[1]> : tensor<1xi32>
-  %y = lite.slice(%both, %one, %one) : (tensor<2xf32>, tensor<1xi32>, tensor<1xi32>) -> tensor<1xf32>
-  return %y : tensor<1xf32>
-}
