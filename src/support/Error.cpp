@@ -1,5 +1,6 @@
 #include "support/Error.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 
 namespace graphkiln {
@@ -14,10 +15,21 @@ namespace {
   return true;
 }();
 
+/// A damaged model can put a list of any length into a message.
+std::string withShortLines(StringRef message) {
+  constexpr size_t head = 700;
+  constexpr size_t tail = 200;
+  auto shortened = [](StringRef line) {
+    return line.size() > head + tail ? text(line.take_front(head), " ... ", line.take_back(tail))
+                                     : line.str();
+  };
+  return llvm::join(llvm::map_range(llvm::split(message, '\n'), shortened), "\n");
+}
+
 } // namespace
 
 Error::Error(ErrorKind kind, const std::string &message)
-    : std::runtime_error(message), errorKind(kind) {}
+    : std::runtime_error(withShortLines(message)), errorKind(kind) {}
 
 Error Error::within(StringRef context) const {
   // Deep in nested calls, the innermost places say the most.

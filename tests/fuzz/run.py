@@ -26,8 +26,8 @@ TARGETS = [
 ]
 # With the sanitizers the program is some ten times slower, and takes more memory.
 LIMITS = ["-timeout=60", "-rss_limit_mb=4096", "-malloc_limit_mb=2048", f"-max_len={seeds.LARGEST}"]
-# With so many edges, the default schedule takes as long as the runs.
-SCHEDULE = ["-entropic=0", "-len_control=0", "-mutate_depth=3"]
+# With so many edges, the default schedule and naming new functions take as long as the runs.
+SCHEDULE = ["-entropic=0", "-len_control=0", "-mutate_depth=3", "-print_funcs=0"]
 
 
 def fuzz(build, target, seconds, runs):

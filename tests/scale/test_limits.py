@@ -186,3 +186,17 @@ def test_sizes_that_depend_on_the_data_do_not_make_the_check_large(tmp_path):
     graph.output("y", graph.op("FILL", [sizes, np.float32(1)], graph.tensor([-1, -1])))
     done = graphkiln("convert", model.save(tmp_path / "model"), "-o", tmp_path / "m")
     assert "not done" in done.stdout
+
+
+def test_a_long_list_is_shortened_in_a_message(tmp_path):
+    sizes = ", ".join(["-1"] * 2000)
+    graph = f"g (float[2] x) => (y) <int64[2000] s = {{{sizes}}}> {{ y = Reshape(x, s) }}"
+    source = onnx_text(tmp_path, graph)
+    message = graphkiln("convert", source, "-o", tmp_path / "result", expect=1).stderr
+    assert "cannot be reshaped to [-1,-1," in message
+    assert len(message) < 1000
+
+
+def test_a_new_shape_must_be_a_vector(tmp_path):
+    graph = "g (float[4] x, int64[N, 2] s) => (y) { y = Reshape <allowzero = 1> (x, s) }"
+    assert "the new shape is no vector" in refusal(onnx_text(tmp_path, graph))

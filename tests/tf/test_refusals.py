@@ -141,3 +141,9 @@ def test_a_signature_with_one_key_twice(tmp_path):
     path = save(tmp_path, tf.Module(), run=(function, spec(2))) / "saved_model.pb"
     path.write_bytes(path.read_bytes().replace(b"other_key", b"first_key"))
     assert "the key 'first_key' twice" in refusal(path.parent)
+
+
+def test_a_signature_without_a_name(tmp_path):
+    function = tf.function(lambda x: x + 1, input_signature=[spec(2)])
+    tf.saved_model.save(tf.Module(), tmp_path / "saved", {"": function})
+    assert "a signature has no name" in refusal(tmp_path / "saved")

@@ -67,6 +67,16 @@ def test_an_op_that_cannot_change_the_type(tmp_path, shape):
     assert "takes float32 but gives int32" in refusal(model.save(tmp_path / "a"), tmp_path / "b")
 
 
+def test_a_product_whose_operand_lost_its_scale(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    operands = [graph.input("a", [2, 3], "int8", scale=0.5), graph.input("b", [3, 2], "int8")]
+    product = graph.tensor([2, 2], "int8", scale=0.5)
+    graph.output("y", graph.op("BATCH_MATMUL", operands, product))
+    done = graphkiln("convert", model.save(tmp_path / "a"), "-o", tmp_path / "b")
+    assert "1 BATCH_MATMUL: its operands differ in type" in done.stdout
+
+
 def test_any_byte_but_zero_is_true(tmp_path):
     model = Model()
     graph = model.graph("serving_default")

@@ -7,6 +7,8 @@ namespace graphkiln::lite::shapes {
 namespace {
 
 Shapes reshape(const ShapeQuery &q) {
+  // The runtime would ignore any other operand, and make a scalar.
+  require(!q.shape(1).hasRank() || q.shape(1).rank() == 1, "the new shape is no vector");
   std::optional<Dims> target = q.dims(1);
   if (!target)
     return {Shape::unranked()};

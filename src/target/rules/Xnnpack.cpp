@@ -17,7 +17,10 @@ bool isEightBit(Value value) {
   return gridOf(value) && (dtypeOf(value) == DType::Int8 || dtypeOf(value) == DType::UInt8);
 }
 
-float scaleOf(Value value) { return static_cast<float>(gridOf(value).getScale()); }
+/// 0, which no rule accepts, for a tensor that has not exactly one.
+float scaleOf(Value value) {
+  return gridOf(value) ? static_cast<float>(gridOf(value).getScale()) : 0;
+}
 
 /// Whether the op only decodes a constant, which the delegate does once as it loads.
 bool decodesConstant(Operation *op) {
@@ -164,7 +167,7 @@ StringRef whyXnnpackDeclinesProduct(BatchMatMulOp op) {
     return "its rank is not known";
   if (dtypeOf(lhs) == DType::Float32 && dtypeOf(rhs) == DType::Int8)
     return "";
-  if (dtypeOf(lhs) != dtypeOf(rhs) || (isQuantized(rhs) && !gridOf(rhs)))
+  if (dtypeOf(lhs) != dtypeOf(rhs) || (!isPlainFloat(rhs) && !gridOf(rhs)))
     return "its operands differ in type";
   if (dtypeOf(rhs) == DType::Int8 && gridOf(rhs).getZeroPoint() != 0)
     return "the zero point of its second operand is not 0";

@@ -79,6 +79,7 @@ void readCollections(MetaGraph &graph, const llvm::StringMap<StringRef> &collect
 
 void addSignature(MetaGraph &graph, StringRef wire) {
   auto entry = parse<Def::SignatureEntry>(wire);
+  require(!entry.key().empty(), "a signature has no name");
   Signature signature{portsOf(entry.value().inputs()), portsOf(entry.value().outputs())};
   if (entry.key() == "__saved_model_init_op" && !signature.outputs.empty())
     graph.initNode = signature.outputs.front().tensor;

@@ -80,6 +80,7 @@ Values lowerRaggedToTensor(const Node &node, Builder &b) {
   node.ignoreAttrs({"num_row_partition_tensors"});
   RaggedPlaces places = placesOf(b, partitionInputs(node, b, 3));
   Value values = node.input(1);
+  require(rankOf(values) > 0, "the values are a scalar");
   int64_t outerRank = std::ssize(places.sizes);
   // A scalar leaves every size to the data, as does -1 for one.
   if (rankOf(node.input(0)) > 0) {
