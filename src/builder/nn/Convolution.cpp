@@ -1,6 +1,7 @@
 #include "builder/nn/Convolution.h"
 
 #include "builder/array/Axes.h"
+#include "support/Limits.h"
 
 namespace graphkiln::nn {
 namespace {
@@ -31,7 +32,10 @@ Window asTwoDimensional(Window window) {
 Value biasOrZeros(Builder &b, Value bias, Value filter, int64_t channelAxis) {
   if (bias)
     return bias;
-  return b.constant(Tensor::zeros(lite::dtypeOf(filter), {shapeOf(filter)[channelAxis].size()}));
+  int64_t channels = shapeOf(filter)[channelAxis].size();
+  require(std::cmp_less_equal(channels, limits::foldedBytes / sizeof(float)), "a bias for ",
+          channels, " channels is over the limit of ", formatBytes(limits::foldedBytes));
+  return b.constant(Tensor::zeros(lite::dtypeOf(filter), {channels}));
 }
 
 Options strideOptions(lite::Padding padding, ArrayRef<WindowAxis> axes) {

@@ -154,6 +154,8 @@ LogicalResult oneHotAsComparison(OneHotOp op, Rewriter &rewriter) {
   int64_t axis = normalizeAxis(op.getAxis(), loadedRank(op.getOutput()));
   Ints sizes(loadedRank(op.getOutput()), 1);
   sizes[axis] = loadedSizes(op.getOutput())[axis];
+  if (sizes[axis] > longestTable)
+    return rewriter.decline("there are too many classes");
   Value classes =
       rewriter.constant(Tensor::fromInts(DType::Int32, sizes, sequence(0, sizes[axis])));
   Value isHot = rewriter.equal(rewriter.expandDims(op.getIndices(), axis), classes);

@@ -17,6 +17,8 @@ constexpr const char *floats = "target-floats";
 
 /// The most axes that every runtime and delegate takes.
 constexpr int64_t portableRank = 4;
+/// The most elements of a constant that a rewrite makes from a size alone.
+constexpr int64_t longestTable = 1 << 20;
 
 /// Whether all the op's tensors may be reshaped: each has fixed sizes, elements, and at most one
 /// scale.

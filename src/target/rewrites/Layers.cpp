@@ -14,6 +14,8 @@ LogicalResult addZeroBias(Operation *op, Rewriter &rewriter) {
       !shapeOf(op->getOperand(1)).isStatic())
     return rewriter.decline("no float convolution that lacks a bias");
   int64_t channels = loadedSizes(op->getOperand(1))[infoOf(op)->weightAxis];
+  if (channels > longestTable)
+    return rewriter.decline("there are too many channels");
   Value bias = rewriter.constant(Tensor::zeros(DType::Float32, channels));
   return rewriter.replaceWith(rewriter.recreate(op, {op->getOperand(0), op->getOperand(1), bias}));
 }
@@ -25,8 +27,8 @@ LogicalResult separateBias(Operation *op, Rewriter &rewriter) {
   Values operands(op->getOperands());
   Value bias = operands.back();
   if (!isComputed(bias) || bias.getDefiningOp<DequantizeOp>() || !shapeOf(bias).isStatic() ||
-      loadedRank(bias) != 1)
-    return rewriter.decline("its bias is no computed vector");
+      loadedRank(bias) != 1 || loadedSizes(bias).front() > longestTable)
+    return rewriter.decline("its bias is no computed vector, or is too long");
   operands.back() = rewriter.constant(Tensor::zeros(DType::Float32, loadedSizes(bias)));
   Value plain = rewriter.recreate(op, operands, {{"activation", Activation::None}})[0];
   return rewriter.replaceWith(

@@ -96,6 +96,14 @@ func.func @one_hot(%i: tensor<2xi32>, %wide: tensor<2xi64>, %open: tensor<?xi32>
   return %0, %1, %2 : !m, !m, !open
 }
 
+// CHECK-LABEL: @many_classes
+// CHECK: lite.one_hot(%arg0,
+func.func @many_classes(%i: tensor<i32>, %v: tensor<f32>) -> tensor<2000000000xf32> {
+  %depth = lite.const dense<2000000000> : tensor<i32>
+  %0 = lite.one_hot(%i, %depth, %v, %v) : (tensor<i32>, tensor<i32>, tensor<f32>, tensor<f32>) -> tensor<2000000000xf32>
+  return %0 : tensor<2000000000xf32>
+}
+
 // CHECK-LABEL: @means
 // CHECK: lite.mean(%arg0, {{.*}} [keep_dims = true]
 // CHECK: lite.reshape

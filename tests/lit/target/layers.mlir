@@ -3,6 +3,8 @@
 
 !image = tensor<1x1x1x1xf32>
 !bytes = tensor<1x1x1x1x!quant.uniform<i8:f32, 0.5>>
+!filters = tensor<2000000x1x1x1xf32>
+!wide = tensor<1x1x1x2000000xf32>
 !m = tensor<2x2xf32>
 !stack = tensor<3x2x2xf32>
 !open = tensor<?x2x2xf32>
@@ -19,6 +21,16 @@ func.func @biases(%x: !image, %q: !bytes, %bias: tensor<1xf32>) -> (!image, !byt
   %1 = lite.conv_2d(%q, %q, %none) : (!bytes, !bytes, none) -> !bytes
   %2 = lite.conv_2d(%x, %x, %bias) [activation = relu] : (!image, !image, tensor<1xf32>) -> !image
   return %0, %1, %2 : !image, !bytes, !image
+}
+
+// CHECK-LABEL: @many_channels
+// CHECK: lite.conv_2d(%arg0, %arg1, {{.*}} none)
+// CHECK-NEXT: lite.conv_2d(%arg0, %arg1, %arg2)
+func.func @many_channels(%x: !image, %w: !filters, %bias: tensor<2000000xf32>) -> (!wide, !wide) {
+  %none = lite.none() : () -> none
+  %0 = lite.conv_2d(%x, %w, %none) : (!image, !filters, none) -> !wide
+  %1 = lite.conv_2d(%x, %w, %bias) : (!image, !filters, tensor<2000000xf32>) -> !wide
+  return %0, %1 : !wide, !wide
 }
 
 // CHECK-LABEL: @dense
