@@ -8,6 +8,9 @@
 
 namespace graphkiln {
 
+/// A longer loop stays a loop, whatever `SourceOptions::unroll` says.
+constexpr int64_t mostUnrolledSteps = 10'000;
+
 struct InputTensor {
   std::string name;
   /// -1 stays dynamic. Without a shape, the model's own holds.

@@ -189,9 +189,11 @@ def test_sizes_that_depend_on_the_data_do_not_make_the_check_large(tmp_path):
 
 
 def test_a_long_list_is_shortened_in_a_message(tmp_path):
-    sizes = ", ".join(["-1"] * 2000)
-    graph = f"g (float[2] x) => (y) <int64[2000] s = {{{sizes}}}> {{ y = Reshape(x, s) }}"
-    source = onnx_text(tmp_path, graph)
+    model = Model()
+    graph = model.graph("serving_default")
+    operands = [graph.input("x", [2]), np.full(2000, -1, np.int32)]
+    graph.output("y", graph.op("RESHAPE", operands, graph.tensor([2])))
+    source = model.save(tmp_path / "model")
     message = graphkiln("convert", source, "-o", tmp_path / "result", expect=1).stderr
     assert "cannot be reshaped to [-1,-1," in message
     assert len(message) < 1000

@@ -113,6 +113,14 @@ def test_unroll_leaves_a_loop_of_unknown_length_whole():
     assert (counts["WHILE"], counts["EXP"]) == (1, 1)
 
 
+def test_unroll_leaves_a_very_long_loop_whole():
+    def function(x):
+        return repeat(10_001, lambda i, a: (tf.cos(a),), x)
+
+    counts = check_graph(function, (X,), flags=["--unroll"])
+    assert (counts["WHILE"], counts["COS"]) == (1, 1)
+
+
 @both_versions
 def test_assertions_are_dropped(version):
     def function(x):

@@ -6,8 +6,6 @@
 
 namespace graphkiln::onnx {
 
-constexpr int64_t mostUnrolledSteps = 10'000;
-
 struct StepResult {
   /// What the next step starts from.
   Values states;

@@ -68,16 +68,18 @@ private:
     bool conditionHasEffects = !controlInputs(returnOf(cond)).empty();
     if (conditionHasEffects)
       return {};
-    bool isWanted = interpreter.options.unroll || interpreter.isInitializing();
+    int64_t mostSteps = interpreter.options.unroll ? mostUnrolledSteps : 0;
     Operation *mark = step.b.none().getDefiningOp();
     Items items = start;
     WeightSharing sharing;
     std::optional<bool> again = goesOn(items);
-    for (; isWanted && again == true; again = goesOn(items)) {
+    for (int64_t done = 0; again == true && (done < mostSteps || interpreter.isInitializing());
+         ++done) {
       Items next = interpreter.run(step.b, body, items);
       for (size_t position : changing)
         items[position] = next[position];
       sharing.shareAfter(mark);
+      again = goesOn(items);
     }
     if (again == false)
       return items;
