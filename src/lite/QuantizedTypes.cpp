@@ -14,6 +14,9 @@ Type quantizedType(MLIRContext *context, Storage storage, ArrayRef<double> scale
   require(isInteger(storage.type), "nothing can be quantised to ", storage.type);
   require(!scales.empty() && scales.size() == zeroPoints.size(), "there are ",
           counted(scales.size(), "scale"), " and ", counted(zeroPoints.size(), "zero point"));
+  for (double scale : scales)
+    require(std::abs(scale) <= std::numeric_limits<float>::max(), "the scale ", scale,
+            " is beyond float32");
   Type integer = mlir::IntegerType::get(context, bitWidth(storage.type));
   Type real = mlir::Float32Type::get(context);
   if (scales.size() == 1)

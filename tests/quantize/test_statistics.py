@@ -93,6 +93,7 @@ def test_a_file_of_version_1_still_opens(tmp_path):
         (lambda file: file["tensors"][0].update(bins=[[0, -1]]), "malformed"),
         (lambda file: file["tensors"][1].update(channel_max=["a", "b"]), "malformed"),
         (lambda file: file["layers"][0]["sums"].pop(), "wrong number of sums"),
+        (lambda file: file["tensors"][0].update(min=-1e200), "'min' is beyond float32"),
     ],
 )
 def test_damaged_statistics_are_refused(tmp_path, change, message):

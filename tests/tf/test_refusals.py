@@ -147,3 +147,12 @@ def test_a_signature_without_a_name(tmp_path):
     function = tf.function(lambda x: x + 1, input_signature=[spec(2)])
     tf.saved_model.save(tf.Module(), tmp_path / "saved", {"": function})
     assert "a signature has no name" in refusal(tmp_path / "saved")
+
+
+def test_several_ranges_need_an_axis(tmp_path):
+    pair = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: [1, 2] }"
+    high = node("high", "Const", attrs=f'attr {{ key: "value" value {{ {pair} }} }}')
+    given = 'attr { key: "range_given" value { b: true } }'
+    snapped = node("y", "QuantizeAndDequantizeV2", "x", "low", "high", attrs=given)
+    (tmp_path / "graph.pbtxt").write_text(X + high + node("low", "Neg", "high") + snapped)
+    assert "do not fit its channels" in refusal(tmp_path / "graph.pbtxt", "--input-tensor=x=3,2")

@@ -82,13 +82,25 @@ const json::Array &arrayIn(const json::Value &object, StringRef key) {
   return *array;
 }
 
+/// What was seen in a float32 tensor.
+double observed(double number, StringRef key) {
+  require(std::abs(number) <= std::numeric_limits<float>::max(), quote(key), " is beyond float32");
+  return number;
+}
+
+/// A null stands for `otherwise`, an infinity.
+double observedIn(const json::Object &fields, StringRef key, double otherwise) {
+  std::optional<double> number = fields.getNumber(key);
+  return number ? observed(*number, key) : otherwise;
+}
+
 /// Where a file has no extremes for the channels, each may have had those of the whole tensor.
 void mergeChannels(ChannelExtremes &channels, const json::Object &fields, StringRef key,
                    double ofTensor) {
   std::vector<float> row(channels.lows.size(), static_cast<float>(ofTensor));
   if (const json::Array *stored = fields.getArray(key); stored && stored->size() == row.size())
     for (auto [value, number] : llvm::zip(row, *stored))
-      value = static_cast<float>(present(number.getAsNumber(), key));
+      value = static_cast<float>(observed(present(number.getAsNumber(), key), key));
   channels.add(row);
 }
 
@@ -105,15 +117,14 @@ void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
     require(std::in_range<Histogram::Bin>(bin), "a bin lies beyond the extremes");
     bins[static_cast<Histogram::Bin>(bin)] += present(parts->back().getAsUINT64(), "bins");
   }
-  Range extremes{fields->getNumber("min").value_or(-infinity),
-                 fields->getNumber("max").value_or(infinity)};
+  Range extremes{observedIn(*fields, "min", -infinity), observedIn(*fields, "max", infinity)};
   require(!extremes.isEmpty(), "a minimum is above its maximum");
   statistics.histogram.merge(Histogram::fromBins(extremes, bins));
   mergeChannels(statistics.channels, *fields, "channel_min", extremes.low);
   mergeChannels(statistics.channels, *fields, "channel_max", extremes.high);
   if (fields->get("lowest_peak"))
     statistics.lowestPeak =
-        std::min(statistics.lowestPeak, fields->getNumber("lowest_peak").value_or(-infinity));
+        std::min(statistics.lowestPeak, observedIn(*fields, "lowest_peak", -infinity));
 }
 
 PatchMean patchMeanFrom(const json::Value &entry, const Layer &layer) {

@@ -44,6 +44,10 @@ Type quantizedType(Builder &b, const Grid &grid) {
 }
 
 Value snapToGrid(Builder &b, Value x, const Grid &grid) {
+  lite::Dim ranges = lite::shapeOf(grid.step).elementCount();
+  lite::Dim channels = grid.axis ? lite::shapeOf(x)[*grid.axis] : lite::Dim(1);
+  require(ranges == 1 || !differ(ranges, channels), "ranges of shape ", lite::shapeOf(grid.step),
+          " do not fit its channels");
   int64_t laterAxes = grid.axis ? lite::rankOf(x) - 1 - *grid.axis : 0;
   Value step = array::withUnitAxes(b, grid.step, 0, laterAxes);
   Value zero = array::withUnitAxes(b, grid.zero, 0, laterAxes);
@@ -73,7 +77,7 @@ Values fakeQuant(const Node &node, Builder &b) {
   Value high = fromAttrs ? b.scalarLike(x, node.floatAttr("max", 6.0F)) : node.input(2);
   Grid grid = signedGrid(node.intAttr("num_bits", 8), node.boolAttr("narrow_range", false));
   if (node.op().ends_with("PerChannel"))
-    grid.axis = lite::rankOf(x) - 1;
+    grid.axis = normalizeAxis(-1, lite::rankOf(x));
   grid.step = b.div(b.sub(high, low), grid.highest - grid.lowest);
   // TensorFlow rounds the zero point in unsigned terms, and float32 makes that matter.
   int64_t shift = grid.highest + 1;
