@@ -159,6 +159,8 @@ void removeDeadCode(ModuleOp module) {
         op.erase();
     }
   }
+  if (llvm::all_of(module.getOps<FuncOp>(), [](FuncOp f) { return f.isPublic(); }))
+    return;
   llvm::SetVector<Operation *> live = reachableFrom(entryFunctions(module), symbols);
   for (FuncOp function : llvm::make_early_inc_range(module.getOps<FuncOp>()))
     if (!live.contains(function))

@@ -5,6 +5,8 @@
 namespace graphkiln::optimizer {
 
 Callers::Callers(ModuleOp module) {
+  if (llvm::all_of(module.getOps<FuncOp>(), [](FuncOp f) { return f.isPublic(); }))
+    return;
   llvm::StringMap<int64_t> calls;
   module.walk([&](Operation *op) {
     if (mlir::isMemoryEffectFree(op))

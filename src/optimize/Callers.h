@@ -11,6 +11,7 @@ public:
 
   /// The condition and body of a WHILE, or the two branches of an IF, if nothing else runs them.
   std::optional<std::array<FuncOp, 2>> ownSubgraphs(Operation *op) const;
+  bool anyOwnSubgraph() const { return !calledOnce.empty(); }
 
 private:
   llvm::StringMap<FuncOp> calledOnce;

@@ -75,6 +75,8 @@ void propagateIntoBranches(IfOp op, Subgraphs subgraphs) {
 
 void propagateIntoSubgraphs(ModuleOp module) {
   Callers callers(module);
+  if (!callers.anyOwnSubgraph())
+    return;
   for (auto function : module.getOps<FuncOp>()) {
     for (Operation &op : function.front()) {
       std::optional<Subgraphs> subgraphs = callers.ownSubgraphs(&op);

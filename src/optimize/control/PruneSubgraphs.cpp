@@ -135,6 +135,8 @@ void pruneBranches(Operation *op, FuncOp thenFunction, FuncOp elseFunction,
 
 void pruneSubgraphs(ModuleOp module) {
   Callers callers(module);
+  if (!callers.anyOwnSubgraph())
+    return;
   mlir::SymbolTable symbols(module);
   for (auto function : module.getOps<FuncOp>()) {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {

@@ -7,18 +7,25 @@
 namespace graphkiln::optimizer {
 namespace {
 
-struct SameComputation : llvm::DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
-    if (auto constant = dyn_cast<ConstOp>(op))
-      return llvm::hash_combine(constant.getType(), constant.getValue());
-    return llvm::hash_combine(op->getName(), op->getAttrDictionary(),
-                              llvm::hash_combine_range(op->getOperands()));
-  }
+unsigned hashOf(Operation *op) {
+  if (auto constant = dyn_cast<ConstOp>(op))
+    return llvm::hash_combine(constant.getType(), constant.getValue());
+  return llvm::hash_combine(op->getName(), op->getAttrDictionary(),
+                            llvm::hash_combine_range(op->getOperands()));
+}
 
-  static bool isEqual(Operation *a, Operation *b) {
-    auto isMarker = [](Operation *op) { return op == getEmptyKey() || op == getTombstoneKey(); };
-    if (a == b || isMarker(a) || isMarker(b))
-      return a == b;
+/// With the hash at hand, neither growing the set nor a collision reads an op or its weights.
+using HashedOp = std::pair<Operation *, unsigned>;
+
+struct SameComputation : llvm::DenseMapInfo<HashedOp> {
+  static unsigned getHashValue(HashedOp key) { return key.second; }
+
+  static bool isEqual(HashedOp first, HashedOp second) {
+    auto isMarker = [](HashedOp key) { return key == getEmptyKey() || key == getTombstoneKey(); };
+    if (first.second != second.second || isMarker(first) || isMarker(second))
+      return first == second;
+    Operation *a = first.first;
+    Operation *b = second.first;
     auto sameElements = [](Value x, Value y) { return elementTypeOf(x) == elementTypeOf(y); };
     if (a->getName() != b->getName() || a->getAttrDictionary() != b->getAttrDictionary() ||
         !llvm::equal(a->getOperands(), b->getOperands()) ||
@@ -34,14 +41,14 @@ bool isMergeable(Operation *op) {
 
 void mergeDuplicates(ModuleOp module) {
   for (auto function : module.getOps<FuncOp>()) {
-    llvm::DenseSet<Operation *, SameComputation> seen;
+    llvm::DenseSet<HashedOp, SameComputation> seen;
     for (Operation &op : llvm::make_early_inc_range(function.front())) {
       if (!isMergeable(&op))
         continue;
-      auto [first, isNew] = seen.insert(&op);
+      auto [earlier, isNew] = seen.insert({&op, hashOf(&op)});
       if (isNew)
         continue;
-      op.replaceAllUsesWith(*first);
+      op.replaceAllUsesWith(earlier->first);
       op.erase();
     }
     refreshFunctionType(function);
