@@ -202,3 +202,8 @@ def test_a_long_list_is_shortened_in_a_message(tmp_path):
 def test_a_new_shape_must_be_a_vector(tmp_path):
     graph = "g (float[4] x, int64[N, 2] s) => (y) { y = Reshape <allowzero = 1> (x, s) }"
     assert "the new shape is no vector" in refusal(onnx_text(tmp_path, graph))
+
+
+def test_the_size_of_an_implied_bias(tmp_path):
+    graph = "g (float[1, 1, 1, 1] x, float[2000000000, 1, 1, 1] w) => (y) { y = Conv(x, w) }"
+    assert "a bias for 2000000000 channels" in refusal(onnx_text(tmp_path, graph))

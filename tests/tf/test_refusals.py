@@ -156,3 +156,15 @@ def test_several_ranges_need_an_axis(tmp_path):
     snapped = node("y", "QuantizeAndDequantizeV2", "x", "low", "high", attrs=given)
     (tmp_path / "graph.pbtxt").write_text(X + high + node("low", "Neg", "high") + snapped)
     assert "do not fit its channels" in refusal(tmp_path / "graph.pbtxt", "--input-tensor=x=3,2")
+
+
+def test_ragged_values_that_are_a_scalar(tmp_path):
+    def vector(name, *values):
+        shape = f"tensor_shape {{ dim {{ size: {len(values)} }} }}"
+        tensor = f"tensor {{ dtype: DT_INT32 {shape} int_val: {list(values)} }}"
+        return node(name, "Const", attrs=f'attr {{ key: "value" value {{ {tensor} }} }}')
+
+    form = 'attr { key: "row_partition_types" value { list { s: "ROW_SPLITS" } } }'
+    dense = node("y", "RaggedTensorToTensor", "shape", "x", "x", "splits", attrs=form)
+    (tmp_path / "graph.pbtxt").write_text(X + vector("shape", 1) + vector("splits", 0, 1) + dense)
+    assert "the values are a scalar" in refusal(tmp_path / "graph.pbtxt", "--input-tensor=x=")
