@@ -4,8 +4,8 @@
 #include "driver/check/Bounds.h"
 #include "driver/check/Cost.h"
 #include "driver/check/SelfCheck.h"
+#include "runtime/Fit.h"
 #include "support/Job.h"
-#include "target/Fit.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln {
@@ -34,7 +34,7 @@ public:
       return;
     if (conversion.settings.has("quantize") || hasTrainedRanges(conversion))
       subject = "the float graph";
-    else if (target::mayChangeRounding(*conversion.module, targetOf(conversion.settings)))
+    else if (runtime::mayChangeRounding(*conversion.module, targetOf(conversion.settings)))
       subject = "the graph, before it was fitted to the target,";
     else
       return;

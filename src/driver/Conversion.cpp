@@ -4,11 +4,11 @@
 #include "driver/Calls.h"
 #include "driver/Describe.h"
 #include "driver/Version.h"
-#include "legalize/Legalize.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/Versions.h"
 #include "optimize/Optimize.h"
+#include "runtime/legalize/Legalize.h"
 #include "support/Job.h"
 
 namespace graphkiln {

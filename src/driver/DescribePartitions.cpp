@@ -1,7 +1,7 @@
 #include "driver/DescribePartitions.h"
 
 #include "lite/Values.h"
-#include "target/Work.h"
+#include "runtime/Work.h"
 
 #include "llvm/Support/Format.h"
 
@@ -10,14 +10,14 @@ namespace {
 
 std::string formatShare(double share) { return text(llvm::format("%.1f%%", 100 * share)); }
 
-std::string summarizeClusters(const target::Partitions &partitions) {
+std::string summarizeClusters(const runtime::Partitions &partitions) {
   constexpr size_t mostShares = 4;
   if (partitions.clusters.empty())
     return "takes no op";
   std::string clusters = counted(partitions.clusters.size(), "cluster");
   if (partitions.leftOut.empty())
     return text("takes every op, in ", clusters);
-  auto shares = llvm::map_to_vector(partitions.clusters, [&](const target::Cluster &cluster) {
+  auto shares = llvm::map_to_vector(partitions.clusters, [&](const runtime::Cluster &cluster) {
     return partitions.shareOf(cluster);
   });
   llvm::sort(shares, std::greater());
@@ -31,18 +31,18 @@ std::string summarizeClusters(const target::Partitions &partitions) {
 
 } // namespace
 
-llvm::json::Object describePartitions(ModuleOp module, const target::Partitions &partitions) {
+llvm::json::Object describePartitions(ModuleOp module, const runtime::Partitions &partitions) {
   namespace json = llvm::json;
   struct Place {
     size_t subgraph, index;
   };
   llvm::DenseMap<Operation *, Place> places;
   for (auto [subgraph, function] : llvm::enumerate(module.getOps<FuncOp>()))
-    for (auto [index, op] : llvm::enumerate(target::operatorsOf(function)))
+    for (auto [index, op] : llvm::enumerate(runtime::operatorsOf(function)))
       places[op] = {subgraph, index};
 
   json::Array clusters;
-  for (const target::Cluster &cluster : partitions.clusters)
+  for (const runtime::Cluster &cluster : partitions.clusters)
     clusters.push_back(
         json::Object{{"subgraph", places[cluster.ops.front()].subgraph},
                      {"ops", json::Array(llvm::map_range(
@@ -61,7 +61,7 @@ llvm::json::Object describePartitions(ModuleOp module, const target::Partitions 
                       {"left_out", std::move(leftOut)}};
 }
 
-SummaryLines summarizePartitions(const target::Partitions &partitions) {
+SummaryLines summarizePartitions(const runtime::Partitions &partitions) {
   constexpr size_t mostReasons = 3;
   SummaryLines lines{{nameOf(partitions.delegate).str(), summarizeClusters(partitions)}};
   std::map<std::string, int64_t> counts;

@@ -3,7 +3,7 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
-#include "target/Work.h"
+#include "runtime/Work.h"
 #include "tflite/Encoding.h"
 
 namespace graphkiln {
@@ -35,7 +35,7 @@ llvm::json::Value describeStoredTensor(Value value) {
   llvm::json::Object entry = describeTensor(tensorNameOf(value), value.getType());
   const Tensor *content = contentOf(value);
   entry["constant"] = content != nullptr;
-  entry["bytes"] = content ? tflite::encodedSize(*content) : target::bytesOf(value);
+  entry["bytes"] = content ? tflite::encodedSize(*content) : runtime::bytesOf(value);
   Type element = lite::elementTypeOf(value);
   if (lite::isQuantized(element))
     entry["quantized"] = isa<mlir::quant::UniformQuantizedType>(element)          ? "per_tensor"
@@ -93,11 +93,11 @@ GraphFacts::GraphFacts(ModuleOp module) : module(module), symbols(module) {
   for (auto function : module.getOps<FuncOp>()) {
     subgraphNumbers.try_emplace(function, subgraphNumbers.size());
     number(function.getArguments());
-    for (Operation *op : target::operatorsOf(function)) {
+    for (Operation *op : runtime::operatorsOf(function)) {
       number(op->getOperands());
       number(op->getResults());
       layerNumbers[op] = layerList.size();
-      Layer &layer = layerList.emplace_back(Layer{op, 0, target::multiplyAccumulates(op)});
+      Layer &layer = layerList.emplace_back(Layer{op, 0, runtime::multiplyAccumulates(op)});
       if (!decodesConstant(op))
         for (Value operand : op->getOperands())
           layer.constantBytes += newBytesOf(operand);

@@ -3,9 +3,9 @@
 #include "driver/GraphFacts.h"
 #include "driver/TargetFlags.h"
 #include "report/Page.h"
+#include "runtime/MemoryPlan.h"
+#include "runtime/Partitions.h"
 #include "support/Job.h"
-#include "target/MemoryPlan.h"
-#include "target/Partitions.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -20,13 +20,13 @@ llvm::json::Object &entryOf(llvm::json::Object &facts, StringRef list, size_t in
   return *(*facts.getArray(list))[index].getAsObject();
 }
 
-void addPartitionFacts(ModuleOp module, const GraphFacts &graph, target::Device device,
+void addPartitionFacts(ModuleOp module, const GraphFacts &graph, runtime::Device device,
                        llvm::json::Object &facts) {
   facts["delegate"] = nullptr;
-  if (device == target::Device::Micro)
+  if (device == runtime::Device::Micro)
     return;
-  target::Partitions partitions = target::predictPartitions(
-      module, device == target::Device::Gpu ? target::Delegate::Gpu : target::Delegate::Xnnpack);
+  runtime::Partitions partitions = runtime::predictPartitions(
+      module, device == runtime::Device::Gpu ? runtime::Delegate::Gpu : runtime::Delegate::Xnnpack);
   facts["delegate"] = nameOf(partitions.delegate);
   for (auto [number, cluster] : llvm::enumerate(partitions.clusters))
     for (Operation *op : cluster.ops)
@@ -41,9 +41,9 @@ void addPartitionFacts(ModuleOp module, const GraphFacts &graph, target::Device 
 void addArenaFacts(ModuleOp module, const GraphFacts &graph, llvm::json::Object &facts) {
   mlir::SymbolTable symbols(module);
   for (auto [number, function] : llvm::enumerate(module.getOps<FuncOp>())) {
-    target::MemoryPlan plan = target::planMemory(function, symbols);
+    runtime::MemoryPlan plan = runtime::planMemory(function, symbols);
     entryOf(facts, "subgraphs", number)["arena_bytes"] = plan.arenaBytes;
-    for (const target::PlannedTensor &tensor : plan.tensors)
+    for (const runtime::PlannedTensor &tensor : plan.tensors)
       entryOf(facts, "tensors", graph.tensorNumber(tensor.value))["arena"] =
           llvm::json::Object{{"offset", tensor.offset},
                              {"first_step", tensor.firstStep},

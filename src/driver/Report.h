@@ -1,8 +1,8 @@
 #pragma once
 
 #include "driver/Settings.h"
+#include "runtime/Target.h"
 #include "support/OutputFile.h"
-#include "target/Target.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -23,7 +23,7 @@ public:
 
 private:
   std::vector<std::string> paths;
-  target::Device device;
+  runtime::Device device;
   /// A job may have run other commands before.
   size_t earlierWarnings;
 };

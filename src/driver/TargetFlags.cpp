@@ -15,17 +15,17 @@ FlagGroup targetFlags() {
        {"c-name", Text, "NAME", "Starts the names of those files and symbols. Default: model"}}};
 }
 
-target::Target targetOf(const Settings &settings) {
-  target::Target target;
+runtime::Target targetOf(const Settings &settings) {
+  runtime::Target target;
   target.device =
-      static_cast<target::Device>(settings.choice("target", target::deviceNames).value_or(0));
+      static_cast<runtime::Device>(settings.choice("target", runtime::deviceNames).value_or(0));
   if (std::optional<std::string> spelling = settings.string("runtime")) {
     target.runtime = lite::Release::parse(*spelling);
     if (target.runtime < lite::Release())
       usageError("--runtime takes a release of TensorFlow Lite from 1.5 on, such as 2.14, not ",
                  quote(*spelling));
   }
-  if (target.device != target::Device::Micro)
+  if (target.device != runtime::Device::Micro)
     for (StringRef flag : {"max-arena", "emit-c", "no-memory-plan"})
       if (flag == "no-memory-plan" ? settings.isOn(flag) : settings.has(flag))
         usageError("--", flag, " needs --target micro");

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "driver/Settings.h"
-#include "target/Target.h"
+#include "runtime/Target.h"
 
 namespace graphkiln {
 
 FlagGroup targetFlags();
 
 /// Refuses flags that do not go with the target.
-target::Target targetOf(const Settings &settings);
+runtime::Target targetOf(const Settings &settings);
 
 } // namespace graphkiln

@@ -1,24 +1,24 @@
 #include "driver/Conversion.h"
 #include "driver/DescribePartitions.h"
 #include "driver/TargetFlags.h"
-#include "legalize/SharedTensors.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
+#include "runtime/Fit.h"
+#include "runtime/SharedConstants.h"
+#include "runtime/faults/SharedTensors.h"
+#include "runtime/memory/PeakOrder.h"
+#include "runtime/micro/Micro.h"
 #include "support/Job.h"
-#include "target/Fit.h"
-#include "target/SharedConstants.h"
-#include "target/memory/PeakOrder.h"
-#include "target/micro/Micro.h"
 
 namespace graphkiln {
 namespace {
 
-using target::Device;
+using runtime::Device;
 
 /// What every target does: rewrite the ops that meet an obstacle, and refuse those that cannot run.
 class TargetStage : public Stage {
 public:
-  explicit TargetStage(const target::Target &target) : target(target) {}
+  explicit TargetStage(const runtime::Target &target) : target(target) {}
 
   /// The quantiser must find ranges for the ops that an op is spelled out in.
   void beforeQuantizing(Conversion &conversion) override {
@@ -33,8 +33,8 @@ public:
     fit(conversion, {.forDelegate = servesDelegate(conversion),
                      .mayUseFloat = !conversion.settings.isOn("integer-only")});
     if (isRestricted())
-      target::refuseUnloadable(*conversion.module, target);
-    conversion.report["target"] = target::deviceNames[static_cast<size_t>(target.device)];
+      runtime::refuseUnloadable(*conversion.module, target);
+    conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
     Phase phase("arrange");
     arrange(conversion);
   }
@@ -46,14 +46,14 @@ protected:
     return target.device == Device::Gpu || !conversion.settings.isOn("no-optimize");
   }
 
-  target::Target target;
+  runtime::Target target;
 
 private:
   bool isRestricted() const { return target.device != Device::Cpu || target.runtime; }
 
-  void fit(Conversion &conversion, const target::FitOptions &options) const {
+  void fit(Conversion &conversion, const runtime::FitOptions &options) const {
     Phase phase("fit");
-    target::fitToTarget(*conversion.module, target, options);
+    runtime::fitToTarget(*conversion.module, target, options);
   }
 };
 
@@ -65,23 +65,23 @@ private:
   void arrange(Conversion &conversion) override {
     ModuleOp module = *conversion.module;
     auto delegate =
-        target.device == Device::Gpu ? target::Delegate::Gpu : target::Delegate::Xnnpack;
-    legal::protectSharedTensors.run(module);
+        target.device == Device::Gpu ? runtime::Delegate::Gpu : runtime::Delegate::Xnnpack;
+    runtime::protectSharedTensors.run(module);
     if (servesDelegate(conversion)) {
-      target::copySharedConstants(module, target);
-      target::orderForDelegate(module, delegate);
+      runtime::copySharedConstants(module, target);
+      runtime::orderForDelegate(module, delegate);
     }
-    target::Partitions partitions = target::predictPartitions(module, delegate);
+    runtime::Partitions partitions = runtime::predictPartitions(module, delegate);
     conversion.report["partitions"] = describePartitions(module, partitions);
     llvm::append_range(conversion.summary, summarizePartitions(partitions));
     if (target.device == Device::Gpu)
       warnOfGpuHazards(module, partitions);
   }
 
-  void warnOfGpuHazards(ModuleOp module, const target::Partitions &partitions) const {
+  void warnOfGpuHazards(ModuleOp module, const runtime::Partitions &partitions) const {
     llvm::StringSet<> reported;
     for (const auto &[op, reason] : partitions.leftOut)
-      if (target.obstacleTo(op).severity == target::Obstacle::Severity::Misread &&
+      if (target.obstacleTo(op).severity == runtime::Obstacle::Severity::Misread &&
           reported.insert(reason).second)
         warn(text("the GPU delegate takes ", quote(lite::sourceName(op->getLoc())), " (",
                   lite::displayName(op), ") and may then fail or give wrong results: ", reason));
@@ -99,7 +99,7 @@ private:
 
 class MicroStage final : public TargetStage {
 public:
-  MicroStage(const target::Target &target, const Settings &settings)
+  MicroStage(const runtime::Target &target, const Settings &settings)
       : TargetStage(target), mostArena(settings.byteCount("max-arena")),
         sourceName(settings.string("c-name").value_or("model")) {
     auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
@@ -108,7 +108,7 @@ public:
       usageError("--c-name takes a letter and then letters, digits or _, not ", quote(sourceName));
   }
 
-  void afterImport(Conversion &conversion) override { target::fixInterface(*conversion.module); }
+  void afterImport(Conversion &conversion) override { runtime::fixInterface(*conversion.module); }
 
   void afterSerializing(Conversion &conversion) override {
     uint64_t flashBytes = conversion.image.size();
@@ -120,7 +120,7 @@ public:
                                                    flashBytes, " bytes of flash for the model"));
     if (std::optional<std::string> folder = conversion.settings.string("emit-c"))
       for (auto &[name, content] :
-           target::emitSources(*conversion.module, conversion.image, arenaBytes, sourceName))
+           runtime::emitSources(*conversion.module, conversion.image, arenaBytes, sourceName))
         conversion.sideFiles.push_back(
             {std::filesystem::path(*folder) / name, std::move(content), /*makesFolder=*/true});
   }
@@ -130,18 +130,18 @@ private:
 
   void arrange(Conversion &conversion) override {
     ModuleOp module = *conversion.module;
-    target::orderForMemoryPass.run(module);
-    target::MemoryPlan plan =
-        target::planMemory(lite::entryFunctions(module).front(), mlir::SymbolTable(module));
+    runtime::orderForMemoryPass.run(module);
+    runtime::MemoryPlan plan =
+        runtime::planMemory(lite::entryFunctions(module).front(), mlir::SymbolTable(module));
     arenaBytes = plan.arenaBytes;
     if (std::cmp_greater(arenaBytes, std::min(mostArena.value_or(mostBytes), mostBytes)))
       refuseArena(conversion, plan);
     if (!conversion.settings.isOn("no-memory-plan"))
-      target::embedMemoryPlan(module, plan);
+      runtime::embedMemoryPlan(module, plan);
   }
 
   [[noreturn]] void refuseArena(const Conversion &conversion,
-                                const target::MemoryPlan &plan) const {
+                                const runtime::MemoryPlan &plan) const {
     std::string message = text("the tensors need an arena of ", arenaBytes, " bytes, more than ",
                                mostArena ? text("--max-arena ", *mostArena) : "Micro can address");
     auto largest = llvm::max_element(
@@ -162,7 +162,7 @@ private:
 
 const StageDefinition targetStage(StageDefinition::Position::Target, targetFlags(),
                                   [](const Settings &settings) -> std::unique_ptr<Stage> {
-                                    target::Target target = targetOf(settings);
+                                    runtime::Target target = targetOf(settings);
                                     if (target.device == Device::Micro)
                                       return std::make_unique<MicroStage>(target, settings);
                                     return std::make_unique<DelegateStage>(target);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/Target.h"
+#include "runtime/Target.h"
 
 #include "llvm/Support/GlobPattern.h"
 
@@ -66,7 +66,7 @@ struct PortTypes {
 struct Options {
   Precision precision = Precision::Int8;
   PortTypes ports;
-  target::Target target;
+  runtime::Target target;
   bool integerOnly = false;
   bool highEffort = false;
   /// Consecutive 4-bit weights that share a scale; 0 gives each channel one.
@@ -85,7 +85,7 @@ struct Options {
     return !target.runtime || release <= *target.runtime;
   }
   /// LiteRT for Microcontrollers has no kernels that mix floats with integer weights.
-  bool forMicro() const { return target.device == target::Device::Micro; }
+  bool forMicro() const { return target.device == runtime::Device::Micro; }
   bool hasBound() const { return minSqnr || maxDrop; }
 };
 

@@ -1,7 +1,7 @@
 #include "driver/check/Cost.h"
 
 #include "lite/Values.h"
-#include "target/Work.h"
+#include "runtime/Work.h"
 
 namespace graphkiln {
 
@@ -9,9 +9,9 @@ double workOf(Value result, int64_t elements) {
   constexpr double workOfAnyOp = 4000;
   constexpr double productsPerUnit = 32;
   Operation *op = result.getDefiningOp();
-  int64_t count = target::bytesOf(result) / elementSize(lite::dtypeOf(result));
+  int64_t count = runtime::bytesOf(result) / elementSize(lite::dtypeOf(result));
   auto declared = static_cast<double>(count);
-  double products = op ? static_cast<double>(target::multiplyAccumulates(op)) : 0;
+  double products = op ? static_cast<double>(runtime::multiplyAccumulates(op)) : 0;
   return workOfAnyOp +
          static_cast<double>(elements) * (1 + products / std::max(declared, 1.0) / productsPerUnit);
 }
@@ -24,7 +24,7 @@ bool isCheapToCheck(ModuleOp module) {
   auto isCheapSoFar = [&](Value value) {
     if (lite::isAbsent(value))
       return true;
-    int64_t bytes = target::bytesOf(value);
+    int64_t bytes = runtime::bytesOf(value);
     if (lite::constantOf(value))
       return (constantBytes += bytes) <= cheapConstantBytes;
     work += workOf(value, bytes / static_cast<int64_t>(elementSize(lite::dtypeOf(value))));

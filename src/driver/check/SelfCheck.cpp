@@ -9,8 +9,8 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
+#include "runtime/Work.h"
 #include "support/Job.h"
-#include "target/Work.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -66,7 +66,7 @@ bool multipliesByNoNumber(ModuleOp module) {
   module.walk([&](Operation *op) {
     for (Value operand : op->getOperands())
       if (const Tensor *weights = lite::constantOf(operand);
-          weights && isFloat(weights->dtype()) && target::multiplyAccumulates(op) > 0)
+          weights && isFloat(weights->dtype()) && runtime::multiplyAccumulates(op) > 0)
         found |= !llvm::all_of(weights->toDoubles(), [](double x) { return std::isfinite(x); });
   });
   return found;

@@ -134,7 +134,7 @@ Choice Planner::settle(Operation *op, Precision wished) const {
 std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
   if (std::string reason = whyNoIntegerKernel(op, activationType(precision)); !reason.empty())
     return reason;
-  target::Target target = options.target;
+  runtime::Target target = options.target;
   if (!target.runtime && !options.integerOnly && !options.forMicro())
     target.runtime = widespreadRelease;
   if (std::string reason = target.whyNoIntegerKernel(op, activationType(precision));

@@ -143,7 +143,7 @@ void WeightPacker::packLayer(const Layer &layer, Operation *copy, Precision prec
   bool isHybrid = isa<FullyConnectedOp>(copy) ||
                   (isa<Conv2DOp>(copy) && layer.groups() == 1 && layer.channels() > 1);
   // The GPU delegate cannot dequantise weights that have a scale for each channel.
-  if (!isHybrid && options.target.device == target::Device::Gpu)
+  if (!isHybrid && options.target.device == runtime::Device::Gpu)
     return packAsFloat16(layer.operation(), copy);
   if (isa<Conv2DOp>(copy) && precision == Precision::Int4)
     format.storage = DType::Int4;

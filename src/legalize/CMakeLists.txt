@@ -1,1 +1,0 @@
-graphkiln_library(legalize)

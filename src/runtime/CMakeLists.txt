@@ -1,0 +1,1 @@
+graphkiln_library(runtime HOT "Packing|PeakOrder")

@@ -1,0 +1,90 @@
+#include "runtime/Partitions.h"
+
+#include "runtime/OpOrder.h"
+#include "runtime/Target.h"
+#include "runtime/rules/Rules.h"
+
+namespace graphkiln::runtime {
+
+namespace {
+
+/// For each op, why the delegate does not run it.
+std::vector<std::string> reasonsAgainst(ArrayRef<Operation *> ops, Delegate delegate) {
+  Target target{delegate == Delegate::Gpu ? Device::Gpu : Device::Cpu};
+  std::vector<std::string> reasons;
+  for (Operation *op : ops)
+    reasons.push_back(target.obstacleTo(op).reason);
+  return reasons;
+}
+
+/// The runtime works in rounds, which go to the delegate and to its own kernels in turn. Each takes
+/// every op of its kind that is ready or becomes so. The delegate's rounds are the odd ones.
+std::vector<int64_t> assignRounds(const OpGraph &graph, ArrayRef<std::string> reasons,
+                                  bool delegateGoesFirst) {
+  std::vector<int64_t> rounds;
+  for (auto [predecessors, reason] : llvm::zip(graph.predecessors, reasons)) {
+    int64_t round = delegateGoesFirst ? 1 : 0;
+    for (unsigned predecessor : predecessors)
+      round = std::max(round, rounds[predecessor]);
+    rounds.push_back((round % 2 == 1) == reason.empty() ? round : round + 1);
+  }
+  return rounds;
+}
+
+int64_t countClusters(ArrayRef<int64_t> rounds) { return (*llvm::max_element(rounds) + 1) / 2; }
+
+} // namespace
+
+StringRef nameOf(Delegate delegate) { return delegate == Delegate::Gpu ? "gpu" : "xnnpack"; }
+
+double Partitions::shareOf(const Cluster &cluster) const {
+  if (multiplyAccumulates > 0)
+    return static_cast<double>(cluster.multiplyAccumulates) /
+           static_cast<double>(multiplyAccumulates);
+  return static_cast<double>(cluster.ops.size()) / static_cast<double>(opCount);
+}
+
+Partitions predictPartitions(ModuleOp module, Delegate delegate) {
+  Partitions partitions{delegate};
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    OpGraph graph(function, isOrderedByRuntime);
+    if (graph.ops.empty())
+      continue;
+    std::vector<std::string> reasons = reasonsAgainst(graph.ops, delegate);
+    std::vector<int64_t> rounds = assignRounds(graph, reasons, reasons.front().empty());
+    size_t first = partitions.clusters.size();
+    partitions.clusters.resize(first + countClusters(rounds));
+    partitions.opCount += std::ssize(graph.ops);
+    for (auto [op, reason, round] : llvm::zip(graph.ops, reasons, rounds)) {
+      int64_t work = multiplyAccumulates(op);
+      partitions.multiplyAccumulates = checkedAdd(partitions.multiplyAccumulates, work);
+      if (!reason.empty()) {
+        partitions.leftOut.emplace_back(op, std::move(reason));
+        continue;
+      }
+      Cluster &cluster = partitions.clusters[first + round / 2];
+      cluster.ops.push_back(op);
+      cluster.multiplyAccumulates += work;
+    }
+  }
+  return partitions;
+}
+
+void orderForDelegate(ModuleOp module, Delegate delegate) {
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    OpGraph graph(function, touchesState);
+    if (graph.ops.empty())
+      continue;
+    std::vector<std::string> reasons = reasonsAgainst(graph.ops, delegate);
+    // The first op decides who begins. The delegate never loses by waiting, as more is ready then.
+    std::vector<int64_t> rounds = assignRounds(graph, reasons, reasons.front().empty());
+    if (auto waiting = assignRounds(graph, reasons, false);
+        countClusters(waiting) < countClusters(rounds))
+      rounds = std::move(waiting);
+    Ints positions = sequence(0, std::ssize(graph.ops));
+    llvm::stable_sort(positions, [&](int64_t a, int64_t b) { return rounds[a] < rounds[b]; });
+    reorder(function, llvm::map_to_vector(positions, [&](int64_t i) { return graph.ops[i]; }));
+  }
+}
+
+} // namespace graphkiln::runtime

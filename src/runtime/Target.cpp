@@ -1,0 +1,68 @@
+#include "runtime/Target.h"
+
+#include "lite/QuantizedTypes.h"
+#include "lite/Values.h"
+#include "runtime/rules/Rules.h"
+
+namespace graphkiln::runtime {
+using namespace lite;
+
+namespace {
+
+std::string whyTooNew(Operation *op, std::optional<Release> runtime) {
+  return runtime && releaseOf(op) > *runtime ? text("it needs runtime ", releaseOf(op).str()) : "";
+}
+
+std::string whyUnloadable(const Target &target, Operation *op) {
+  std::string reason = whyTooNew(op, target.runtime);
+  return reason.empty() && target.device == Device::Micro ? whyMicroRefuses(op) : reason;
+}
+
+/// A copy of `op` in `block`, with every float32 tensor quantised to `storage` on one grid.
+Operation *integerTwin(Operation *op, DType storage, mlir::Block &block) {
+  Type element = quantizedType(op->getContext(), storage, {1}, {0});
+  auto isReal = [](Value value) { return !isAbsent(value) && dtypeOf(value) == DType::Float32; };
+  Operation *twin = op->clone();
+  block.push_back(twin);
+  for (mlir::OpOperand &operand : twin->getOpOperands())
+    if (isReal(operand.get()))
+      operand.set(block.addArgument(tensorType(shapeOf(operand.get()), element), op->getLoc()));
+  for (Value result : twin->getResults())
+    if (isReal(result))
+      result.setType(tensorType(shapeOf(result), element));
+  return twin;
+}
+
+} // namespace
+
+Obstacle Target::obstacleTo(Operation *op) const {
+  using enum Obstacle::Severity;
+  if (std::string reason = whyUnloadable(*this, op); !reason.empty())
+    return {Unloadable, std::move(reason)};
+  if (device == Device::Micro)
+    return {};
+  std::string reason = device == Device::Gpu ? whyGpuDeclines(op) : whyXnnpackDeclines(op);
+  if (!reason.empty())
+    return {Declined, std::move(reason)};
+  reason = device == Device::Gpu ? whyGpuMisreads(op) : "";
+  return {reason.empty() ? None : Misread, std::move(reason)};
+}
+
+std::string Target::whyNoIntegerKernel(Operation *op, DType storage) const {
+  if (!infoOf(op) || (!runtime && device != Device::Micro))
+    return "";
+  mlir::Block block;
+  Operation *twin = integerTwin(op, storage, block);
+  std::string reason = whyTooNew(twin, runtime);
+  return reason.empty() && device == Device::Micro ? whyMicroLacksKernel(twin) : reason;
+}
+
+bool Target::takesHybridChannelScales(Operation *op) const {
+  if (isa<FullyConnectedOp>(op))
+    return device != Device::Gpu && (!runtime || *runtime >= Release{2, 17});
+  if (isa<EmbeddingLookupOp>(op))
+    return !runtime || *runtime >= Release{2, 18};
+  return true;
+}
+
+} // namespace graphkiln::runtime

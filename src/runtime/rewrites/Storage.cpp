@@ -1,0 +1,98 @@
+// Other ways to store an op's tensors.
+
+#include "runtime/rewrites/Groups.h"
+
+namespace graphkiln::runtime {
+using namespace lite;
+
+namespace {
+
+Value dequantized(Builder &b, Value value) {
+  return !isAbsent(value) && isQuantized(value) ? b.op<DequantizeOp>(value) : value;
+}
+
+bool isLayer(Operation *op) { return infoOf(op) && infoOf(op)->quantRule == QuantRule::Weighted; }
+
+// op(constants...)  ->  constant,  however large
+LogicalResult storeResult(Operation *op, Rewriter &rewriter) {
+  if (!infoOf(op) || op->getNumResults() != 1 || llvm::any_of(op->getOperands(), isComputed))
+    return rewriter.decline("an operand is computed");
+  std::optional<Tensor> tensor = computeConstant(op->getResult(0));
+  if (!tensor)
+    return rewriter.decline("the result cannot be computed");
+  return rewriter.replaceWith(rewriter.constant(*tensor, elementTypeOf(op->getResult(0))));
+}
+
+// layer(float x, quantised w)  ->  layer(x, dequantize(w))
+LogicalResult dequantizeWeights(Operation *op, Rewriter &rewriter) {
+  if ((!isLayer(op) && !isa<BatchMatMulOp, EmbeddingLookupOp>(op)) || !givesFloat32(op) ||
+      !isQuantized(op->getOperand(1)))
+    return rewriter.decline("no layer that mixes floats and quantised weights");
+  // These kernels read uint8 weights as int8, and ignore a zero point.
+  if (auto grid = gridOf(op->getOperand(1)); grid && (!grid.isSigned() || grid.getZeroPoint() != 0))
+    return rewriter.decline("the weights are not symmetric");
+  Values operands(op->getOperands());
+  operands[1] = dequantized(rewriter, operands[1]);
+  return rewriter.replaceWith(rewriter.recreate(op, operands));
+}
+
+// layer(int16 x, w, b) [quantized_bias_type]  ->  layer(x, w, int64 b)
+LogicalResult widenBias(Operation *op, Rewriter &rewriter) {
+  if (!isLayer(op) || isa<DepthwiseConv2DOp>(op) || dtypeOf(op->getResult(0)) != DType::Int16 ||
+      intOption(op, "quantized_bias_type") == 0)
+    return rewriter.decline("no 16-bit layer that declares its bias");
+  Values operands(op->getOperands());
+  if (!isAbsent(operands.back()) && dtypeOf(operands.back()) != DType::Int64) {
+    const Tensor *bias = constantOf(operands.back());
+    if (!bias)
+      return rewriter.decline("the bias is computed");
+    // The kernels take the bias to be on the grid of the products, whatever its type says.
+    operands.back() = rewriter.constant(bias->convertedTo(DType::Int64));
+  }
+  return rewriter.replaceWith(rewriter.recreate(op, operands, {{"quantized_bias_type", 0}}));
+}
+
+// op(quantised x)  ->  quantize(op(dequantize(x)))
+LogicalResult computeInFloat(Operation *op, Rewriter &rewriter) {
+  auto isReal = [](Value value) { return !isAbsent(value) && isQuantized(value); };
+  if (!infoOf(op) || !mlir::isMemoryEffectFree(op) || isa<DequantizeOp>(op) ||
+      llvm::none_of(op->getOperands(), isReal) || givesFloat32(op))
+    return rewriter.decline("no stateless op on quantised activations");
+  Values results;
+  for (Value operand : op->getOperands())
+    results.push_back(dequantized(rewriter, operand));
+  if (!isa<QuantizeOp>(op)) {
+    SmallVector<Type> types;
+    for (Value result : op->getResults())
+      types.push_back(isReal(result) ? rewriter.type(DType::Float32) : Type());
+    results = rewriter.recreate(op, results, {}, types);
+  }
+  for (auto [value, original] : llvm::zip(results, op->getResults()))
+    if (isReal(original))
+      value = rewriter.typedOp<QuantizeOp>(elementTypeOf(original), value);
+  return rewriter.replaceWith(results);
+}
+
+// op(x, int64 constant)  ->  op(x, int32 constant)
+// Holds for axes, sizes and indices that fit.
+LogicalResult narrowParameters(Operation *op, Rewriter &rewriter) {
+  if (!isa<GatherOp, GatherNdOp, PadOp, PadV2Op, MirrorPadOp, TileOp, ExpandDimsOp, ArgMaxOp,
+           ArgMinOp>(op) ||
+      dtypeOf(op->getOperand(1)) == DType::Int32)
+    return rewriter.decline("no op with indices of another type");
+  std::optional<Ints> numbers = constantInts(op->getOperand(1));
+  if (!numbers || !llvm::all_of(*numbers, [](int64_t n) { return std::in_range<int32_t>(n); }))
+    return rewriter.decline("they are computed, or do not fit");
+  Values operands(op->getOperands());
+  operands[1] = rewriter.constant(constantOf(operands[1])->convertedTo(DType::Int32));
+  return rewriter.replaceWith(rewriter.recreate(op, operands));
+}
+
+const Rewrite storedResults(group::weights, "store-result", storeResult, 4);
+const Rewrite widenedBiases(group::weights, "widen-bias", widenBias, 3);
+const Rewrite dequantizedWeights(group::weights, "dequantize-weights", dequantizeWeights, 2);
+const Rewrite floatOps(group::floats, "compute-in-float", computeInFloat);
+const Rewrite narrowedParameters(group::forms, "narrow-parameters", narrowParameters, 5);
+
+} // namespace
+} // namespace graphkiln::runtime

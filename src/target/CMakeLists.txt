@@ -1,1 +1,0 @@
-graphkiln_library(target HOT "Packing|PeakOrder")
