@@ -1,7 +1,7 @@
 BUILD ?= build
 SANITIZED ?= $(BUILD)-sanitize
 # The models of the other tests meet the sanitizers in the fuzzer's replay.
-SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize scale target tflite)
+SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize runtime scale tflite)
 FUZZ_SECONDS ?= 600
 VENV ?= .venv
 PREFIX ?= /usr/local
@@ -69,8 +69,10 @@ install: all
 clean:
 	rm -rf $(BUILD) $(SANITIZED)
 
-$(VENV)/installed: tests/requirements.txt scripts/test-packages.txt
+$(VENV)/installed: tests/requirements.txt tests/old-requirements.txt scripts/test-packages.txt
 	@scripts/install-packages.sh scripts/test-packages.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement tests/requirements.txt
+	$(PYTHON) -m venv $(VENV)/old
+	$(VENV)/old/bin/pip install --quiet --requirement tests/old-requirements.txt
 	@touch $@
