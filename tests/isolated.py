@@ -78,7 +78,7 @@ def unpack(packed):
 
 def run_micro(module, path, _resolver, _signature, calls):
     interpreter = module.Interpreter.from_file(path, arena_size=64 << 20)
-    model = module.flatbuffer_utils.read_model(path)
+    model = module.convert_bytearray_to_object(Path(path).read_bytes())
     for inputs in calls:
         for index, value in enumerate(inputs):
             interpreter.set_input(value, index)
