@@ -94,9 +94,16 @@ def test_transposed(kernel):
     def variants(x, fed):
         def transposed(size, padding, strides=(3, 2), dilations=(1, 1), **more):
             shape = tf.stack([tf.shape(x)[0], size[0], size[1], 3])
+            weights = w
+            if tf.executing_eagerly():
+                # TensorFlow's own CPU kernel does not dilate, so the oracle spreads the filter.
+                rows, columns = dilations
+                weights = np.zeros(((kernel - 1) * rows + 1, columns + 1, 3, 4), np.float32)
+                weights[::rows, ::columns] = w
+                dilations = (1, 1)
             return raw.Conv2DBackpropInput(
                 input_sizes=shape,
-                filter=w,
+                filter=weights,
                 out_backprop=x,
                 strides=[1, *strides, 1],
                 padding=padding,
