@@ -5,6 +5,7 @@
 #include "lite/Values.h"
 #include "runtime/Fit.h"
 #include "runtime/SharedConstants.h"
+#include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/SharedTensors.h"
 #include "runtime/memory/PeakOrder.h"
 #include "runtime/micro/Micro.h"
@@ -32,6 +33,7 @@ public:
   void beforeSerializing(Conversion &conversion) override {
     fit(conversion, {.forDelegate = servesDelegate(conversion),
                      .mayUseFloat = !conversion.settings.isOn("integer-only")});
+    runtime::avoidIntegerFaults(*conversion.module, target.device);
     if (isRestricted())
       runtime::refuseUnloadable(*conversion.module, target);
     conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];

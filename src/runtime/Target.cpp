@@ -2,6 +2,7 @@
 
 #include "lite/QuantizedTypes.h"
 #include "lite/Values.h"
+#include "runtime/faults/IntegerKernels.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
@@ -15,6 +16,8 @@ std::string whyTooNew(Operation *op, std::optional<Release> runtime) {
 
 std::string whyUnloadable(const Target &target, Operation *op) {
   std::string reason = whyTooNew(op, target.runtime);
+  if (reason.empty())
+    reason = whyIntegersFail(op, target.device);
   return reason.empty() && target.device == Device::Micro ? whyMicroRefuses(op) : reason;
 }
 
