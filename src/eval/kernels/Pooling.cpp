@@ -68,7 +68,8 @@ void l2Pool(const KernelCall &call) {
 
 void quantizedAveragePool(const KernelCall &call) {
   Affine output(call.op->getResult(0), activationOf(call.op));
-  auto average = [&](int64_t sum, int64_t count) {
+  auto average = [&](int64_t exact, int64_t count) {
+    int64_t sum = static_cast<int32_t>(exact);
     return output.store((sum + (sum > 0 ? count : -count) / 2) / count - output.zeroPoint);
   };
   setStored(call, pool<int64_t>(call, call.inputs[0].convertedTo(DType::Int64), 0, plus, average)

@@ -59,9 +59,15 @@ template <typename T> int32_t nearest(T value) {
 }
 
 /// A whole number that a float kernel has left in the room of an int32.
-template <typename T> T wholeSum(int32_t bits) {
-  constexpr auto reach = static_cast<float>(std::numeric_limits<T>::max() >> 1);
-  return static_cast<T>(smaller(larger(std::bit_cast<float>(bits), -reach), reach));
+int64_t wideSum(int32_t bits) {
+  return static_cast<int64_t>(smaller(larger(std::bit_cast<float>(bits), -0x1p62F), 0x1p62F));
+}
+
+/// The same, wrapped around as a 32-bit accumulator leaves it, in a form that vectorises.
+int32_t narrowSum(int32_t bits) {
+  auto sum = std::bit_cast<float>(bits);
+  sum -= 0x1p32F * std::rint(sum * 0x1p-32F);
+  return static_cast<int32_t>(sum < 0x1p31F ? sum : -0x1p31F);
 }
 
 template <typename Vector> void repeatWithinBlock(Vector &values) {
@@ -151,24 +157,24 @@ void ProductArithmetic::rescale(const KernelCall &call, MutableArrayRef<int32_t>
       call.has(operands.bias) && call.inputs[operands.bias].dtype() == DType::Int32;
   bool isWide = call.inputs[operands.input].dtype() == DType::Int16 && !hasNarrowBias;
   bool roundsOnce = isa<FullyConnectedOp>(call.op);
-  withWideVectors([=, bias = biases.data(), factor = factors.data(),
-                   multiplier = multipliers.data()] {
-    constexpr double reach = 1 << 30;
-    int32_t *__restrict sum = sums.data();
-    if (roundsOnce)
-      for (size_t i = 0; i < sums.size(); ++i) {
-        double total = std::bit_cast<float>(sum[i]) + static_cast<double>(bias[i]);
-        sum[i] =
-            static_cast<int32_t>(smaller(larger(std::round(total * factor[i]), -reach), reach));
-      }
-    else if (isWide)
-      for (size_t i = 0; i < sums.size(); ++i)
-        sum[i] =
-            static_cast<int32_t>(multiplier[i].timesWide(plus(wholeSum<int64_t>(sum[i]), bias[i])));
-    else
-      for (size_t i = 0; i < sums.size(); ++i)
-        sum[i] = multiplier[i](plus(wholeSum<int32_t>(sum[i]), static_cast<int32_t>(bias[i])));
-  });
+  withWideVectors(
+      [=, bias = biases.data(), factor = factors.data(), multiplier = multipliers.data()] {
+        constexpr double reach = 1 << 30;
+        int32_t *__restrict sum = sums.data();
+        if (roundsOnce)
+          for (size_t i = 0; i < sums.size(); ++i) {
+            double total = isWide ? std::bit_cast<float>(sum[i]) + static_cast<double>(bias[i])
+                                  : plus(narrowSum(sum[i]), static_cast<int32_t>(bias[i]));
+            sum[i] =
+                static_cast<int32_t>(smaller(larger(std::round(total * factor[i]), -reach), reach));
+          }
+        else if (isWide)
+          for (size_t i = 0; i < sums.size(); ++i)
+            sum[i] = static_cast<int32_t>(multiplier[i].timesWide(plus(wideSum(sum[i]), bias[i])));
+        else
+          for (size_t i = 0; i < sums.size(); ++i)
+            sum[i] = multiplier[i](plus(narrowSum(sum[i]), static_cast<int32_t>(bias[i])));
+      });
 }
 
 void ProductArithmetic::finish(const KernelCall &call, const Tensor &sums) const {
