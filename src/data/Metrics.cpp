@@ -13,12 +13,6 @@ std::vector<double> numbersOf(const Tensor &tensor) {
   return Tensor(part, {tensor.size(), 2}, tensor.bytes()).toDoubles();
 }
 
-double distance(double actual, double expected) {
-  if (std::isfinite(actual) && std::isfinite(expected))
-    return std::abs(actual - expected);
-  return actual == expected || (std::isnan(actual) && std::isnan(expected)) ? 0 : infinity;
-}
-
 /// Of strings, or else of integers and booleans; real numbers are not expected to be equal.
 int64_t countEqual(const Tensor &actual, const Tensor &expected) {
   auto count = [](const auto &a, const auto &b) {
@@ -54,13 +48,9 @@ void Deviation::add(const Tensor &actual, const Tensor &expected) {
   std::vector<double> actualNumbers = numbersOf(actual);
   std::vector<double> expectedNumbers = numbersOf(expected);
   for (auto [value, reference] : llvm::zip(actualNumbers, expectedNumbers)) {
-    double error = distance(value, reference);
-    largestError = std::max(largestError, error);
-    noiseEnergy += error * error;
-    if (std::isfinite(reference)) {
+    largestError = std::max(largestError, addPair(value, reference));
+    if (std::isfinite(reference))
       largestMagnitude = std::max(largestMagnitude, std::abs(reference));
-      signalEnergy += reference * reference;
-    }
   }
   // Doubles cannot tell large 64-bit integers apart.
   if (isInteger(expected.dtype()) && actual.dtype() == expected.dtype() && actual != expected) {
@@ -73,7 +63,8 @@ void Deviation::add(const Tensor &actual, const Tensor &expected) {
   for (int64_t start = 0, width = expected.dim(-1); start < expected.size(); start += width) {
     ArrayRef<double> reference = ArrayRef(expectedNumbers).slice(start, width);
     int64_t chosen = largestIn(ArrayRef(actualNumbers).slice(start, width));
-    agreeingRows += distance(reference[chosen], reference[largestIn(reference)]) == 0 ? 1 : 0;
+    agreeingRows +=
+        Energies().addPair(reference[chosen], reference[largestIn(reference)]) == 0 ? 1 : 0;
     ++rows;
   }
 }
@@ -89,7 +80,7 @@ void Deviation::merge(const Deviation &other) {
   agreeingRows += other.agreeingRows;
 }
 
-double Deviation::sqnr() const {
+double Energies::sqnr() const {
   return noiseEnergy == 0 ? infinity : 10 * std::log10(signalEnergy / noiseEnergy);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/Tensor.h"
+#include "data/Metrics.h"
 
 namespace graphkiln::quantize {
 
@@ -12,6 +12,8 @@ public:
   void add(const Tensor &expected, const Tensor &actual);
 
   int64_t samples() const { return count; }
+  /// False if the two differed in an infinity or a NaN.
+  bool isFinite() const { return std::isfinite(total.noiseEnergy); }
   /// Error over signal.
   double ratio() const;
   /// Signal over error, in decibels, within `largestSqnr` either way.
@@ -23,7 +25,7 @@ public:
 
 private:
   int64_t count = 0;
-  double signal = 0, error = 0;
+  data::Energies total;
   double signalSquares = 0, errorSquares = 0, products = 0;
 };
 
