@@ -1,4 +1,5 @@
 #include "optimize/Affine.h"
+#include "optimize/fusion/RawFeatures.h"
 
 namespace graphkiln::optimizer {
 namespace {
@@ -18,6 +19,8 @@ LogicalResult affineAsDepthwise(Operation *op, Rewriter &rewriter) {
   int64_t channels = std::ssize(both->scale);
   if (!hasRank(both->input, 4) || both->axis != -1 || channels < fewestChannels)
     return rewriter.decline("no image with a scale for each of many channels");
+  if (!rawFeatureScaling(op).empty() || !rawFeatureScaling(outer->input.getDefiningOp()).empty())
+    return rewriter.decline("raw features of very different sizes would share a grid");
 
   rewriter.absorb(outer->input.getDefiningOp());
   auto constant = [&](ArrayRef<int64_t> shape, ArrayRef<double> values) {

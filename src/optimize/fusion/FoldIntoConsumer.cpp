@@ -3,6 +3,7 @@
 
 #include "optimize/Affine.h"
 #include "optimize/Weights.h"
+#include "optimize/fusion/RawFeatures.h"
 
 namespace graphkiln::optimizer {
 namespace {
@@ -53,12 +54,15 @@ std::optional<Folded> foldInto(const WeightedOp &layer, const Affine &affine) {
 // dense(x * s + t, w, b)  ->  dense(x, w * s, b + w . t)
 // Holds when s and t vary only along the channels, t is modest, and every reader is a dense layer
 // or a convolution with float weights of its own, which reads no padding if there is a shift.
+// Raw features of very different sizes keep their normalisation.
 LogicalResult foldIntoConsumer(Operation *op, Rewriter &rewriter) {
   std::optional<Affine> affine = matchAffine(op);
   if (!affine || affine->axis != -1 || activationOf(op) != Activation::None)
     return rewriter.decline("no plain scale or shift along the channels");
   if (!affine->hasModestShift())
     return rewriter.decline("the shift is large enough to round the input");
+  if (!rawFeatureScaling(op).empty())
+    return rewriter.decline("the layer could no longer be quantised");
   SmallVector<WeightedOp> layers;
   for (mlir::OpOperand &use : op->getUses()) {
     std::optional<WeightedOp> layer = matchWeighted(use.getOwner());

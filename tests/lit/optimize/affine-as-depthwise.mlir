@@ -64,3 +64,14 @@ func.func @shift_that_rounds(%x: tensor<1x2x2x8xf32>) -> tensor<1x2x2x8xf32> {
   %y = lite.mul(%shifted, %c2) : (tensor<1x2x2x8xf32>, tensor<8xf32>) -> tensor<1x2x2x8xf32>
   return %y : tensor<1x2x2x8xf32>
 }
+
+// CHECK-LABEL: @raw_features(
+// CHECK: lite.mul(%arg0, {{.*}})
+// CHECK: lite.add({{.*}})
+func.func @raw_features(%x: tensor<1x2x2x8xf32>) -> tensor<1x2x2x8xf32> {
+  %c = lite.const dense<[0.001, 1.0, 4.0, 1.0, 3.0, 1.0, 2.0, 2.0]> : tensor<8xf32>
+  %scaled = lite.mul(%x, %c) : (tensor<1x2x2x8xf32>, tensor<8xf32>) -> tensor<1x2x2x8xf32>
+  %c2 = lite.const dense<0.5> : tensor<f32>
+  %y = lite.add(%scaled, %c2) : (tensor<1x2x2x8xf32>, tensor<f32>) -> tensor<1x2x2x8xf32>
+  return %y : tensor<1x2x2x8xf32>
+}

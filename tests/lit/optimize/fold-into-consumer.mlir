@@ -188,3 +188,15 @@ func.func @weights_overflow(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %y = lite.fully_connected(%scaled, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
   return %y : tensor<3x2xf32>
 }
+
+// CHECK-LABEL: @raw_features(
+// CHECK: lite.mul(%arg0, {{.*}})
+// CHECK: lite.fully_connected
+func.func @raw_features(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %c = lite.const dense<[2.0, 0.001]> : tensor<2xf32>
+  %scaled = lite.mul(%x, %c) : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  %w = lite.const dense<[[-2.0, 1.0], [4.0, 0.0]]> : tensor<2x2xf32>
+  %none = lite.none() : () -> none
+  %y = lite.fully_connected(%scaled, %w, %none) : (tensor<3x2xf32>, tensor<2x2xf32>, none) -> tensor<3x2xf32>
+  return %y : tensor<3x2xf32>
+}
