@@ -1,6 +1,7 @@
 #include "driver/QuantizeFlags.h"
 
 #include "driver/TargetFlags.h"
+#include "runtime/faults/IntegerKernels.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -95,8 +96,7 @@ void checkPrecisions(const Settings &settings, const Options &options) {
     usageError("--block-size needs --quantize int4");
   if (options.blockSize % 32 != 0)
     usageError("--block-size must be 0 or a multiple of 32");
-  lite::Release needed =
-      options.blockSize != 0 ? quantize::int4BlocksRelease : quantize::int4Release;
+  lite::Release needed = options.blockSize != 0 ? runtime::int4BlocksRelease : runtime::int4Release;
   if (llvm::is_contained(used, Precision::Int4) && !options.runtimeHas(needed))
     usageError("4-bit weights ", options.blockSize != 0 ? "in blocks " : "", "need runtime ",
                needed.str(), ", not ", options.target.runtime->str());
@@ -182,7 +182,7 @@ std::optional<Options> quantizeOptions(const Settings &settings) {
   options.highEffort = settings.choice("effort", {"normal", "high"}) == 1;
   options.blockSize =
       settings.integer("block-size", 0, 65536)
-          .value_or(options.runtimeHas(quantize::int4BlocksRelease) ? options.blockSize : 0);
+          .value_or(options.runtimeHas(runtime::int4BlocksRelease) ? options.blockSize : 0);
   for (const std::string &given : settings.all("layer-precision"))
     options.overrides.push_back(parseOverride(given));
   options.methods = parseMethods(settings);

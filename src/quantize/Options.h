@@ -37,10 +37,6 @@ inline DType activationType(Precision precision) {
   return precision == Precision::Int8 ? DType::Int8 : DType::Int16;
 }
 
-/// The first runtimes that read 4-bit weights with a scale for each row, and for each block.
-constexpr lite::Release int4Release{2, 18};
-constexpr lite::Release int4BlocksRelease{2, 20};
-
 /// The precision that the user asks for in the ops that came from matching source nodes.
 struct Override {
   /// Keeps alive the text that `pattern` points into.

@@ -64,7 +64,8 @@ public:
 
   Result run() {
     warnOfWeakCalibration(statistics, calibration);
-    warnOfMixedScales(planner.mixedScales(), options);
+    warnOfMixedScales(planner.mixedScales(), options,
+                      !findMixedScales(module, ranges, lostRatio).empty());
     Wishes wishes = options.hasBound() ? wishesThatMeetBound() : Wishes();
     Plan plan = planner.plan(wishes);
     Lowered lowered = build(plan);

@@ -154,7 +154,14 @@ def test_scores_survive_beside_boxes(tmp_path, kind, flags):
 
 def test_scores_that_are_lost_in_an_int8_output_are_not_passed_as_good(tmp_path):
     source = detector("joined").save(tmp_path)
+    assert "the small ones are lost" in refusal(source, tmp_path, CALIBRATION, "--io-type", "int8")
+
+
+def test_values_that_are_only_coarse_in_an_int8_output_miss_a_bound(tmp_path):
+    net = Net()
+    x = net.input("x", [1, 64])
+    source = net.returns(y=net.concat([net.mul(x, np.float32(30)), x])).save(tmp_path)
     result = quantize(source, tmp_path, CALIBRATION, "--io-type", "int8")
-    assert "the small ones are lost" in result.warnings
+    assert "the small ones are coarse" in result.warnings
     flags = "--io-type", "int8", "--min-sqnr", 20
-    assert "the small ones are lost" in refusal(source, tmp_path, CALIBRATION, *flags)
+    assert "the small ones are coarse" in refusal(source, tmp_path, CALIBRATION, *flags)

@@ -1,12 +1,11 @@
 #include "quantize/graph/Activations.h"
 
+#include "runtime/faults/IntegerKernels.h"
+
 namespace graphkiln::quantize {
 namespace {
 
 using namespace lite;
-
-/// The quantising kernel rounds to int32 before it saturates.
-constexpr double mostSteps = 0x1p30;
 
 bool isActivationGrid(const std::optional<Grid> &grid) {
   return grid && grid->isPerTensor() &&
@@ -73,9 +72,9 @@ Value Activations::requantize(Value value, const Grid &grid) {
       !options.forMicro() && !options.integerOnly)
     input = convert(value, std::nullopt);
   Range seen = ranges.observed(value);
-  if (!isQuantized(input) && seen.low < -mostSteps * grid.scale())
+  if (!isQuantized(input) && seen.low < -runtime::mostSteps * grid.scale())
     input = b.maximum(input, grid.reach().low);
-  if (!isQuantized(input) && seen.high > mostSteps * grid.scale())
+  if (!isQuantized(input) && seen.high > runtime::mostSteps * grid.scale())
     input = b.minimum(input, grid.reach().high);
   return b.typedOp<QuantizeOp>(type, input);
 }

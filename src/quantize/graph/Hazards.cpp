@@ -1,6 +1,7 @@
 #include "quantize/graph/Hazards.h"
 
 #include "lite/Functions.h"
+#include "optimize/fusion/RawFeatures.h"
 #include "quantize/graph/Kernels.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -40,12 +41,12 @@ bool areMixed(ArrayRef<double> spans, double ratio, double share) {
   return static_cast<double>(small) > share * static_cast<double>(spans.size());
 }
 
-bool mixesScales(Operation *op, const Ranges &ranges) {
+bool mixesScales(Operation *op, const Ranges &ranges, double leastRatio) {
   std::vector<double> spans;
   if (isa<ConcatenationOp, PackOp>(op)) {
     for (Value operand : realOperands(op))
       spans.push_back(ranges.observed(operand).span());
-    return areMixed(spans, mixedScaleRatio, 0);
+    return areMixed(spans, std::max(mixedScaleRatio, leastRatio), 0);
   }
   if (isa<MulOp>(op)) {
     for (Value operand : realOperands(op))
@@ -56,7 +57,26 @@ bool mixesScales(Operation *op, const Ranges &ranges) {
     spans = ranges.channelSpans(op->getResult(0));
   }
   // Any wide layer has a few quiet channels.
-  return areMixed(spans, 4 * mixedScaleRatio, 0.1);
+  return areMixed(spans, std::max(4 * mixedScaleRatio, leastRatio), 0.1);
+}
+
+/// The positive constant that the op adds or takes as a lower bound, or 0.
+double floorOf(Operation *op) {
+  if (llvm::isa_and_present<AddOp, MaximumOp>(op))
+    for (Value operand : realOperands(op))
+      if (const Tensor *constant = constantOf(operand))
+        return std::max(rangeOf(constant->values<float>()).low, 0.0);
+  return 0;
+}
+
+/// Whether the op's floor is some steps of 8 bits above zero, and so survives rounding.
+bool hasFirmFloor(Operation *op, const Ranges &ranges) {
+  Range range = ranges.observed(op->getResult(0));
+  return range.isFinite() && std::min(floorOf(op), range.low) > range.span() / 64;
+}
+
+bool isFilterbank(const Layer &layer) {
+  return rangeOf(constantOf(layer.filter())->values<float>()).low >= 0;
 }
 
 } // namespace
@@ -87,7 +107,7 @@ Hazards findAccumulators(ModuleOp module) {
   return hazards;
 }
 
-Hazards findMixedScales(ModuleOp module, const Ranges &ranges) {
+Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio) {
   Hazards hazards;
   for (FuncOp function : entryFunctions(module)) {
     llvm::DenseSet<Operation *> tail = opsThatScaleOutputs(function);
@@ -95,10 +115,20 @@ Hazards findMixedScales(ModuleOp module, const Ranges &ranges) {
       bool followsHazard = llvm::any_of(op.getOperands(), [&](Value operand) {
         return hazards.contains(operand.getDefiningOp());
       });
-      if (tail.contains(&op) && (followsHazard || mixesScales(&op, ranges)))
+      if (tail.contains(&op) && (followsHazard || mixesScales(&op, ranges, leastRatio)))
         hazards[&op] = "an output joins values of very different sizes";
     }
   }
+  return hazards;
+}
+
+Hazards findRawFeatures(ModuleOp module, double leastRatio) {
+  Hazards hazards;
+  for (FuncOp function : entryFunctions(module))
+    for (Operation &op : function.front())
+      for (Operation *raw :
+           optimizer::rawFeatureScaling(&op, std::max(optimizer::unevenFeatureRatio, leastRatio)))
+        hazards[raw] = "it holds raw features of very different sizes";
   return hazards;
 }
 
@@ -110,6 +140,10 @@ Hazards findSteepFunctions(ModuleOp module, const Ranges &ranges) {
       affected.insert(op);
       magnified.push_back(op->getOperands().back());
     }
+    // The epsilon sets the result for silence, which the samples may lack.
+    Operation *guard = isa<LogOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
+    if (floorOf(guard) > 0 && !hasFirmFloor(guard, ranges))
+      affected.insert(op);
   });
   while (!magnified.empty()) {
     Value value = magnified.pop_back_val();
@@ -125,6 +159,38 @@ Hazards findSteepFunctions(ModuleOp module, const Ranges &ranges) {
   for (Operation *op : affected)
     hazards[op] = "a logarithm, root or division would magnify the rounding of small values";
   return hazards;
+}
+
+bool hasPole(Operation *op) {
+  if (auto power = dyn_cast<PowOp>(op))
+    return splatOf(power.getRhs()).value_or(-1) < 0;
+  return isa<LogOp, RsqrtOp, DivOp, FloorDivOp, FloorModOp>(op);
+}
+
+llvm::DenseSet<Operation *> findOpsBeforePoles(ArrayRef<Operation *> poles, const Ranges &ranges) {
+  // An epsilon makes a zero harmless, but not to a logarithm, which still needs the small values.
+  enum Path : uint8_t { Bare, Guarded, Logarithm };
+  llvm::SetVector<std::pair<Value, int>> reached;
+  for (Operation *pole : poles)
+    reached.insert({isa<PowOp>(pole) ? pole->getOperand(0) : pole->getOperands().back(),
+                    isa<LogOp>(pole) ? Logarithm : Bare});
+  llvm::DenseSet<Operation *> ops;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    auto [value, path] = reached[i];
+    Operation *op = value.getDefiningOp();
+    if (!op || !infoOf(op) || !isFloat32(value) || callsFunctions(op) || hasFirmFloor(op, ranges))
+      continue;
+    std::optional<Layer> layer = Layer::of(op);
+    if (path == Guarded && (layer || ranges.observed(value).low < 0))
+      continue;
+    ops.insert(op);
+    bool isPositive = isa<ExpOp, LogisticOp, SoftmaxOp>(op);
+    if (isPositive || (layer && (path != Logarithm || !isFilterbank(*layer))))
+      continue;
+    for (Value operand : realOperands(op))
+      reached.insert({operand, path == Bare && floorOf(op) > 0 ? Guarded : path});
+  }
+  return ops;
 }
 
 } // namespace graphkiln::quantize

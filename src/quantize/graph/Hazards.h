@@ -8,16 +8,30 @@ namespace graphkiln::quantize {
 /// samples does not show. Each is mapped to the reason.
 using Hazards = llvm::MapVector<Operation *, std::string>;
 
+/// Beside values this many times as large, 8 bits leave a value two steps.
+constexpr double lostRatio = 128;
+
 /// A variable that is added to on every call outgrows any calibrated range, and so does whatever is
 /// computed from it.
 Hazards findAccumulators(ModuleOp module);
 
 /// A detector's boxes of 0..640 beside its scores of 0..1, in one output: the scores would get less
 /// than a step, while the error of the output as a whole looks fine.
-Hazards findMixedScales(ModuleOp module, const Ranges &ranges);
+/// Sizes that are less than `leastRatio` apart never count.
+Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio = 0);
+
+/// The same at an input: the ops up to a normalisation of features of very different sizes.
+Hazards findRawFeatures(ModuleOp module, double leastRatio = 0);
 
 /// A logarithm or a reciprocal root magnifies the rounding of its small inputs. Where most inputs
 /// are small, as variances and spectra are, this gives the op and those that compute the input.
 Hazards findSteepFunctions(ModuleOp module, const Ranges &ranges);
+
+/// Whether the op gives an infinity or a NaN where its last operand, or a power's base, is zero.
+bool hasPole(Operation *op);
+
+/// The ops whose rounding could put a zero into one of `poles`, or wipe out the epsilon that keeps
+/// zeros away.
+llvm::DenseSet<Operation *> findOpsBeforePoles(ArrayRef<Operation *> poles, const Ranges &ranges);
 
 } // namespace graphkiln::quantize

@@ -4,6 +4,7 @@
 #include "quantize/graph/Activations.h"
 #include "quantize/graph/Kernels.h"
 #include "quantize/graph/StoredWeights.h"
+#include "runtime/faults/IntegerKernels.h"
 #include "support/Job.h"
 
 #include <deque>
@@ -22,9 +23,6 @@ constexpr double largestMultiplier = 127;
 constexpr double cellScale = 0x1p-10;
 constexpr double gateScale = 0x1p-12;
 
-/// Earlier runtimes take the first scale of a dense layer for all its channels.
-constexpr Release denseScalesRelease{2, 11};
-
 /// Whether one scale would cost nearly every row of a dense layer less than three bits.
 bool hasEvenRows(const Layer &layer) {
   ArrayRef<float> weights = constantOf(layer.filter())->values<float>();
@@ -33,6 +31,26 @@ bool hasEvenRows(const Layer &layer) {
   for (; !weights.empty(); weights = weights.drop_front(layer.rowLength()))
     small += rangeOf(weights.take_front(layer.rowLength())).magnitude() < limit ? 1 : 0;
   return 10 * small <= layer.channels();
+}
+
+/// For each channel, the weight scale at which its products with 8-bit inputs fill what the bias
+/// leaves of the sum. Nothing if the rows are too short for that.
+std::vector<double> scalesThatBoundSums(const Layer &layer) {
+  auto length = static_cast<double>(layer.rowLength());
+  // Each weight may be rounded up by half a step.
+  double steps = largestBias(Grid::uniform(DType::Int8, 1)) / 255 - length / 2;
+  if (127 * length <= steps)
+    return {};
+  Tensor rows = toChannelRows(*constantOf(layer.filter()), layer.channelAxis());
+  std::vector<double> scales;
+  for (ArrayRef<float> rest = rows.values<float>(); !rest.empty();
+       rest = rest.drop_front(layer.rowLength())) {
+    double positive = 0, negative = 0;
+    for (float weight : rest.take_front(layer.rowLength()))
+      (weight > 0 ? positive : negative) += std::abs(weight);
+    scales.push_back(std::max(positive, negative) / steps);
+  }
+  return scales;
 }
 
 class Lowering {
@@ -228,7 +246,7 @@ private:
   int64_t scaleAxisOf(const Layer &layer) const {
     bool isDense = isa<FullyConnectedOp>(layer.operation());
     bool hasOneScale = isDense && ((options.forMicro() && hasEvenRows(layer)) ||
-                                   !options.runtimeHas(denseScalesRelease));
+                                   !options.runtimeHas(runtime::denseScalesRelease));
     return hasOneScale ? -1 : layer.channelAxis();
   }
 
@@ -241,6 +259,9 @@ private:
     std::vector<double> leastScales;
     for (float value : bias)
       leastScales.push_back(std::max(finest, std::abs(value) / largestBias(input)) / input.scale());
+    if (storage == DType::Int8)
+      for (auto [least, forSum] : llvm::zip(leastScales, scalesThatBoundSums(layer)))
+        least = std::max(least, forSum);
     QuantizedWeights filter =
         weights.rounded(layer, {DType::Int8, scaleAxisOf(layer)}, std::move(leastScales));
     Grid filterGrid = *Grid::of(filter.type);

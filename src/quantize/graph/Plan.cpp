@@ -3,14 +3,17 @@
 #include "lite/Functions.h"
 #include "quantize/graph/Kernels.h"
 #include "quantize/graph/StoredWeights.h"
+#include "runtime/faults/IntegerKernels.h"
 
 namespace graphkiln::quantize {
 namespace {
 
 using namespace lite;
 
-/// The softmax kernels abort when their input's scale is vanishingly small.
-constexpr double leastSoftmaxSpan = 1e-4;
+/// A grid may be this much finer, or coarser, than the values seen suggest.
+constexpr double finerGrid = 26, coarserGrid = 2;
+/// The weights of a longer row would have to be very coarse for its sum to fit 32 bits.
+constexpr int64_t longestInt8Row = 1 << 19;
 
 /// Unless asked to, one op does not make a file need a later runtime than this.
 constexpr Release widespreadRelease{2, 17};
@@ -71,13 +74,31 @@ Plan planOfFloatOps(ModuleOp module) {
 
 Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
     : options(options), ranges(ranges), symbols(module), accumulators(findAccumulators(module)),
-      mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)) {
+      mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)),
+      raw(findRawFeatures(module)), positions(module) {
   module.walk([&](Operation *op) {
     if (computesWithReals(op))
       ops.push_back(op);
     passesHandles |= isa<ReadVariableOp, AssignVariableOp>(op) && !variableOf(op);
   });
   applyOverrides();
+  refuseLossyPorts(module);
+}
+
+void Planner::refuseLossyPorts(ModuleOp module) const {
+  for (FuncOp entry : entryFunctions(module))
+    for (mlir::BlockArgument input : entry.getArguments())
+      if (options.inputType() != DType::Float32 && positions.sources.contains(input))
+        unsupported(quote(inputName(entry, input.getArgNumber())), " cannot be ",
+                    options.inputType(), ", as indices are computed from it\n",
+                    "use --input-type float32");
+  if (bitWidth(options.inputType()) == 8)
+    if (Hazards lost = findRawFeatures(module, lostRatio); !lost.empty())
+      throwError(ErrorKind::Check,
+                 text(quote(layerName(lost.front().first)),
+                      " normalises features of very different sizes; as ", options.inputType(),
+                      " they share one scale, and the small ones are lost",
+                      "\nuse --input-type float32 or int16, or normalise them outside the model"));
 }
 
 void Planner::applyOverrides() {
@@ -107,6 +128,7 @@ Plan Planner::plan(const Wishes &wishes) const {
   Plan plan;
   for (Operation *op : ops)
     plan[op] = settle(op, overridden.lookup_or(op, wishes.lookup_or(op, options.precision)));
+  protectPoles(plan);
   unifyVariables(plan);
   raiseFollowers(plan);
   unifyVariables(plan);
@@ -114,6 +136,14 @@ Plan Planner::plan(const Wishes &wishes) const {
 }
 
 Choice Planner::settle(Operation *op, Precision wished) const {
+  if (!overridden.contains(op)) {
+    bool isInteger = hasIntegerActivations(wished);
+    if (positions.ops.contains(op))
+      return {Precision::Float32,
+              isInteger ? "it computes with indices, sizes or coordinates" : ""};
+    if (raw.contains(op) && !options.integerOnly && options.inputType() == DType::Float32)
+      return {Precision::Float32, isInteger ? raw.lookup(op) : ""};
+  }
   if (!hasIntegerActivations(wished))
     return {wished == Precision::Float16 || !weightOperands(op).empty() ? wished
                                                                         : Precision::Float32};
@@ -140,6 +170,12 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
   if (std::string reason = target.whyNoIntegerKernel(op, activationType(precision));
       !reason.empty())
     return reason;
+  if (std::string reason = runtime::whyTooManyTerms(op, activationType(precision), target.device);
+      !reason.empty())
+    return reason;
+  if (std::optional<Layer> layer = Layer::of(op);
+      layer && precision == Precision::Int8 && layer->rowLength() > longestInt8Row)
+    return "its rows are too long for a 32-bit sum";
   // A loop or a branch passes in float whichever of its values have no range.
   if (!isa<WhileOp, IfOp>(op)) {
     for (Value value : llvm::concat<Value>(realOperands(op), realResults(op))) {
@@ -153,12 +189,11 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
     return "variables are passed to subgraphs";
   if (isa<SoftmaxOp, LogSoftmaxOp>(op)) {
     double span = ranges.observed(op->getOperand(0)).span();
-    if (span > 0 && span < leastSoftmaxSpan)
+    if (span > 0 && span / 255 < finerGrid * runtime::leastSoftmaxScale)
       return "its input is too small for the integer kernel";
   }
-  // The kernel takes only scales below 1.
   if (isComparison(op) && llvm::any_of(realOperands(op), [&](Value operand) {
-        return ranges.observed(operand).span() >= 127;
+        return ranges.observed(operand).span() / 255 * coarserGrid > runtime::largestComparedScale;
       }))
     return "its operands are too large for the integer kernel";
   if (overridden.contains(op))
@@ -167,6 +202,8 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
     return accumulators.lookup(op);
   if (mixed.contains(op) && precision == Precision::Int8 && bitWidth(options.outputType()) > 8)
     return mixed.lookup(op);
+  if (raw.contains(op) && precision == Precision::Int8 && bitWidth(options.inputType()) > 8)
+    return raw.lookup(op);
   // Where only integers will do, 16 bits serve if there is a kernel, and else 8 have to.
   if (steep.contains(op) && (!options.integerOnly || (precision == Precision::Int8 &&
                                                       whyNotInteger(op, Precision::Int16).empty())))
@@ -174,6 +211,28 @@ std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
   if (isComparison(op) && !options.integerOnly)
     return "rounding would change what it decides";
   return "";
+}
+
+/// An integer kernel saturates at its pole, but a float one makes an infinity of a rounded zero.
+void Planner::protectPoles(Plan &plan) const {
+  SmallVector<Operation *> poles, logarithms;
+  for (const auto &[op, choice] : plan)
+    if (hasPole(op) && !hasIntegerActivations(choice.precision))
+      (isa<LogOp>(op) ? logarithms : poles).push_back(op);
+  llvm::DenseSet<Operation *> beforePoles = findOpsBeforePoles(poles, ranges);
+  llvm::DenseSet<Operation *> beforeLogarithms = findOpsBeforePoles(logarithms, ranges);
+  for (auto &[op, choice] : plan) {
+    if (overridden.contains(op) || choice.precision == Precision::Float16)
+      continue;
+    bool isInteger = hasIntegerActivations(choice.precision);
+    // A layer with integer weights rounds its float input too.
+    if (beforeLogarithms.contains(op))
+      choice.precision = Precision::Float32;
+    else if (isInteger && beforePoles.contains(op))
+      choice = settle(op, options.forMicro() ? Precision::Float32 : Precision::Dynamic);
+    if (isInteger && !hasIntegerActivations(choice.precision))
+      choice.reason = "rounding could put a zero into a logarithm, root or division";
+  }
 }
 
 /// A follower between finer neighbours would only round their values.

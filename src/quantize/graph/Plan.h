@@ -2,6 +2,7 @@
 
 #include "quantize/Options.h"
 #include "quantize/graph/Hazards.h"
+#include "quantize/graph/Positions.h"
 
 namespace graphkiln::quantize {
 
@@ -26,7 +27,7 @@ Plan planOfFloatOps(ModuleOp module);
 /// Decides what each op runs in, given what is wished for and what is possible.
 class Planner {
 public:
-  /// Refuses an override that matches nothing.
+  /// Refuses an override that matches nothing, and ports too narrow for what they hold.
   Planner(ModuleOp module, const Options &options, const Ranges &ranges);
 
   Plan plan(const Wishes &wishes) const;
@@ -38,6 +39,8 @@ private:
   void applyOverrides();
   Choice settle(Operation *op, Precision wished) const;
   std::string whyNotInteger(Operation *op, Precision precision) const;
+  void refuseLossyPorts(ModuleOp module) const;
+  void protectPoles(Plan &plan) const;
   void raiseFollowers(Plan &plan) const;
   void unifyVariables(Plan &plan) const;
 
@@ -49,6 +52,8 @@ private:
   Hazards accumulators;
   Hazards mixed;
   Hazards steep;
+  Hazards raw;
+  Positions positions;
   bool passesHandles = false;
 };
 

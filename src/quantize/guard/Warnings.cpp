@@ -70,7 +70,7 @@ void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examp
   }
 }
 
-void warnOfMixedScales(const Hazards &hazards, const Options &options) {
+void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areFarApart) {
   if (hazards.empty() || !hasIntegerActivations(options.precision))
     return;
   std::string cause = text(quote(layerName(hazards.front().first)),
@@ -81,11 +81,12 @@ void warnOfMixedScales(const Hazards &hazards, const Options &options) {
       warn(text(cause, ", so it is kept in ", options.integerOnly ? "int16" : "float"));
     return;
   }
-  std::string loss = text(cause, "; as ", options.outputType(),
-                          " they share one scale, and the small ones are lost",
-                          "\nuse --output-type float32 or int16, or make them separate outputs");
+  std::string loss =
+      text(cause, "; as ", options.outputType(), " they share one scale, and the small ones are ",
+           areFarApart ? "lost" : "coarse",
+           "\nuse --output-type float32 or int16, or make them separate outputs");
   // The SQNR would be that of the large values alone.
-  if (options.minSqnr)
+  if (options.minSqnr || areFarApart)
     throwError(ErrorKind::Check, loss);
   warn(loss);
 }
@@ -99,6 +100,12 @@ void warnOfPoorResult(const Result &result, const Options &options) {
   }
   const OutputNoise *worst = result.measurement->worstOutput();
   const std::optional<Accuracy> &accuracy = result.measurement->accuracy;
+  for (const OutputNoise &output : result.measurement->outputs)
+    if (!output.noise.isFinite())
+      throwError(ErrorKind::Check, text("output ", quote(output.name),
+                                        " has other infinities or NaNs than in the float model",
+                                        worstLayers(result.layers),
+                                        "\ntry --min-sqnr, which raises the layers that need it"));
   if (options.hasBound() || !worst)
     return;
   std::string problem;

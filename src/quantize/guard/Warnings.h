@@ -9,9 +9,10 @@ namespace graphkiln::quantize {
 
 /// Of very few samples, of repeated ones, and of an input that never varied.
 void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples);
-/// Under `--min-sqnr`, an output that loses its small values is an error.
-void warnOfMixedScales(const Hazards &hazards, const Options &options);
-/// Of a large error, naming the worst layers, or of one that could not be measured.
+/// An 8-bit output that mixes them is an error if they `areFarApart`, or under `--min-sqnr`.
+void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areFarApart);
+/// Of a large error, naming the worst layers, or of one that could not be measured. An infinity
+/// or a NaN that only one of the two models gives is an error.
 void warnOfPoorResult(const Result &result, const Options &options);
 
 /// `plain` is the measurement before any layer was raised.
