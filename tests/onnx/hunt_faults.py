@@ -1,0 +1,42 @@
+"""Converts many random graphs, and prints each fault. Other flags go to `convert`."""
+
+import argparse
+import collections
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1]))
+from random_onnx import FAULTS, Judge
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("first_seed", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--keep", type=Path, help="minimise each fault, and store it here")
+    parser.add_argument("--verbose", action="store_true", help="also print what did not pass")
+    args, flags = parser.parse_known_args()
+    np.seterr(all="ignore")
+    counts = collections.Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        judge = Judge(flags, Path(folder))
+        for seed in range(args.first_seed, args.first_seed + args.count):
+            case = judge.case(seed)
+            outcome, detail = judge(case)
+            counts[outcome] += 1
+            if outcome in FAULTS or (outcome != "pass" and args.verbose):
+                print(f"{outcome:10} seed {seed}: {detail[:300]}", flush=True)
+            if outcome in FAULTS and args.keep:
+                case = judge.minimise(case, outcome)
+                judge.keep(case, args.keep / str(seed))
+                ops = " ".join(step.node.op_type for step in case.steps)
+                print(f"  minimal  {ops}: {judge(case)[1][:200]}", flush=True)
+    print(", ".join(f"{counts[o]} {o}" for o in ("pass", "refused", *FAULTS, "discarded")))
+    return int(any(counts[fault] for fault in FAULTS))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
