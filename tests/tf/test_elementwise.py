@@ -81,6 +81,13 @@ def test_float_arithmetic():
     check(each(names), floats(2, 1, 4) * 5, np.float32([[2], [-3], [0.7]]))
 
 
+def test_floor_division_floors_the_float32_quotient():
+    def variants(x, y):
+        return [tf.where(tf.equal(y, 0), 0.0, x // y), x // 0.1]
+
+    check(variants, np.float32([1, 3, -0.7, 2, 0]), np.float32([0.1, 0.3, 0.1, 0, 0]))
+
+
 def test_zeros_that_hide_singularities():
     x, y = np.float32([[0], [2], [-1]]), np.float32([0, 3, 0.5])
     check(lambda x, y: each("DivNoNan MulNoNan Xdivy Xlogy Xlog1py")(x, y + 0 * x), x, y)

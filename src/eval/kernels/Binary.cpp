@@ -65,7 +65,7 @@ constexpr auto floorDiv = []<typename T>(T a, T b) -> T {
   if constexpr (std::integral<T>)
     return divide(minus(a, floorMod(a, b)), b);
   else
-    return std::floor(a / b);
+    return static_cast<T>(std::floor(static_cast<double>(a) / b));
 };
 
 constexpr auto power = []<typename T>(T base, T exponent) -> T {

@@ -42,6 +42,11 @@ Value squaredDifference(Builder &b, Value x, Value y) {
   return b.mul(difference, difference);
 }
 
+// TensorFlow floors the float32 quotient. FLOOR_DIV divides in double, and stops at a zero divisor.
+Value floorQuotient(Builder &b, Value x, Value y) {
+  return isFloat(dtypeOf(x)) ? b.op<lite::FloorOp>(b.div(x, y)) : b.floorDiv(x, y);
+}
+
 Value zeroWhereZero(Builder &b, Value test, Value result) {
   return b.select(b.equal(test, 0), 0, result);
 }
@@ -114,7 +119,7 @@ const Lowerings binaryLowerings{
     {"Mul", binary<builtin<lite::MulOp>, nn::multiply>},
     {"Div RealDiv", binary<builtin<lite::DivOp>, nn::divide>},
     {"TruncateDiv", binary<nn::truncatedDivide>},
-    {"FloorDiv", binary<builtin<lite::FloorDivOp>>},
+    {"FloorDiv", binary<floorQuotient>},
     {"FloorMod", binary<builtin<lite::FloorModOp>>},
     {"Mod TruncateMod", binary<nn::truncatedRemainder>},
     {"Maximum", binary<builtin<lite::MaximumOp>>},
