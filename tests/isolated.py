@@ -23,8 +23,11 @@ RUNTIMES = {
     "2.14": ("old", "AUTO"),
     "2.14-builtin": ("old", PLAIN),
     "micro": ("micro", None),
+    "gpu": ("gpu", None),
 }
 TIME_LIMIT_S = 120
+# A Vulkan driver that computes on the CPU.
+SWIFTSHADER = "/usr/lib/chromium/vk_swiftshader_icd.json"
 
 
 class RuntimeFailure(Exception):
@@ -35,7 +38,7 @@ def run_on(runtime, path, calls, signature=None):
     """Returns the outputs of each call, all made on one interpreter.
 
     A call is a dict, which goes to a signature, or a list, which goes by position. Its outputs
-    have the same form. Micro takes only lists.
+    have the same form. Micro takes only lists, and the GPU only dicts.
     """
     package, resolver = RUNTIMES[runtime]
     server = server_for(package)
@@ -54,7 +57,7 @@ def server_for(package):
         [python, __file__, package],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "VK_ICD_FILENAMES": SWIFTSHADER},
     )
 
 
@@ -84,6 +87,26 @@ def run_micro(module, path, _resolver, _signature, calls):
             interpreter.set_input(value, index)
         interpreter.invoke()
         yield [interpreter.get_output(i) for i in range(len(model.subgraphs[0].outputs))]
+
+
+def run_gpu(module, path, _resolver, signature, calls):
+    devices = module.HardwareAccelerator.GPU | module.HardwareAccelerator.CPU
+    precise = module.Options(devices, gpu_options=module.GpuOptions(enforce_f32=True))
+    model = module.CompiledModel.from_file(path, options=precise)
+    signature = signature or next(iter(model.get_signature_list()))
+    details = model.get_output_tensor_details(signature)
+    for inputs in calls:
+        sources = {name: model.create_input_buffer_by_name(signature, name) for name in inputs}
+        sinks = {name: model.create_output_buffer_by_name(signature, name) for name in details}
+        for name, value in inputs.items():
+            sources[name].write(value)
+        model.run_by_name(signature, sources, sinks)
+        yield {
+            name: sinks[name]
+            .read(int(np.prod(d["shape"])), np.dtype(d["dtype"]).type)
+            .reshape(d["shape"])
+            for name, d in details.items()
+        }
 
 
 def run_interpreter(module, path, resolver, signature, calls):
@@ -131,9 +154,11 @@ def serve(package):
         from tflite_micro.python.tflite_micro import runtime as module
     elif package == "old":
         from tflite_runtime import interpreter as module
+    elif package == "gpu":
+        from ai_edge_litert import compiled_model as module
     else:
         from ai_edge_litert import interpreter as module
-    run = run_micro if package == "micro" else run_interpreter
+    run = {"micro": run_micro, "gpu": run_gpu}.get(package, run_interpreter)
     while sys.stdin.buffer.peek(1):
         *request, calls = pickle.load(sys.stdin.buffer)
         calls = [each(unpack, call) for call in calls]

@@ -5,8 +5,10 @@
 #include "lite/Values.h"
 #include "runtime/Fit.h"
 #include "runtime/SharedConstants.h"
+#include "runtime/faults/GpuFences.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/SharedTensors.h"
+#include "runtime/faults/XnnpackFolding.h"
 #include "runtime/memory/PeakOrder.h"
 #include "runtime/micro/Micro.h"
 #include "support/Job.h"
@@ -68,25 +70,22 @@ private:
     ModuleOp module = *conversion.module;
     auto delegate =
         target.device == Device::Gpu ? runtime::Delegate::Gpu : runtime::Delegate::Xnnpack;
+    runtime::guardXnnpackFolding.run(module);
     runtime::protectSharedTensors.run(module);
     if (servesDelegate(conversion)) {
       runtime::copySharedConstants(module, target);
       runtime::orderForDelegate(module, delegate);
     }
+    if (target.device == Device::Gpu)
+      runtime::fenceOffGpu.run(module);
     runtime::Partitions partitions = runtime::predictPartitions(module, delegate);
     conversion.report["partitions"] = describePartitions(module, partitions);
     llvm::append_range(conversion.summary, summarizePartitions(partitions));
     if (target.device == Device::Gpu)
-      warnOfGpuHazards(module, partitions);
+      adviseOnGpu(module, partitions);
   }
 
-  void warnOfGpuHazards(ModuleOp module, const runtime::Partitions &partitions) const {
-    llvm::StringSet<> reported;
-    for (const auto &[op, reason] : partitions.leftOut)
-      if (target.obstacleTo(op).severity == runtime::Obstacle::Severity::Misread &&
-          reported.insert(reason).second)
-        warn(text("the GPU delegate takes ", quote(lite::sourceName(op->getLoc())), " (",
-                  lite::displayName(op), ") and may then fail or give wrong results: ", reason));
+  static void adviseOnGpu(ModuleOp module, const runtime::Partitions &partitions) {
     if (partitions.leftOut.empty())
       return;
     auto isOpen = [](Value input) { return !lite::shapeOf(input).isStatic(); };

@@ -2,6 +2,7 @@
 
 #include "runtime/OpOrder.h"
 #include "runtime/Target.h"
+#include "runtime/faults/GpuFences.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
@@ -12,8 +13,12 @@ namespace {
 std::vector<std::string> reasonsAgainst(ArrayRef<Operation *> ops, Delegate delegate) {
   Target target{delegate == Delegate::Gpu ? Device::Gpu : Device::Cpu};
   std::vector<std::string> reasons;
-  for (Operation *op : ops)
+  bool isHidden = isHiddenFromDelegates(ops.front()->getParentOfType<FuncOp>());
+  for (Operation *op : ops) {
     reasons.push_back(target.obstacleTo(op).reason);
+    if (isHidden && reasons.back().empty())
+      reasons.back() = "its subgraph is hidden from delegates";
+  }
   return reasons;
 }
 
@@ -54,8 +59,10 @@ Partitions predictPartitions(ModuleOp module, Delegate delegate) {
     std::vector<int64_t> rounds = assignRounds(graph, reasons, reasons.front().empty());
     size_t first = partitions.clusters.size();
     partitions.clusters.resize(first + countClusters(rounds));
-    partitions.opCount += std::ssize(graph.ops);
     for (auto [op, reason, round] : llvm::zip(graph.ops, reasons, rounds)) {
+      if (isFence(op))
+        continue;
+      ++partitions.opCount;
       int64_t work = multiplyAccumulates(op);
       partitions.multiplyAccumulates = checkedAdd(partitions.multiplyAccumulates, work);
       if (!reason.empty()) {

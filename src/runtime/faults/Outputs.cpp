@@ -56,6 +56,8 @@ const Pass pass("separate-outputs",
 
 } // namespace
 
+Value undelegatedCopy(Builder &b, Value value) { return copyOf(b, BroadcastToOp::info(), value); }
+
 // MAXIMUM is the copy that the delegates take too.
 Value separateCopy(Builder &b, Value value) {
   if (MaximumOp::info().takes(elementTypeOf(value)))

@@ -67,13 +67,34 @@ StringRef whyGpuMisreadsProduct(BatchMatMulOp op) {
   return "";
 }
 
+StringRef whyGpuMisreadsFilter(Operation *op) {
+  Value weights = op->getOperand(1);
+  ImageSizes filter = asImage(loadedSizes(weights));
+  bool isPointwise = filter[1] * filter[2] == 1;
+  bool keepsChannels = filter[3] == asImage(loadedSizes(op->getOperand(0)))[3];
+  if (isa<DepthwiseConv2DOp>(op))
+    return keepsChannels || (isGpuConstant(weights) && !isPointwise)
+               ? ""
+               : "it multiplies its channels by computed or 1x1 weights";
+  if (!keepsChannels && (!isGpuConstant(weights) || isQuantized(weights)))
+    return "it has groups, and computed or quantised weights";
+  if (isPointwise && isQuantized(weights) &&
+      intOption(op, "stride_h") * intOption(op, "stride_w") != 1)
+    return "it has a stride, and quantised 1x1 weights";
+  return "";
+}
+
 StringRef whyGpuMisreadsLayer(Operation *op) {
   Value bias = op->getOperands().back();
   if (!isAbsent(bias) && !isGpuConstant(bias))
     return "its bias is computed";
+  if (isa<Conv2DOp, DepthwiseConv2DOp>(op))
+    return whyGpuMisreadsFilter(op);
   auto dense = dyn_cast<FullyConnectedOp>(op);
   if (!dense)
     return "";
+  if (!isGpuConstant(dense.getFilter()))
+    return "its weights are computed";
   ImageSizes input = asImage(loadedSizes(dense.getInput()));
   ImageSizes result = asImage(loadedSizes(dense.getOutput()));
   result.back() = asImage(loadedSizes(dense.getFilter())).back();
@@ -102,6 +123,8 @@ bool hasPlainBounds(StridedSliceOp op) {
 StringRef whyGpuMisreadsMovement(Operation *op) {
   int64_t rank = loadedRank(op->getResult(0));
   if (isa<ConcatenationOp, PackOp>(op)) {
+    if (isa<ConcatenationOp>(op) && op->getNumOperands() == 1)
+      return "it joins only one tensor";
     auto isReadable = [](Value part) { return !isGpuConstant(part) || loadedRank(part) == 4; };
     return llvm::all_of(op->getOperands(), isReadable) ? "" : "a constant has fewer than 4 axes";
   }
@@ -126,6 +149,13 @@ std::string whyGpuMisreads(Operation *op) {
   for (Value tensor : tensorsOf(op))
     if (!isGpuConstant(tensor) && loadedRank(tensor) == 0)
       return "a scalar is computed";
+  if (llvm::any_of(tensorsOf(op), [](Value tensor) { return product(loadedSizes(tensor)) == 0; }))
+    return "a tensor is empty";
+  if (isa<DequantizeOp>(op) && isStored(op->getOperand(0)) && loadedRank(op->getResult(0)) != 4)
+    return "its constant has fewer than 4 axes";
+  if (auto leaky = dyn_cast<LeakyReluOp>(op);
+      leaky && (leaky.getAlpha() < 0 || leaky.getAlpha() > 1))
+    return "its slope is not between 0 and 1";
   if (auto prelu = dyn_cast<PreluOp>(op)) {
     Ints slopes = loadedSizes(prelu.getRhs());
     Ints input = loadedSizes(prelu.getLhs());

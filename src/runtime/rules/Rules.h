@@ -14,6 +14,10 @@ std::string whyXnnpackDeclines(Operation *op);
 std::string whyGpuDeclines(Operation *op);
 /// For an op that the delegate takes: why it then fails to build its graph, or builds a wrong one.
 std::string whyGpuMisreads(Operation *op);
+/// Whether the accelerator might take an op that is to stay on the CPU.
+bool mayReachGpu(Operation *op);
+/// Whether a result may get its memory only as the op runs. The GPU then refuses the subgraph.
+bool allocatesAsItRuns(Operation *op);
 
 std::string whyMicroRefuses(Operation *op);
 /// The part of that which goes by the op's name and element type alone.

@@ -15,7 +15,7 @@ import onnx
 
 from .case import Case
 from .graph import Graph
-from .oracle import F, mismatch
+from .oracle import BOOL, I32, I64, F, mismatch
 
 FAULTS = ("wrong", "unrunnable", "crash")
 TIME_LIMIT_S = 120
@@ -85,7 +85,12 @@ class Judge:
 
     def case(self, seed):
         graph = Graph(seed, self.runtimes[0], self.quantized)
-        return Case(graph, graph.outputs)
+        if self.runtimes != ["gpu"]:
+            return Case(graph, graph.outputs)
+        # Its Python interface reads no other tensors.
+        return Case(
+            graph, [v for v in graph.outputs if v.dtype in (F, I32, I64, BOOL) and 0 not in v.shape]
+        )
 
     def data(self, case):
         return (
