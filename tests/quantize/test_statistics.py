@@ -94,6 +94,18 @@ def test_a_file_of_version_1_still_opens(tmp_path):
         (lambda file: file["tensors"][1].update(channel_max=["a", "b"]), "malformed"),
         (lambda file: file["layers"][0]["sums"].pop(), "wrong number of sums"),
         (lambda file: file["tensors"][0].update(min=-1e200), "'min' is beyond float32"),
+        (lambda file: file["layers"][0].update(sums=["n/a", 1]), "'sums' is missing or malformed"),
+        (lambda file: file["layers"][0].update(sums=[1e300, 1]), "'sums' is beyond float32"),
+        (lambda file: file["layers"][0].update(patches="n/a"), "'patches' is missing"),
+        (lambda file: file["tensors"][0].update(max="n/a"), "'max' is missing"),
+        (lambda file: file["tensors"][0].pop("min"), "'min' is missing"),
+        (lambda file: file["tensors"][0].pop("bins"), "'bins' is missing"),
+        (lambda file: file["tensors"][0].update(name=[]), "'name' is missing"),
+        (lambda file: file["tensors"][0].update(lowest_peak="n/a"), "'lowest_peak' is missing"),
+        (lambda file: file["tensors"][0].update(bins=[[0, 1], [0, 1]]), "malformed"),
+        (lambda file: file["tensors"][1].update(channel_min="n/a"), "'channel_min' is missing"),
+        (lambda file: file["tensors"][1].update(channel_min=[99, 99]), "channels do not fit"),
+        (lambda file: file["tensors"][1].update(channel_min=[0], channel_max=[1]), "do not fit"),
     ],
 )
 def test_damaged_statistics_are_refused(tmp_path, change, message):

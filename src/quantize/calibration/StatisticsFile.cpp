@@ -90,38 +90,57 @@ double observed(double number, StringRef key) {
 
 /// A null stands for `otherwise`, an infinity.
 double observedIn(const json::Object &fields, StringRef key, double otherwise) {
-  std::optional<double> number = fields.getNumber(key);
-  return number ? observed(*number, key) : otherwise;
+  const json::Value *stored = fields.get(key);
+  if (stored && stored->getAsNull())
+    return otherwise;
+  return observed(present(fields.getNumber(key), key), key);
 }
 
 /// Where a file has no extremes for the channels, each may have had those of the whole tensor.
-void mergeChannels(ChannelExtremes &channels, const json::Object &fields, StringRef key,
-                   double ofTensor) {
-  std::vector<float> row(channels.lows.size(), static_cast<float>(ofTensor));
-  if (const json::Array *stored = fields.getArray(key); stored && stored->size() == row.size())
-    for (auto [value, number] : llvm::zip(row, *stored))
-      value = static_cast<float>(observed(present(number.getAsNumber(), key), key));
-  channels.add(row);
+void mergeChannels(ChannelExtremes &channels, const json::Value &entry, Range ofTensor) {
+  std::vector<float> lows(channels.lows.size(), static_cast<float>(ofTensor.low));
+  std::vector<float> highs(lows.size(), static_cast<float>(ofTensor.high));
+  if (entry.getAsObject()->get("channel_min") || entry.getAsObject()->get("channel_max")) {
+    auto rowOf = [&](StringRef key) {
+      std::vector<float> row;
+      for (const json::Value &number : arrayIn(entry, key))
+        row.push_back(static_cast<float>(observed(present(number.getAsNumber(), key), key)));
+      return row;
+    };
+    std::vector<float> least = rowOf("channel_min");
+    std::vector<float> greatest = rowOf("channel_max");
+    require(std::ranges::equal(least, greatest, std::less_equal()) &&
+                (lows.empty() || least.size() == lows.size()),
+            "the extremes of a tensor's channels do not fit it, or each other");
+    if (!lows.empty())
+      std::tie(lows, highs) = std::pair(std::move(least), std::move(greatest));
+  }
+  channels.add(lows);
+  channels.add(highs);
 }
 
 void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
   const json::Object *fields = entry.getAsObject();
   require(fields != nullptr, "a tensor's entry is malformed");
-  if (!fields->get("bins"))
+  present(fields->getString("name"), "name");
+  // A tensor that never held a value has only its name.
+  if (fields->size() == 1)
     return;
   std::map<Histogram::Bin, uint64_t> bins;
+  int64_t total = 0;
   for (const json::Value &pair : arrayIn(entry, "bins")) {
     const json::Array *parts = pair.getAsArray();
     require(parts && parts->size() == 2, "a bin is malformed");
     int64_t bin = present(parts->front().getAsInteger(), "bins");
     require(std::in_range<Histogram::Bin>(bin), "a bin lies beyond the extremes");
-    bins[static_cast<Histogram::Bin>(bin)] += present(parts->back().getAsUINT64(), "bins");
+    int64_t count = present(parts->back().getAsInteger(), "bins");
+    require(count >= 0 && bins.emplace(bin, count).second, "a bin is malformed");
+    total = checkedAdd(total, count);
   }
   Range extremes{observedIn(*fields, "min", -infinity), observedIn(*fields, "max", infinity)};
   require(!extremes.isEmpty(), "a minimum is above its maximum");
   statistics.histogram.merge(Histogram::fromBins(extremes, bins));
-  mergeChannels(statistics.channels, *fields, "channel_min", extremes.low);
-  mergeChannels(statistics.channels, *fields, "channel_max", extremes.high);
+  mergeChannels(statistics.channels, entry, extremes);
   if (fields->get("lowest_peak"))
     statistics.lowestPeak =
         std::min(statistics.lowestPeak, observedIn(*fields, "lowest_peak", -infinity));
@@ -129,9 +148,13 @@ void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
 
 PatchMean patchMeanFrom(const json::Value &entry, const Layer &layer) {
   PatchMean mean;
-  for (const json::Value &sum : arrayIn(entry, "sums"))
-    mean.sums.push_back(sum.getAsNumber().value_or(infinity));
+  const json::Array &sums = arrayIn(entry, "sums");
   mean.count = present(entry.getAsObject()->getInteger("patches"), "patches");
+  for (const json::Value &sum : sums) {
+    mean.sums.push_back(sum.getAsNull() ? infinity : present(sum.getAsNumber(), "sums"));
+    if (!sum.getAsNull() && mean.count > 0)
+      observed(mean.sums.back() / static_cast<double>(mean.count), "sums");
+  }
   require(mean.count >= 0 && std::ssize(mean.sums) == (mean.count == 0 ? 0 : layer.patchLength()),
           "a layer has the wrong number of sums");
   return mean;
