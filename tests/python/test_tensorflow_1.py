@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from graphkiln import lite
+from graphkiln import UnsupportedError, lite
 from harness import convert, graphkiln, load, op_counts, run
 from samples import FASHION
 
@@ -11,7 +11,7 @@ WEIGHTS = np.random.default_rng(0).uniform(-1, 1, (32, 64)).astype(np.float32)
 TENSORS = ("--input_arrays=x", "--output_arrays=y", "--input_shapes=1,32")
 
 
-def frozen_graph(path, fake_quantized):
+def frozen_graph(path, fake_quantized, last=tf.identity):
     def trained(value, low, high, **options):
         quantize = tf.quantization.fake_quant_with_min_max_args
         return quantize(value, low, high, **options) if fake_quantized else value
@@ -19,7 +19,7 @@ def frozen_graph(path, fake_quantized):
     with tf.Graph().as_default() as graph:
         x = tf.compat.v1.placeholder(tf.float32, [None, 32], name="x")
         weights = trained(tf.constant(WEIGHTS), -1, 1, narrow_range=True)
-        tf.identity(trained(x @ weights, -8, 8), name="y")
+        last(trained(x @ weights, -8, 8), name="y")
     path.write_bytes(graph.as_graph_def().SerializeToString())
     return path
 
@@ -81,12 +81,36 @@ def test_integer_inputs_have_the_given_mean_and_deviation(tmp_path, fake_quantiz
 
 
 @pytest.mark.parametrize(
+    ("fake_quantized", "last", "in_float"),
+    [(False, tf.identity, "FULLY_CONNECTED"), (True, tf.sin, "SIN"), (True, tf.identity, None)],
+)
+def test_the_int8_op_set_allows_no_float_op(tmp_path, fake_quantized, last, in_float):
+    graph, result = frozen_graph(tmp_path / "g.pb", fake_quantized, last), tmp_path / "m.tflite"
+    flags = ["--graph_def_file", graph, "--output_file", result, *TENSORS]
+    converter = lite.TFLiteConverter.from_frozen_graph(graph, ["x"], ["y"], {"x": [1, 32]})
+    converter.target_spec.supported_ops = [lite.OpsSet.TFLITE_BUILTINS_INT8]
+    if fake_quantized:
+        flags += ["--inference_input_type=INT8", "--mean_values=0", "--std_dev_values=127"]
+        converter.inference_input_type, converter.quantized_input_stats = tf.int8, {"x": (0, 127)}
+    done = graphkiln("tflite_convert", *flags, "--target_ops=TFLITE_BUILTINS_INT8", expect=None)
+    if in_float:
+        assert (done.returncode, result.exists()) == (1, False)
+        assert f"({in_float})" in done.stderr
+        with pytest.raises(UnsupportedError if fake_quantized else ValueError, match="integer"):
+            converter.convert()
+    else:
+        assert converter.convert() == result.read_bytes()
+        assert op_counts(result) == {"FULLY_CONNECTED": 1, "DEQUANTIZE": 1}
+
+
+@pytest.mark.parametrize(
     ("flags", "words"),
     [
         (("--default_ranges_min=0", "--default_ranges_max=6"), "made-up ranges"),
         (("--output_format=GRAPHVIZ_DOT",), "must be TFLITE"),
         (("--inference_type=INT8",), "--mean_values"),
         (("--quantize_to_float16",), "--post_training_quantize"),
+        (("--target_ops=TFLITE_BUILTINS_INT8", "--post_training_quantize"), "--calibration"),
         (("--input_shapes=1,2",), "for each of --input_arrays"),
         (("--graph_def_file=g.pb",), "give one of"),
     ],

@@ -25,7 +25,9 @@ std::vector<const FlagGroup *> tfliteConvertFlags() {
        {"input_shapes", Text, "1,2:3,4", "Their shapes"},
        {"output_arrays", Text, "A,B", "Output tensors"},
        {"allow_custom_ops", Switch, "", "Write unknown ops as custom ops"},
-       {"target_ops", Text, "A,B", "TFLITE_BUILTINS, and SELECT_TF_OPS to allow Flex ops"},
+       {"target_ops", Text, "A,B",
+        "TFLITE_BUILTINS; SELECT_TF_OPS to allow Flex ops; TFLITE_BUILTINS_INT8 to allow no float "
+        "op"},
        {"output_format", Text, "TFLITE", "No other format is written"}}};
   static const FlagGroup quantization{
       "Quantisation",
@@ -93,7 +95,8 @@ void translateSource(const Settings &given, Settings &result) {
     if (set == "SELECT_TF_OPS")
       result.add("allow-flex", "true");
     else if (set != "TFLITE_BUILTINS" && set != "TFLITE_BUILTINS_INT8")
-      usageError("--target_ops takes TFLITE_BUILTINS and SELECT_TF_OPS, not ", quote(set));
+      usageError("--target_ops takes TFLITE_BUILTINS, TFLITE_BUILTINS_INT8 and SELECT_TF_OPS, ",
+                 "not ", quote(set));
   }
 }
 
@@ -134,6 +137,13 @@ void translateQuantization(const Settings &given, Settings &result) {
   if (given.isOn("quantize_to_float16") && !shrinksWeights)
     usageError("--quantize_to_float16 needs --post_training_quantize");
   std::optional<std::string> outputType = integerTypeOf(given, "inference_type");
+  std::vector<std::string> opSets = itemsOf(given, "target_ops");
+  if (!opSets.empty() && llvm::all_equal(opSets) && opSets.front() == "TFLITE_BUILTINS_INT8") {
+    if (shrinksWeights && !outputType)
+      usageError("TFLITE_BUILTINS_INT8 needs integer activations, and so calibration data\n",
+                 "use `graphkiln convert --quantize int8 --integer-only --calibration DATA`");
+    result.add("integer-only", "true");
+  }
   if (outputType)
     result.add("output-type", *outputType);
   else if (shrinksWeights)

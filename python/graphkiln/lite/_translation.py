@@ -83,9 +83,10 @@ def quantization_options(
     options = _interface_options(converter)
     if inputs_have_scales:
         del options["input_type"]
+    integer_only = not ops & {OpsSet.TFLITE_BUILTINS, OpsSet.SELECT_TF_OPS}
     if optimizations and has_data and (has_bytes or _INT16 in ops):
         options["quantize"] = "int16" if _INT16 in ops else "int8"
-        options["integer_only"] = not ops & {OpsSet.TFLITE_BUILTINS, OpsSet.SELECT_TF_OPS}
+        options["integer_only"] = integer_only
         _check_bias_type(converter, options["quantize"])
         return options
     if has_data:
@@ -96,7 +97,9 @@ def quantization_options(
             "integer ops, inputs or outputs need `optimizations = [Optimize.DEFAULT]` and a "
             "`representative_dataset`, or a quantisation-aware model"
         )
-    if optimizations and "float16" in types and not has_bytes:
+    if integer_only and ops:
+        options["integer_only"] = True
+    elif optimizations and "float16" in types and not has_bytes:
         options["quantize"] = "fp16"
     elif optimizations and has_bytes and not has_trained_ranges():
         options["quantize"] = "dynamic"
