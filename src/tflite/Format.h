@@ -36,6 +36,8 @@ constexpr llvm::StringLiteral wideBlockScalesAttr = "lite.wide_block_scales";
 constexpr llvm::StringLiteral unnamedMetadataAttr = "lite.unnamed_metadata";
 /// On the module: bytes after the model that are no archive, and that nothing in it refers to.
 constexpr llvm::StringLiteral trailerAttr = "lite.trailer";
+/// On the module: it has custom ops, and a subgraph that only they can call has another number.
+constexpr llvm::StringLiteral renumberedAttr = "lite.renumbered";
 /// On the module: warnings about what a file written from it lacks, for whoever writes one.
 constexpr llvm::StringLiteral lossesAttr = "lite.losses";
 /// On an op: its version in the file that it came from, where that is higher than it needs.

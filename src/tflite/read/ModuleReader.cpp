@@ -81,9 +81,7 @@ void ModuleReader::readRemainingSubgraphs() {
     if (subgraphsRead.contains(index))
       continue;
     if (hasCustomOps && std::cmp_not_equal(module.getBody()->getOperations().size(), index))
-      noteLoss(
-          module,
-          "subgraphs get new numbers, which breaks any custom op that calls one by its number");
+      module->setAttr(renumberedAttr, mlir::UnitAttr::get(module.getContext()));
     readEntryPoints(wholeSubgraph(file, index));
   }
 }

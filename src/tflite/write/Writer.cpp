@@ -203,6 +203,9 @@ private:
 } // namespace
 
 FileImage serialize(ModuleOp module) {
+  if (module->hasAttr(renumberedAttr))
+    unsupported("a subgraph that no builtin op calls would get a new number, which breaks any ",
+                "custom op that calls it\nname a --signature to leave such subgraphs out");
   if (auto losses = module->getAttrOfType<mlir::ArrayAttr>(lossesAttr))
     for (StringRef message : losses.getAsValueRange<mlir::StringAttr>())
       warn(message.str());
