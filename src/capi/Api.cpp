@@ -9,8 +9,10 @@
 #include "driver/Run.h"
 #include "driver/Verify.h"
 #include "driver/Version.h"
+#include "support/InputWatch.h"
 #include "support/Job.h"
 #include "support/OutputFile.h"
+#include "support/Printable.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -41,6 +43,8 @@ struct graphkiln_job final : Job {
   std::string report;
   /// Its pieces point into the module, so the whole conversion is kept.
   std::unique_ptr<Conversion> result;
+  /// And some point into these.
+  WatchedInputs inputs;
 };
 
 namespace {
@@ -100,7 +104,8 @@ Source sourceOf(const graphkiln_job &job) {
 }
 
 void keepReport(graphkiln_job &job, llvm::json::Object report) {
-  job.report = text(llvm::json::Value(std::move(report)));
+  concludeInputs();
+  job.report = printable(text(llvm::json::Value(std::move(report))));
 }
 
 graphkiln_status runCommand(graphkiln_job *job, std::vector<const FlagGroup *> flags,
@@ -112,7 +117,8 @@ graphkiln_status runCommand(graphkiln_job *job, std::vector<const FlagGroup *> f
     job->warnings.clear();
     job->settings.check(flags);
     throwIfCancelled();
-    command(refuseOverwriting(sourceOf(*job), job->settings, flags));
+    job->inputs =
+        watchInputs([&] { command(refuseOverwriting(sourceOf(*job), job->settings, flags)); });
   });
 }
 
@@ -217,8 +223,11 @@ graphkiln_status graphkiln_copy_result(graphkiln_job *job, void *buffer, size_t 
     if (capacity < job->result->image.size())
       usageError("the result needs ", job->result->image.size(), " bytes, not ", capacity);
     char *next = static_cast<char *>(notNull(buffer, "buffer"));
-    for (const Bytes &piece : job->result->image.pieces)
-      next = llvm::copy(piece.str(), next);
+    auto copy = [&] {
+      for (const Bytes &piece : job->result->image.pieces)
+        next = llvm::copy(piece.str(), next);
+    };
+    watchInputs(copy, job->inputs);
   });
 }
 

@@ -109,6 +109,12 @@ ZipMember readMember(const Bytes &file, const Directory &directory, uint64_t ent
   return member;
 }
 
+/// The content of such a member is the path that it leads to.
+bool isSymbolicLink(const Bytes &file, uint64_t entry) {
+  constexpr unsigned unixLinkType = 0xa;
+  return numberAt<uint16_t>(file, entry + 40) >> 12U == unixLinkType;
+}
+
 } // namespace
 
 std::vector<ZipMember> listZip(const Bytes &file) {
@@ -117,7 +123,8 @@ std::vector<ZipMember> listZip(const Bytes &file) {
     refuse("it has no zip directory, so it may be truncated");
   std::vector<ZipMember> members;
   for (uint64_t entry : entriesOf(file, *directory))
-    members.push_back(readMember(file, *directory, entry));
+    if (!isSymbolicLink(file, entry))
+      members.push_back(readMember(file, *directory, entry));
   return members;
 }
 

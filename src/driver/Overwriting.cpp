@@ -1,5 +1,7 @@
 #include "driver/Overwriting.h"
 
+#include "support/System.h"
+
 namespace graphkiln {
 namespace {
 
@@ -13,10 +15,11 @@ void refuseIfOutput(const std::string &input, ArrayRef<std::string> outputs, Str
 
 void refuseSharedOutputs(ArrayRef<std::string> outputs) {
   std::set<std::filesystem::path> seen;
-  for (const std::string &output : outputs) {
+  for (auto [index, output] : llvm::enumerate(outputs)) {
     std::error_code error;
     auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(output, error), error);
-    if (!error && !std::filesystem::is_other(real, error) && !seen.insert(real).second)
+    if ((!error && !std::filesystem::is_other(real, error) && !seen.insert(real).second) ||
+        llvm::any_of(outputs.take_front(index), std::bind_front(isSameFile, output)))
       usageError("two outputs are both ", quote(output));
   }
 }

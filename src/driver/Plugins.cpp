@@ -1,10 +1,9 @@
 #include "driver/Plugins.h"
 
 #include "eval/CustomKernels.h"
+#include "support/System.h"
 
 #include "flatbuffers/flexbuffers.h"
-
-#include <dlfcn.h>
 
 namespace graphkiln {
 namespace {
@@ -172,13 +171,10 @@ void registerCustomOp(const graphkiln_op_builder &builder, std::shared_ptr<void>
 }
 
 void loadPlugin(const std::string &path) {
-  // A bare name would be looked for among the system's libraries.
-  void *handle = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!handle)
-    throwError(ErrorKind::File, text("cannot load the plugin ", quote(path), ": ", dlerror()));
-  Registry registry{{sizeof(graphkiln_registry), registerFromPlugin}, {handle, dlclose}};
+  SharedLibrary library(path, "the plugin");
+  Registry registry{{sizeof(graphkiln_registry), registerFromPlugin}, library.handle};
   auto *init =
-      reinterpret_cast<decltype(&graphkiln_plugin_init)>(dlsym(handle, "graphkiln_plugin_init"));
+      reinterpret_cast<decltype(&graphkiln_plugin_init)>(library.symbol("graphkiln_plugin_init"));
   require(init != nullptr, quote(path), " is no plugin: it lacks graphkiln_plugin_init");
   graphkiln_status status = init(&registry);
   if (registry.failure)

@@ -156,8 +156,7 @@ Source openFolder(const fs::path &folder) {
     model = latestVersion(versions);
   }
   if (model)
-    return {filesInFolder(fs::path(*model).parent_path()), fs::path(*model).filename(),
-            SourceFormat::SavedModel};
+    return {filesBeside(*model), fs::path(*model).filename(), SourceFormat::SavedModel};
   if (fs::exists(folder / "saved_model.cpb", error))
     unsupported(quote(folder.string()), " is a SavedModel in chunks, which is not supported");
   refuse(quote(folder.string()), " is a folder without a saved_model.pb", knownFormats);
@@ -180,9 +179,8 @@ Source openSource(const std::string &path) {
   if (!fs::exists(path, ignored))
     throwError(ErrorKind::File, text(quote(path), " does not exist"));
   fs::path file(path);
-  Source source = fs::is_directory(file, ignored)
-                      ? openFolder(file)
-                      : openFile(filesInFolder(file.parent_path()), file.filename());
+  Source source = fs::is_directory(file, ignored) ? openFolder(file)
+                                                  : openFile(filesBeside(path), file.filename());
   source.path = path;
   return source;
 }

@@ -1,6 +1,7 @@
 #include "support/Bytes.h"
 
 #include "support/Error.h"
+#include "support/InputWatch.h"
 #include "support/Job.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -10,8 +11,8 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <vector>
 
@@ -74,20 +75,26 @@ Bytes Bytes::mapFile(const std::string &path) {
   if (file < 0)
     cannotRead(path, std::strerror(errno));
   llvm::scope_exit closeFile([&] { close(file); });
-  struct stat status{};
-  if (fstat(file, &status) != 0)
-    cannotRead(path, std::strerror(errno));
-  if (!S_ISREG(status.st_mode))
-    cannotRead(path, S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
-  auto size = static_cast<size_t>(status.st_size);
+  std::optional<FileStamp> stamp = FileStamp::of(file);
+  if (!stamp) {
+    std::error_code ignored;
+    cannotRead(path, std::filesystem::is_directory(path, ignored) ? "it is a folder"
+                                                                  : "it is not a regular file");
+  }
+  size_t size = stamp->size;
   if (size == 0)
-    return {};
+    return {watchMapping(path, *stamp, {}), {}};
   // The file goes over a longer anonymous mapping, so that the padding is readable here too.
   size_t reserved = size + readablePadding;
   void *memory = mmap(nullptr, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
     cannotRead(path, std::strerror(errno));
-  Bytes result(ownMapping(memory, reserved), {static_cast<char *>(memory), size});
+  struct Mapping {
+    std::shared_ptr<const void> pages, watch;
+  };
+  StringRef range(static_cast<char *>(memory), size);
+  Mapping mapping{ownMapping(memory, reserved), watchMapping(path, *stamp, range)};
+  Bytes result(std::make_shared<Mapping>(std::move(mapping)), range);
   if (mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED)
     cannotRead(path, std::strerror(errno));
   result.mapped = true;

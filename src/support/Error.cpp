@@ -1,5 +1,7 @@
 #include "support/Error.h"
 
+#include "support/Printable.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 
@@ -29,7 +31,7 @@ std::string withShortLines(StringRef message) {
 } // namespace
 
 Error::Error(ErrorKind kind, const std::string &message)
-    : std::runtime_error(withShortLines(message)), errorKind(kind) {}
+    : std::runtime_error(printable(withShortLines(message))), errorKind(kind) {}
 
 Error Error::within(StringRef context) const {
   // Deep in nested calls, the innermost places say the most.

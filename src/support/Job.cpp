@@ -1,6 +1,7 @@
 #include "support/Job.h"
 
 #include "support/Error.h"
+#include "support/Printable.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -20,12 +21,13 @@ Job &currentJob() {
 }
 
 void warn(const std::string &message) {
+  std::string shown = printable(message);
   Job &job = currentJob();
   std::scoped_lock lock(job.mutex);
-  if (llvm::is_contained(job.warnings, message))
+  if (llvm::is_contained(job.warnings, shown))
     return;
-  job.warnings.push_back(message);
-  job.onWarning(message);
+  job.warnings.push_back(shown);
+  job.onWarning(shown);
 }
 
 void reportProgress(StringRef activity, int64_t done, int64_t total) {

@@ -16,20 +16,50 @@ std::optional<std::string> normalized(StringRef path) {
   return normal.generic_string();
 }
 
+bool liesIn(const fs::path &folder, const fs::path &file) {
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+/// Hugging Face's cache has links in `snapshots`, and their content in `blobs` further up.
+bool isBlobOfSnapshot(const fs::path &folder, const fs::path &file) {
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path())
+    if (fs::path repository = above.parent_path(); above.filename() == "snapshots")
+      if (liesIn(repository / "blobs", file) || liesIn(repository.parent_path() / "blobs", file))
+        return true;
+  return false;
+}
+
 class FolderFiles final : public ModelFiles {
 public:
-  explicit FolderFiles(std::string folder) : folder(std::move(folder)) {}
+  explicit FolderFiles(const fs::path &mainFile) : folder(mainFile.parent_path()) {
+    std::error_code ignored;
+    realFolder = fs::canonical(folder / ".", ignored);
+    realMainFile = fs::canonical(mainFile, ignored);
+  }
   std::string describe(StringRef path) const override { return folder / path.str(); }
   std::optional<std::string> pathOnDisk(StringRef path) const override { return describe(path); }
 
 private:
   bool has(const std::string &path) const override {
-    std::error_code ignored;
-    return fs::exists(folder / path, ignored);
+    std::error_code error;
+    if (!fs::exists(folder / path, error))
+      return false;
+    require(belongs(path, fs::canonical(folder / path, error)), "the model refers to ", quote(path),
+            ", a link that leads outside its folder\nif that is meant, put a copy in its place");
+    return true;
   }
   Bytes load(const std::string &path) const override { return Bytes::mapFile(folder / path); }
 
+  bool belongs(const std::string &path, const fs::path &target) const {
+    fs::path home = realMainFile.parent_path();
+    return liesIn(realFolder, target) || target == realMainFile || target == home / path ||
+           (home.filename() == "blobs" && target.parent_path() == home) ||
+           isBlobOfSnapshot(realFolder, target);
+  }
+
   fs::path folder;
+  /// Without links.
+  fs::path realFolder, realMainFile;
 };
 
 class MemoryFiles final : public ModelFiles {
@@ -88,8 +118,8 @@ Bytes ModelFiles::read(StringRef path) const {
   return content;
 }
 
-std::unique_ptr<ModelFiles> filesInFolder(std::string folder) {
-  return std::make_unique<FolderFiles>(std::move(folder));
+std::unique_ptr<ModelFiles> filesBeside(const std::string &mainFile) {
+  return std::make_unique<FolderFiles>(mainFile);
 }
 
 std::unique_ptr<ModelFiles> filesInMemory(std::string label, std::map<std::string, Bytes> files) {

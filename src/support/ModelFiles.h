@@ -26,7 +26,9 @@ protected:
   virtual Bytes load(const std::string &path) const = 0;
 };
 
-std::unique_ptr<ModelFiles> filesInFolder(std::string folder);
+/// The folder of `mainFile`. A symbolic link must not bring other files into a result, so one that
+/// leads outside is refused, unless the whole model consists of links to one place.
+std::unique_ptr<ModelFiles> filesBeside(const std::string &mainFile);
 /// `label` stands for their folder in messages.
 std::unique_ptr<ModelFiles> filesInMemory(std::string label, std::map<std::string, Bytes> files);
 /// `inner`, but `watch` is first told each path that is asked about or read, and may throw.

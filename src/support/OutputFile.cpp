@@ -1,68 +1,50 @@
 #include "support/OutputFile.h"
 
-#include "support/Error.h"
+#include "support/InputWatch.h"
 #include "support/Job.h"
+#include "support/StagedFile.h"
+#include "support/System.h"
 
-#include <atomic>
-#include <cstring>
-#include <deque>
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
 #include <utility>
 
 namespace graphkiln {
-
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Tries `create` with unused names beside `destination`. Empty if it fails for another reason.
-std::string claimTemporaryName(const fs::path &destination,
-                               function_ref<bool(const char *)> create) {
-  static std::atomic<unsigned> serial = 0;
-  while (true) {
-    std::string name =
-        destination.parent_path() / text(".graphkiln-", getpid(), '-', serial++, ".tmp");
-    if (create(name.c_str()))
-      return name;
-    if (errno != EEXIST)
-      return {};
-  }
-}
-
-/// A file without a name leaves nothing behind even if the process is killed.
-int openNameless(const fs::path &folder) {
-  if (access("/proc/self/fd", F_OK) != 0)
-    return -1;
-  return open(folder.empty() ? "." : folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
-}
+using StagedFiles = std::vector<std::unique_ptr<StagedFile>>;
+/// Those of the innermost `writeTogether`.
+thread_local StagedFiles *waitingFiles = nullptr;
 
 } // namespace
 
-OutputFile::OutputFile(std::string path) : path(std::move(path)) {
-  fs::path target = this->path;
-  std::error_code ignored;
-  fs::file_status status = fs::status(target, ignored);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file = open(target.c_str(), O_WRONLY | O_CLOEXEC);
+OutputFile::OutputFile(std::string name, Durability durability)
+    : path(std::move(name)), durability(durability) {
+  std::error_code error;
+  bool exists = fs::exists(path, error);
+  // Where the path leads, so that a symbolic link stays one. An open file may have no name.
+  fs::path destination = exists ? fs::canonical(path, error) : fs::path(path);
+  if (leadsTo(path, Stream::Output)) {
+    file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !fs::is_regular_file(destination, error)) {
+    file = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
   } else {
-    destination = fs::exists(status) ? fs::canonical(target, ignored) : target;
-    file = openNameless(fs::path(destination).parent_path());
-    if (file < 0)
-      temporaryPath = claimTemporaryName(destination, [&](const char *name) {
-        return (file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
-      });
+    staged = std::make_unique<StagedFile>(path, destination);
+    file = staged->create();
   }
   if (file < 0)
-    fail();
+    cannotWrite(path);
 }
 
 OutputFile::~OutputFile() {
   if (file >= 0)
     close(file);
-  if (!temporaryPath.empty())
-    unlink(temporaryPath.c_str());
 }
 
 void OutputFile::write(StringRef content) {
@@ -79,55 +61,67 @@ void OutputFile::write(StringRef content) {
 void OutputFile::commit() {
   writeThrough(pending);
   pending.clear();
+  // Some file systems have nothing to sync with.
+  if (isSynced() && fsync(file) != 0 && errno != EINVAL)
+    cannotWrite(path);
   throwIfCancelled();
-  if (!destination.empty() && temporaryPath.empty()) {
-    std::string handle = text("/proc/self/fd/", file);
-    temporaryPath = claimTemporaryName(destination, [&](const char *name) {
-      return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-    });
-    if (temporaryPath.empty())
-      fail();
-  }
-  if (close(std::exchange(file, -1)) != 0)
-    fail();
-  if (!temporaryPath.empty() && rename(temporaryPath.c_str(), destination.c_str()) != 0)
-    fail();
-  temporaryPath.clear();
+  requireInputsUnchanged();
+  if ((staged && !staged->keep(file)) || close(std::exchange(file, -1)) != 0)
+    cannotWrite(path);
+  if (staged)
+    writeTogether([&] { waitingFiles->push_back(std::move(staged)); });
 }
 
 void OutputFile::writeThrough(StringRef content) {
-  constexpr size_t betweenCancelChecks = 64 << 20;
+  constexpr size_t stepBytes = 4 << 20;
+  // What goes into a pipe cannot be taken back.
+  if (!staged && written == 0)
+    requireInputsUnchanged();
   while (!content.empty()) {
     throwIfCancelled();
-    ssize_t written = ::write(file, content.data(), std::min(content.size(), betweenCancelChecks));
-    if (written < 0 && errno != EINTR)
-      fail();
-    content = content.drop_front(std::max<ssize_t>(written, 0));
+    StringRef step = content.take_front(stepBytes - written % stepBytes);
+    ssize_t count = ::write(file, step.data(), step.size());
+    if (count < 0 && errno != EINTR)
+      cannotWrite(path);
+    if (count <= 0)
+      continue;
+    content = content.drop_front(count);
+    written += count;
+    // The disk works while we do, which leaves little for `commit` to wait for.
+    if (isSynced() && written % stepBytes == 0)
+      sync_file_range(file, static_cast<off_t>(written - stepBytes), stepBytes,
+                      SYNC_FILE_RANGE_WRITE);
   }
 }
 
-void OutputFile::fail() const {
-  StringRef why = std::strerror(errno);
-  throwError(ErrorKind::File, text("cannot write ", quote(path), ": ", why));
-}
-
-void writeFile(const std::string &path, StringRef content) {
-  OutputFile file(path);
+void writeFile(const std::string &path, StringRef content, Durability durability) {
+  OutputFile file(path, durability);
   file.write(content);
   file.commit();
 }
 
-void writeSideFiles(ArrayRef<SideFile> files, function_ref<void()> writeMainResult) {
-  std::deque<OutputFile> written;
-  for (const SideFile &file : files) {
-    if (file.makesFolder)
-      createParentFolder(file.path);
-    written.emplace_back(file.path).write(file.content);
+void writeTogether(function_ref<void()> write) {
+  StagedFiles files;
+  {
+    llvm::SaveAndRestore collect(waitingFiles, &files);
+    write();
   }
-  if (writeMainResult)
-    writeMainResult();
-  for (OutputFile &file : written)
-    file.commit();
+  if (waitingFiles)
+    llvm::move(files, std::back_inserter(*waitingFiles));
+  else
+    StagedFile::replace(files);
+}
+
+void writeSideFiles(ArrayRef<SideFile> files, function_ref<void()> writeMainResult) {
+  writeTogether([&] {
+    for (const SideFile &file : files) {
+      if (file.makesFolder)
+        createParentFolder(file.path);
+      writeFile(file.path, file.content);
+    }
+    if (writeMainResult)
+      writeMainResult();
+  });
 }
 
 void createParentFolder(const std::string &path) {

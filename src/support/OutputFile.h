@@ -2,15 +2,24 @@
 
 #include "support/Text.h"
 
+#include <memory>
 #include <vector>
 
 namespace graphkiln {
 
-/// A file that appears whole or not at all: it gets its name only from `commit`.
-/// A device or pipe, which cannot be replaced, is written directly.
+class StagedFile;
+
+enum class Durability : uint8_t {
+  Synced,    ///< The content is on the disk before it has its name.
+  Disposable ///< For a cache, whose readers notice what a power cut has damaged.
+};
+
+/// A file that appears whole or not at all: it gets its name only from `commit`, and only if no
+/// input has changed. A device, a pipe or the standard output cannot be replaced, and is written
+/// directly.
 class OutputFile {
 public:
-  explicit OutputFile(std::string path);
+  explicit OutputFile(std::string name, Durability durability = Durability::Synced);
   OutputFile(const OutputFile &) = delete;
   OutputFile &operator=(const OutputFile &) = delete;
   ~OutputFile();
@@ -20,17 +29,23 @@ public:
 
 private:
   void writeThrough(StringRef content);
-  [[noreturn]] void fail() const;
+  bool isSynced() const { return staged && durability == Durability::Synced; }
 
   std::string path;
-  /// Where `path` leads, so that a symbolic link stays one.
-  std::string destination;
-  std::string temporaryPath;
+  Durability durability;
+  /// Null for what is written directly.
+  std::unique_ptr<StagedFile> staged;
   std::string pending;
+  uint64_t written = 0;
   int file = -1;
 };
 
-void writeFile(const std::string &path, StringRef content);
+void writeFile(const std::string &path, StringRef content,
+               Durability durability = Durability::Synced);
+
+/// The files that `write` commits take their names when it has returned, or when an enclosing call
+/// does: all of them, or none.
+void writeTogether(function_ref<void()> write);
 
 /// A file that a command writes besides its main result.
 struct SideFile {

@@ -1,5 +1,7 @@
 #include "support/Text.h"
 
+#include "support/Printable.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
 
@@ -22,7 +24,7 @@ std::string quote(StringRef name) {
     else
       result += static_cast<char>(c);
   }
-  return result + (name.size() > longest ? "...'" : "'");
+  return printable(result) + (name.size() > longest ? "...'" : "'");
 }
 
 std::string quoteList(ArrayRef<std::string> names, size_t most) {

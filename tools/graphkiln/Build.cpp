@@ -8,10 +8,9 @@
 #include "driver/build/Worker.h"
 #include "driver/build/WorkerPool.h"
 #include "support/Parallel.h"
+#include "support/System.h"
 
 #include "llvm/Support/Format.h"
-
-#include <unistd.h>
 
 namespace graphkiln::cli {
 namespace {
@@ -52,8 +51,7 @@ uint64_t cacheLimit(const Settings &settings) {
 }
 
 uint64_t memoryLimit(const Settings &settings) {
-  uint64_t installed = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return settings.byteCount("memory-limit").value_or(installed / 10 * 9);
+  return settings.byteCount("memory-limit").value_or(installedMemory() / 10 * 9);
 }
 
 build::PoolOptions poolOptions(const Settings &settings) {
@@ -77,6 +75,9 @@ std::vector<Task> chosenTasks(const Settings &settings) {
     std::erase_if(tasks, [&](const Task &task) {
       return !llvm::is_contained(settings.all("only"), task.name);
     });
+  for (const Task &task : tasks)
+    if (leadsTo(task.output, Stream::Output) || leadsTo(task.output, Stream::Error))
+      usageError("the output ", quote(task.name), " is where the build prints its messages");
   for (Task &task : tasks)
     if (settings.isOn("stats") && !task.settings.has("stats"))
       task.settings.add("stats", "true");

@@ -1,10 +1,12 @@
 #include "Command.h"
 
-#include <cerrno>
-#include <unistd.h>
+#include "support/Printable.h"
+#include "support/System.h"
 
 namespace graphkiln::cli {
 namespace {
+
+Stream resultStream = Stream::Output;
 
 std::vector<const Command *> &registry() {
   static std::vector<const Command *> commands;
@@ -35,15 +37,28 @@ std::string requiredSetting(const Settings &settings, StringRef name) {
   return *value;
 }
 
-void print(StringRef content) {
-  while (!content.empty()) {
-    ssize_t written = write(STDOUT_FILENO, content.data(), content.size());
-    if (written < 0 && errno == EPIPE)
-      return;
-    if (written < 0 && errno != EINTR)
-      throwError(ErrorKind::File, text("cannot write the standard output: ", std::strerror(errno)));
-    content = content.drop_front(std::max<ssize_t>(written, 0));
+void keepOutputsApart(const Command &command, const Settings &settings) {
+  for (const FlagGroup *group : command.flags()) {
+    for (const Flag &flag : group->flags) {
+      if (flag.kind != FlagKind::OutputPath)
+        continue;
+      for (const std::string &path : settings.all(flag.name)) {
+        if (StringRef(flag.name).starts_with("output") && leadsTo(path, Stream::Error))
+          usageError("the output ", quote(path), " is also the standard error, ",
+                     "whose messages would damage it");
+        if (leadsTo(path, Stream::Output))
+          resultStream = Stream::Error;
+      }
+    }
   }
 }
+
+void print(StringRef content) {
+  std::error_code error = writeTo(resultStream, printable(content));
+  if (error && error != std::errc::broken_pipe && resultStream == Stream::Output)
+    throwError(ErrorKind::File, text("cannot write the standard output: ", error.message()));
+}
+
+void printToStandardError(StringRef content) { writeTo(Stream::Error, printable(content)); }
 
 } // namespace graphkiln::cli

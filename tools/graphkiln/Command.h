@@ -31,7 +31,10 @@ std::vector<const Command *> allCommands();
 
 /// The value of a flag without which the command cannot run.
 std::string requiredSetting(const Settings &settings, StringRef name);
-/// Writes to standard output. A closed pipe is no error.
+/// If the command is to write a file to the standard output, `print` gives way to it.
+void keepOutputsApart(const Command &command, const Settings &settings);
+/// Writes to standard output, with control characters escaped. A closed pipe is no error.
 void print(StringRef content);
+void printToStandardError(StringRef content);
 
 } // namespace graphkiln::cli

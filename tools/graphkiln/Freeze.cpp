@@ -51,7 +51,8 @@ llvm::json::Array describePorts(ArrayRef<tf::Port> ports, StringRef label, Summa
     described.push_back(
         llvm::json::Object{{"name", jsonText(port.key)}, {"tensor", jsonText(port.tensor)}});
     bool isRenamed = port.tensor != port.key && port.tensor != port.key + ":0";
-    summary.emplace_back(label, port.tensor + (isRenamed ? " for " + quote(port.key) : ""));
+    summary.emplace_back(label, text(StringRef(quote(port.tensor)).drop_front().drop_back(),
+                                     isRenamed ? " for " + quote(port.key) : ""));
   }
   return described;
 }

@@ -3,6 +3,8 @@
 #include "Command.h"
 #include "Terminal.h"
 #include "driver/Version.h"
+#include "support/InputWatch.h"
+#include "support/System.h"
 
 #include <CLI/CLI.hpp>
 
@@ -64,9 +66,14 @@ int run(int argc, char **argv) {
         app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
     usageError(error.what(), "\nsee `graphkiln ", command, "--help`");
   }
-  for (const Command *command : allCommands())
-    if (app.got_subcommand(command->name))
-      return command->run(settings);
+  for (const Command *command : allCommands()) {
+    if (!app.got_subcommand(command->name))
+      continue;
+    keepOutputsApart(*command, settings);
+    int exitCode = 0;
+    watchInputs([&] { exitCode = command->run(settings); });
+    return exitCode;
+  }
   usageError("a command is required\nsee `graphkiln --help`");
 }
 
@@ -81,7 +88,7 @@ int main(int argc, char **argv) {
     return cli::run(argc, argv);
   } catch (const Error &error) {
     job.printError(error.what());
-    job.reraiseSignal();
+    reraiseInterrupt();
     return error.kind() == ErrorKind::Usage ? cli::usageExit : cli::failureExit;
   } catch (const std::bad_alloc &) {
     job.printError("not enough memory");

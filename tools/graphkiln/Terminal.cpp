@@ -1,34 +1,16 @@
 #include "Terminal.h"
 
-#include <atomic>
-#include <csignal>
-#include <cstdio>
-#include <unistd.h>
+#include "Command.h"
+#include "support/Printable.h"
+#include "support/System.h"
 
 namespace graphkiln::cli {
-namespace {
 
 using namespace std::chrono_literals;
 
-std::atomic<int> caughtSignal = 0;
-
-void printToStandardError(const std::string &content) { std::fputs(content.c_str(), stderr); }
-
-} // namespace
-
 TerminalJob::TerminalJob() : nextProgress(std::chrono::steady_clock::now() + 500ms) {
-  // The first signal lets the work unwind and remove its temporary files; a second ends it at once.
-  struct sigaction action{};
-  action.sa_handler = [](int number) { caughtSignal = number; };
-  action.sa_flags = SA_RESETHAND;
-  for (int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited{};
-    sigaction(number, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN)
-      sigaction(number, &action, nullptr);
-  }
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  // The work can then unwind, and remove its temporary files.
+  catchInterrupts();
 }
 
 TerminalJob::~TerminalJob() { clearProgress(); }
@@ -40,11 +22,11 @@ void TerminalJob::onProgress(StringRef activity, int64_t done, int64_t total) {
   auto now = std::chrono::steady_clock::now();
   if (total > 0 && done >= total) {
     clearProgress();
-  } else if (now >= nextProgress && isatty(STDERR_FILENO) != 0) {
+  } else if (now >= nextProgress && isTerminal(Stream::Error)) {
     nextProgress = now + 100ms;
     showsProgress = true;
-    printToStandardError(
-        text("\r", activity, ' ', done, total > 0 ? text('/', total) : "", "\x1b[K"));
+    writeTo(Stream::Error, text("\r", printable(activity), ' ', done,
+                                total > 0 ? text('/', total) : "", "\x1b[K"));
   }
 }
 
@@ -54,12 +36,7 @@ void TerminalJob::onPhase(const PhaseRecord &phase) {
     phaseListener(phase);
 }
 
-bool TerminalJob::isCancelled() { return caughtSignal != 0; }
-
-void TerminalJob::reraiseSignal() {
-  if (caughtSignal != 0)
-    std::raise(caughtSignal);
-}
+bool TerminalJob::isCancelled() { return wasInterrupted(); }
 
 void TerminalJob::printMessage(StringRef label, StringRef message) {
   clearProgress();
@@ -68,7 +45,7 @@ void TerminalJob::printMessage(StringRef label, StringRef message) {
 
 void TerminalJob::clearProgress() {
   if (std::exchange(showsProgress, false))
-    printToStandardError("\r\x1b[K");
+    writeTo(Stream::Error, "\r\x1b[K");
 }
 
 TerminalJob &terminal() {

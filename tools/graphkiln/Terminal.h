@@ -19,9 +19,6 @@ public:
   bool isCancelled() override;
 
   void printError(StringRef message);
-  /// Ends the process by the signal that cancelled it, as a shell expects. Returns if there was
-  /// none.
-  void reraiseSignal();
 
   std::function<void(const PhaseRecord &)> phaseListener;
 

@@ -3,7 +3,9 @@
 #include "Command.h"
 #include "Terminal.h"
 #include "driver/Describe.h"
+#include "support/InputWatch.h"
 #include "support/OutputFile.h"
+#include "support/Printable.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -28,33 +30,41 @@ void traced(const Settings &settings, StringRef name, function_ref<void(Trace &)
 
   auto start = std::chrono::steady_clock::now();
   std::optional<Error> failure;
-  try {
-    work(trace);
-  } catch (const Error &error) {
-    // The fault may be the trace's own path.
-    if (error.kind() == ErrorKind::Usage)
-      throw;
-    failure = error;
-  }
-  llvm::json::Object event =
-      toEvent({name.str(), start, std::chrono::steady_clock::now(), failure.has_value()});
-  if (failure)
-    event["error"] = jsonText(failure->what());
-  trace.add(std::move(event));
-  if (file) {
-    file->write(trace.asChromeTrace());
-    file->commit();
-  }
+  auto workAndWrite = [&] {
+    try {
+      watchInputs([&] { work(trace); });
+    } catch (const Error &error) {
+      // The fault may be the trace's own path.
+      if (error.kind() == ErrorKind::Usage)
+        throw;
+      failure = error;
+    }
+    llvm::json::Object event =
+        toEvent({name.str(), start, std::chrono::steady_clock::now(), failure.has_value()});
+    if (failure)
+      event["error"] = jsonText(failure->what());
+    trace.add(std::move(event));
+    if (file) {
+      file->write(printable(trace.asChromeTrace()));
+      file->commit();
+    }
+  };
+  // A trace that cannot be written must not leave the model replaced.
+  if (file)
+    writeTogether(workAndWrite);
+  else
+    workAndWrite();
   if (failure)
     throw Error(*failure);
 }
 
 void printResult(const Settings &settings, llvm::json::Value asJson, StringRef forPeople) {
+  concludeInputs();
   bool streamsEvents = settings.isOn("events");
   if (settings.isOn("json"))
     print(llvm::formatv(streamsEvents ? "{0}\n" : "{0:2}\n", asJson).str());
   else if (streamsEvents)
-    std::fputs(forPeople.str().c_str(), stderr);
+    printToStandardError(forPeople);
   else
     print(forPeople);
 }

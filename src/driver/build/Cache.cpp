@@ -4,12 +4,10 @@
 #include "driver/build/Cache.h"
 
 #include "support/Error.h"
+#include "support/InputWatch.h"
 #include "support/Job.h"
 #include "support/OutputFile.h"
-
-#include <fcntl.h>
-#include <thread>
-#include <unistd.h>
+#include "support/System.h"
 
 namespace graphkiln::build {
 namespace {
@@ -41,10 +39,16 @@ std::vector<StoredFile> filesIn(const fs::path &folder) {
   return files;
 }
 
+/// Without the entry's path, which would make each warning a different one.
+StringRef reasonOf(const Error &error) {
+  StringRef line = StringRef(error.what()).split('\n').first;
+  return line.starts_with("cannot write") ? line.rsplit(": ").second : line;
+}
+
 } // namespace
 
 fs::path Cache::defaultFolder() {
-  auto variable = [](const char *name) { return fs::path(StringRef(std::getenv(name)).str()); };
+  auto variable = [](const char *name) { return fs::path(environmentVariable(name)); };
   if (!variable("GRAPHKILN_CACHE_DIR").empty())
     return variable("GRAPHKILN_CACHE_DIR");
   if (variable("XDG_CACHE_HOME").is_absolute())
@@ -71,7 +75,9 @@ std::optional<Bytes> Cache::Entry::read(size_t blob) const {
 
 std::optional<Cache::Entry> Cache::find(const Digest &key) const {
   try {
-    Bytes file = Bytes::mapFile(entries / key);
+    Bytes file;
+    // An entry is no input: its digests vouch for it, and its time is about to change.
+    watchInputs([&] { file = Bytes::mapFile(entries / key); });
     StringRef rest = file.str();
     if (!rest.consume_front(formatLine))
       return std::nullopt;
@@ -117,7 +123,7 @@ void Cache::store(const Digest &key, json::Object facts, ArrayRef<std::vector<By
       text(json::Value(json::Object{{"facts", std::move(facts)}, {"blobs", std::move(listing)}}));
   try {
     createFolders();
-    OutputFile file(entries / key);
+    OutputFile file(entries / key, Durability::Disposable);
     file.write(text(formatLine, digestOf(key + header), '\n', header, '\n'));
     for (const std::vector<Bytes> &pieces : blobs) {
       for (const Bytes &piece : pieces) {
@@ -129,25 +135,15 @@ void Cache::store(const Digest &key, json::Object facts, ArrayRef<std::vector<By
   } catch (const Error &error) {
     if (error.kind() != ErrorKind::File)
       throw;
-    warn(text("the result was not cached: ", StringRef(error.what()).rsplit(": ").second));
+    warn(text("the result was not cached: ", reasonOf(error)));
   }
 }
 
 std::shared_ptr<const void> Cache::lock(const Digest &key) const {
   createFolders();
-  int file = open(lockFile.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0)
-    return nullptr;
-  std::shared_ptr<const void> held(nullptr, [file](const void *) { close(file); });
   // One byte of a single file stands for each key, so that no lock files pile up.
   constexpr size_t offsetDigits = 15;
-  struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
-  range.l_start = std::stoll(key.substr(0, offsetDigits), nullptr, 16);
-  while (fcntl(file, F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES)) {
-    throwIfCancelled();
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return held;
+  return lockByte(lockFile, std::stoll(key.substr(0, offsetDigits), nullptr, 16));
 }
 
 Cache::Usage Cache::usage() const {

@@ -20,19 +20,21 @@ bool restore(const Cache &cache, const Cache::Entry &entry, const std::string &o
       paths.push_back(llvm::fromHex(path.getAsString().value_or("")));
   if (paths.size() != entry.blobCount() || !entry.facts().getObject("report"))
     return false;
-  std::vector<std::unique_ptr<OutputFile>> files;
+  std::vector<std::pair<std::string, Bytes>> files;
   for (auto [blob, path] : llvm::enumerate(paths)) {
     if (cache.files().of(path) == entry.digest(blob))
       continue;
     std::optional<Bytes> content = entry.read(blob);
     if (!content)
       return false;
-    createParentFolder(path);
-    files.push_back(std::make_unique<OutputFile>(path));
-    files.back()->write(content->str());
+    files.emplace_back(path, *content);
   }
-  for (const std::unique_ptr<OutputFile> &file : files)
-    file->commit();
+  writeTogether([&] {
+    for (const auto &[path, content] : llvm::reverse(files)) {
+      createParentFolder(path);
+      writeFile(path, content.str());
+    }
+  });
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include "driver/build/CachedWork.h"
 
 #include "driver/Conversion.h"
+#include "support/System.h"
 
 namespace graphkiln::build {
 
@@ -73,7 +74,7 @@ void CachedWork::store(json::Object facts, ArrayRef<std::vector<Bytes>> blobs) c
 }
 
 Digest CachedWork::requestKey() const {
-  std::string key = text(kind, cache.files().of("/proc/self/exe"), files->digest(source.mainFile));
+  std::string key = text(kind, cache.files().of(ownProgram), files->digest(source.mainFile));
   for (const FlagGroup *group : convertFlags()) {
     for (const Flag &flag : group->flags) {
       if (llvm::is_contained(idleFlags, flag.name))

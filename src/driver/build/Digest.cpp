@@ -1,13 +1,13 @@
 #include "driver/build/Digest.h"
 
 #include "support/Error.h"
+#include "support/InputWatch.h"
 #include "support/OutputFile.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/xxhash.h"
 
 #include <fstream>
-#include <sys/stat.h>
 
 namespace graphkiln::build {
 namespace {
@@ -22,11 +22,11 @@ Digest hashOf(StringRef content) {
               llvm::format_hex_no_prefix(hash.low64, 16));
 }
 
-/// A file that has only just changed could change again without its times showing it.
-bool hasSettled(const struct stat &status) {
-  constexpr time_t coarsestTickSeconds = 2;
-  return std::max(status.st_mtim.tv_sec, status.st_ctim.tv_sec) + coarsestTickSeconds <
-         time(nullptr);
+/// The file need hold still only this long: it may be an output that is about to be replaced.
+Digest digestOfFile(const fs::path &path) {
+  Digest digest;
+  watchInputs([&] { digest = digestOf(Bytes::mapFile(path)); });
+  return digest;
 }
 
 } // namespace
@@ -72,22 +72,24 @@ Digest FileDigests::of(const fs::path &path) const {
 }
 
 Digest FileDigests::ofFile(const fs::path &path) const {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+  std::optional<FileStamp> stamp = FileStamp::of(path);
+  if (!stamp)
     return absent;
-  if (folder.empty() || !hasSettled(status))
-    return digestOf(Bytes::mapFile(path));
+  if (folder.empty() || !stamp->hasSettled())
+    return digestOfFile(path);
 
-  Digest identity = hashOf(text(status.st_dev, ' ', status.st_ino, ' ', status.st_size, ' ',
-                                status.st_mtim.tv_sec, '.', status.st_mtim.tv_nsec, ' ',
-                                status.st_ctim.tv_sec, '.', status.st_ctim.tv_nsec));
+  Digest identity = hashOf(text(stamp->device, ' ', stamp->inode, ' ', stamp->size, ' ',
+                                stamp->modified, ' ', stamp->changed));
   Digest digest;
   Digest check;
   if (std::ifstream(folder / identity) >> digest >> check && check == hashOf(identity + digest))
     return digest;
-  digest = digestOf(Bytes::mapFile(path));
+  digest = digestOfFile(path);
+  if (FileStamp::of(path) != stamp)
+    return digest;
   try {
-    writeFile(folder / identity, text(digest, ' ', hashOf(identity + digest), '\n'));
+    writeFile(folder / identity, text(digest, ' ', hashOf(identity + digest), '\n'),
+              Durability::Disposable);
   } catch (const Error &error) {
     // A note that cannot be kept only costs time.
     if (error.kind() != ErrorKind::File)

@@ -2,6 +2,7 @@
 
 #include "driver/Conversion.h"
 #include "driver/build/Toml.h"
+#include "support/InputWatch.h"
 
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Format.h"
@@ -67,9 +68,13 @@ private:
   }
 
   toml::table parse() const {
-    Bytes bytes = Bytes::mapFile(path);
-    require(bytes.size() <= largestManifest, quote(path), " is too large for a manifest");
-    std::string content = asUtf8(bytes.str());
+    std::string content;
+    // The manifest may be edited while its models are built.
+    watchInputs([&] {
+      Bytes bytes = Bytes::mapFile(path);
+      require(bytes.size() <= largestManifest, quote(path), " is too large for a manifest");
+      content = asUtf8(bytes.str());
+    });
     int64_t number = 0;
     for (StringRef line : llvm::split(content, '\n'))
       require(line.count('.') <= mostDotsInLine, path, ':', ++number, ": the line has more than ",

@@ -3,11 +3,12 @@
 #include "driver/Describe.h"
 #include "driver/Trace.h"
 #include "driver/build/CachedConversion.h"
+#include "support/InputWatch.h"
 #include "support/Job.h"
+#include "support/System.h"
 
 #include <csignal>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -49,7 +50,8 @@ json::Object serve(StringRef request, uint64_t memoryLimit) {
   try {
     auto [task, cacheFolder] = decodeRequest(request);
     Cache cache(cacheFolder);
-    TaskResult result = runTask(task, cacheFolder.empty() ? nullptr : &cache);
+    TaskResult result;
+    watchInputs([&] { result = runTask(task, cacheFolder.empty() ? nullptr : &cache); });
     return json::Object{{"report", std::move(result.report)}, {"cache_hit", result.isCacheHit}};
   } catch (const std::bad_alloc &) {
     message = "not enough memory";
@@ -63,14 +65,7 @@ json::Object serve(StringRef request, uint64_t memoryLimit) {
 
 void confine(uint64_t memoryLimit) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // ASan has reserved far more already.
-  if (__has_feature(address_sanitizer))
-    return;
-  // Unlike the limit on address space, this one leaves out the mapped model files.
-  rlimit limit{};
-  getrlimit(RLIMIT_DATA, &limit);
-  limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, memoryLimit);
-  setrlimit(RLIMIT_DATA, &limit);
+  limitMemory(memoryLimit);
 }
 
 } // namespace

@@ -4,8 +4,6 @@
 #include "support/Limits.h"
 #include "support/Protobuf.h"
 
-#include <filesystem>
-
 namespace graphkiln::onnx {
 namespace {
 
@@ -124,23 +122,6 @@ Bytes rangeOf(const Bytes &file, uint64_t offset, uint64_t length) {
   return file.slice(offset, length);
 }
 
-/// A link must not bring other files into the result. It may lead to where the model's own file
-/// really is, as in a download cache.
-void requireInsideFolder(const Model &model, const ModelFiles &files, StringRef path) {
-  namespace fs = std::filesystem;
-  std::optional<std::string> main = files.pathOnDisk(model.path);
-  if (!main || !files.contains(path))
-    return;
-  std::error_code ignored;
-  fs::path target = fs::canonical(files.pathOnDisk(path).value_or(""), ignored);
-  auto holdsTarget = [&](const fs::path &folder) {
-    return !folder.empty() && std::ranges::mismatch(folder, target).in1 == folder.end();
-  };
-  require(holdsTarget(fs::canonical(fs::absolute(*main, ignored).parent_path(), ignored)) ||
-              holdsTarget(fs::canonical(*main, ignored).parent_path()),
-          "the model refers to ", quote(path), ", a link that leads outside its folder");
-}
-
 } // namespace
 
 Tensor TensorLoader::load(const StoredTensor &stored) {
@@ -216,10 +197,8 @@ Bytes TensorLoader::externalData(const std::map<StringRef, StringRef> &entries,
   auto location = entries.find("location");
   require(location != entries.end(), "its external data has no location");
   StringRef path = location->second;
-  if (!externalFiles.contains(path)) {
-    requireInsideFolder(model, files, path);
+  if (!externalFiles.contains(path))
     externalFiles.emplace(path, files.read(path));
-  }
 
   const Bytes &file = externalFiles.at(path);
   uint64_t offset = number("offset", 0);
