@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from graphkiln import _export
+from graphkiln import _export, _litert
 from graphkiln._errors import Error
 from graphkiln._library import PROGRAM
 
@@ -31,6 +31,7 @@ def _keras_files(arguments: list[str]) -> list[int]:
 
 def main() -> int:
     arguments = [str(PROGRAM), *sys.argv[1:]]
+    os.environ.update(_litert.environment())
     positions = _keras_files(arguments)
     if not positions:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

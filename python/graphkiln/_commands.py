@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from graphkiln import _samples
+from graphkiln import _litert, _samples
 from graphkiln._errors import UsageError
 from graphkiln._library import Progress
 from graphkiln._options import (
@@ -55,7 +55,7 @@ def convert(
 def convert_request(
     asked: Request, options: dict[str, Any], progress: Progress | None = None
 ) -> Conversion:
-    job = asked.job(with_data_in_files(asked, options))
+    job = asked.job(_judged(with_data_in_files(asked, options)))
     report = job.execute("convert", progress)
     return Conversion(job.result(), report)
 
@@ -69,6 +69,10 @@ def with_data_in_files(asked: Request, options: dict[str, Any]) -> dict[str, Any
         parts = given if isinstance(given, (list, tuple)) else [given]
         result["statistics"] = [asked.file_with(f"statistics-{i}", p) for i, p in enumerate(parts)]
     return result
+
+
+def _judged(options: dict[str, Any]) -> dict[str, Any]:
+    return {**options, "litert": options.get("litert") or _litert.default_library()}
 
 
 def _is_same(first: StrPath, second: StrPath) -> bool:
@@ -97,7 +101,8 @@ def verify(
         if isinstance(data, dict):
             data = _samples.save_arrays(asked.folder / "data.npz", data)
         source = None if against is None else asked.model_path("against", against)
-        return asked.job({**options, "against": source, "data": data}).execute("verify", progress)
+        job = asked.job(_judged({**options, "against": source, "data": data}))
+        return job.execute("verify", progress)
 
 
 def run(model: Model, inputs: Any = None, **options: Unpack[RunOptions]) -> dict[str, NDArray[Any]]:
@@ -113,6 +118,6 @@ def run(model: Model, inputs: Any = None, **options: Unpack[RunOptions]) -> dict
             arrays = _samples.name_arrays(inputs, asked.input_names)
             inputs = _samples.save_arrays(asked.folder / "inputs.npz", arrays)
         output = asked.folder / "outputs.npz"
-        asked.job({**options, "data": inputs, "output": output}).execute("run")
+        asked.job(_judged({**options, "data": inputs, "output": output})).execute("run")
         with np.load(output) as outputs:
             return dict(outputs)

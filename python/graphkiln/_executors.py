@@ -11,7 +11,7 @@ from concurrent.futures import Executor, Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphkiln import _errors
+from graphkiln import _errors, _litert
 from graphkiln._commands import with_data_in_files
 from graphkiln._library import PROGRAM
 from graphkiln._options import BuildOptions, ConvertOptions, Data, Model, StrPath, as_flags
@@ -86,7 +86,9 @@ def _outcome(model: dict[str, Any], future: Future[dict[str, Any]]) -> dict[str,
 def _run_build(manifest: str, options: Mapping[str, Any]) -> dict[str, Any]:
     flags = [f"--{k}" if k in _SWITCHES else f"--{k}={v}" for k, v in as_flags(options)]
     command = [str(PROGRAM), "build", manifest, "--json", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=_litert.environment()
+    ) as process:
         try:
             printed, complaint = process.communicate()
         except BaseException:

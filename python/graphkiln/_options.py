@@ -63,6 +63,7 @@ class ConvertOptions(SourceOptions, total=False):
     report: StrPath | Sequence[StrPath] | None
     verify: bool | None
     no_verify: bool
+    litert: StrPath | None
     no_optimize: bool
     disable_pass: Names | None
     threads: int | None
@@ -78,6 +79,8 @@ class _CallOptions(SourceOptions, total=False):
     batch_size: int | None
     samples: int | None
     seed: int | None
+    litert: StrPath | None
+    time_limit: int | None
     threads: int | None
 
 

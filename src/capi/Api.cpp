@@ -8,11 +8,11 @@
 #include "driver/Plugins.h"
 #include "driver/Run.h"
 #include "driver/Verify.h"
-#include "driver/Version.h"
 #include "support/InputWatch.h"
 #include "support/Job.h"
 #include "support/OutputFile.h"
 #include "support/Printable.h"
+#include "support/Version.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -173,7 +173,7 @@ void graphkiln_cancel(graphkiln_job *job) {
 
 graphkiln_status graphkiln_convert(graphkiln_job *job) {
   return runCommand(job, withOutputFlag(convertFlags()), [&](const Source &source) {
-    auto conversion = std::make_unique<Conversion>(convert(source, job->settings));
+    auto conversion = std::make_unique<Conversion>(convert(source, convertOptions(job->settings)));
     save(*conversion, job->settings.string("output"));
     keepReport(*job, std::move(conversion->report));
     job->result = std::move(conversion);

@@ -65,12 +65,19 @@ void spreadOverCalibratedRange(Value input, const Tensor &floats) {
 } // namespace
 
 std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, int64_t dynamicSize) {
-  Random random(seed);
-  std::vector<Tensor> inputs;
+  std::vector<Ints> shapes;
   for (Value input : function.getArguments()) {
     lite::Shape shape = lite::shapeOf(input);
-    Ints sizes = shape.hasRank() ? shape.sizesOrDynamic() : Ints();
-    llvm::replace(sizes, int64_t{-1}, dynamicSize);
+    llvm::replace(shapes.emplace_back(shape.hasRank() ? shape.sizesOrDynamic() : Ints()),
+                  int64_t{-1}, dynamicSize);
+  }
+  return seededInputs(function, seed, shapes);
+}
+
+std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, ArrayRef<Ints> shapes) {
+  Random random(seed);
+  std::vector<Tensor> inputs;
+  for (auto [input, sizes] : llvm::zip(function.getArguments(), shapes)) {
     inputs.push_back(randomTensor(random, lite::elementTypeOf(input), sizes));
     spreadOverCalibratedRange(input, inputs.back());
   }

@@ -8,5 +8,6 @@ namespace graphkiln::data {
 /// are or get quantised and images of bytes span their range, and other integers are 0 or 1, which
 /// nearly any index or mask may be. Every dynamic size is `dynamicSize`, and an unknown rank is 0.
 std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, int64_t dynamicSize = 1);
+std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, ArrayRef<Ints> shapes);
 
 } // namespace graphkiln::data

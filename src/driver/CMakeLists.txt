@@ -1,3 +1,2 @@
 graphkiln_library(driver)
 target_include_directories(graphkiln_driver PUBLIC ${PROJECT_SOURCE_DIR}/include)
-file(CONFIGURE OUTPUT Version.inc CONTENT "\"@PROJECT_VERSION@\"" @ONLY)

@@ -1,143 +1,118 @@
 #include "driver/Conversion.h"
 
-#include "builder/Rewrite.h"
-#include "driver/Calls.h"
-#include "driver/Describe.h"
-#include "driver/Version.h"
 #include "lite/Functions.h"
-#include "lite/Pass.h"
-#include "lite/Versions.h"
 #include "optimize/Optimize.h"
+#include "report/Account.h"
+#include "report/Report.h"
+#include "runtime/Arrange.h"
+#include "runtime/Fit.h"
 #include "runtime/legalize/Legalize.h"
+#include "runtime/micro/Micro.h"
 #include "support/Job.h"
 
 namespace graphkiln {
 namespace {
 
-std::map<StageDefinition::Position, const StageDefinition *> &stageDefinitions() {
-  static std::map<StageDefinition::Position, const StageDefinition *> definitions;
-  return definitions;
+/// What the check calls the module, if the steps to come change its numbers on purpose.
+StringRef subjectBeforeRounding(ModuleOp module, const ConvertOptions &options,
+                                bool hasItsPrecisions) {
+  bool hasTrainedRanges = false;
+  module.walk([&](Operation *op) {
+    hasTrainedRanges |= !hasItsPrecisions && isa<lite::FakeQuantOp, lite::QuantizeOp>(op);
+  });
+  if (options.quantization.options || hasTrainedRanges)
+    return "the float graph";
+  return runtime::mayChangeRounding(module, options.target)
+             ? "the graph, before it was fitted to the target,"
+             : "";
 }
 
-const FlagGroup compilerFlags{
-    "Compiler",
-    {{"no-optimize", FlagKind::Switch, "", "Write the graph as it was lowered"},
-     {"disable-pass", FlagKind::Text, "NAME",
-      "Switch off a pass or rewrite (see `graphkiln passes`); repeatable", true},
-     {"threads", FlagKind::Number, "N", "Threads to compute with. Default: one for each core"},
-     {"stats", FlagKind::Switch, "", "Also list the ops written and the rewrites fired"}}};
-
-void configureJob(const Settings &settings) {
-  useThreads(settings);
-  Job &job = currentJob();
-  job.rewritesFired.clear();
-  job.disabledPasses.clear();
-  std::vector<std::string> known;
-  for (const Pass *pass : allPasses())
-    known.push_back(pass->name.str());
-  for (const Rewrite *rewrite : allRewrites())
-    known.push_back(rewrite->name.str());
-  for (const std::string &name : settings.all("disable-pass")) {
-    if (!llvm::is_contained(known, name))
-      usageError("there is no pass ", quote(name), "; the nearest is ",
-                 quote(nearestName(name, known)));
-    job.disabledPasses.insert(name);
-  }
-}
-
-/// `CONV_2D 35, ADD 10`, most frequent first.
-std::string formatCounts(const llvm::json::Object &counts) {
-  std::vector<std::pair<int64_t, std::string>> sorted;
-  for (const auto &[name, count] : counts)
-    sorted.emplace_back(-count.getAsInteger().value_or(0), name.str());
-  llvm::sort(sorted);
-  std::string result;
-  for (const auto &[negated, name] : sorted)
-    result += text(result.empty() ? "" : ", ", StringRef(quote(name)).drop_front().drop_back(), ' ',
-                   -negated);
-  return result.empty() ? "none" : result;
-}
-
-void describeResult(Conversion &conversion) {
-  ModuleOp module = *conversion.module;
-  llvm::json::Object &report = conversion.report;
-  int64_t opCount = lite::countOperators(module);
-  std::string runtime = lite::oldestRuntime(module).str();
-  report["graphkiln_version"] = version();
-  report["source_format"] = nameOf(conversion.source.format);
-  report["signatures"] = describeSignatures(module);
-  report["bytes"] = conversion.image.size();
-  report["op_count"] = opCount;
-  report["ops"] = describeOps(module);
-  report["min_runtime_version"] = runtime;
-
-  SummaryLines lines = summarizeSignatures(module);
-  lines.emplace_back("size", text(formatBytes(conversion.image.size()), ", ",
-                                  counted(opCount, "op"), ", for runtime ", runtime, " or later"));
-  if (conversion.settings.isOn("stats")) {
-    llvm::json::Object fired;
-    for (const auto &[name, count] : currentJob().rewritesFired)
-      fired[name.str()] = count;
-    lines.emplace_back("ops", formatCounts(*report.getObject("ops")));
-    lines.emplace_back("rewrites", formatCounts(fired));
-    report["rewrites"] = std::move(fired);
-  }
-  conversion.summary.insert(conversion.summary.begin(), lines.begin(), lines.end());
+void addSources(Conversion &conversion, const MicroOptions &options, int64_t arenaBytes) {
+  if (conversion.image.size() > runtime::mostMicroBytes)
+    unsupported("the file would have ", formatBytes(conversion.image.size()),
+                ", more than Micro can address");
+  if (options.sourceFolder)
+    for (auto &[name, content] :
+         runtime::emitSources(*conversion.module, conversion.image, arenaBytes, options.sourceName))
+      conversion.sideFiles.push_back({std::filesystem::path(*options.sourceFolder) / name,
+                                      std::move(content), /*makesFolder=*/true});
 }
 
 } // namespace
 
-StageDefinition::StageDefinition(Position position, FlagGroup flags, Factory make)
-    : position(position), flags(std::move(flags)), make(make) {
-  stageDefinitions()[position] = this;
-}
+Conversion convert(const Source &source, const ConvertOptions &options,
+                   quantize::SharedStatistics *statistics) {
+  Job &job = currentJob();
+  job.threads = options.threads;
+  job.disabledPasses = options.disabledPasses;
+  job.rewritesFired.clear();
+  size_t earlierWarnings = job.warnings.size();
+  const runtime::Target &target = options.target;
+  const quantize::Request &request = options.quantization;
+  bool isMicro = target.device == runtime::Device::Micro;
+  bool hasItsPrecisions = source.format == SourceFormat::Tflite;
+  Conversion conversion;
+  OwnedModule &module = conversion.module;
 
-std::vector<const FlagGroup *> convertFlags() {
-  std::vector<const FlagGroup *> groups{&sourceFlags()};
-  for (const auto &[position, definition] : stageDefinitions())
-    groups.push_back(&definition->flags);
-  groups.push_back(&compilerFlags);
-  return groups;
-}
+  module = importSource(*conversion.context, source, options.source);
+  lite::removeDeadCode(*module);
+  quantize::quantizeInputs(*module, options.quantizedInputs);
+  if (isMicro)
+    runtime::fixInterface(*module);
+  check::Check check(*module, options.check, target.device);
 
-Conversion convert(Source source, Settings settings, SharedStatistics *statistics) {
-  configureJob(settings);
-  size_t earlierWarnings = currentJob().warnings.size();
-  Conversion conversion{std::move(source), std::move(settings), statistics, lite::makeContext()};
-  std::vector<std::unique_ptr<Stage>> stages;
-  for (const auto &[position, definition] : stageDefinitions())
-    if (std::unique_ptr<Stage> stage = definition->make(conversion.settings))
-      stages.push_back(std::move(stage));
-  auto runStages = [&](void (Stage::*hook)(Conversion &)) {
-    for (const std::unique_ptr<Stage> &stage : stages)
-      std::invoke(hook, stage, conversion);
-  };
-
-  conversion.module =
-      importSource(*conversion.context, conversion.source, sourceOptions(conversion.settings));
-  lite::removeDeadCode(*conversion.module);
-  runStages(&Stage::afterImport);
-  if (!conversion.settings.isOn("no-optimize"))
-    optimize(*conversion.module);
+  if (options.optimizes)
+    optimize(*module);
   {
     Phase phase("legalize");
-    legalize(*conversion.module);
+    legalize(*module);
   }
-  runStages(&Stage::beforeQuantizing);
-  runStages(&Stage::quantize);
-  lite::removeDeadCode(*conversion.module);
-  runStages(&Stage::beforeSerializing);
+
+  if (request.isCalibrated())
+    runtime::fitBeforeQuantizing(*module, target);
+  if (StringRef subject = subjectBeforeRounding(*module, options, hasItsPrecisions);
+      !subject.empty())
+    check.beforeRounding(*module, subject);
+  quantize::Quantization quantization(module, request, hasItsPrecisions, statistics);
+  lite::removeDeadCode(*module);
+
+  runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);
+  int64_t arenaBytes = 0;
+  runtime::Partitions partitions;
+  if (isMicro)
+    arenaBytes = runtime::arrangeArena(*module, options.micro.arena, request.options.has_value());
+  else
+    partitions = runtime::arrangeForDelegate(*module, target, options.optimizes);
+
   {
     Phase phase("serialize");
-    conversion.image = tflite::serialize(*conversion.module);
+    conversion.image = tflite::serialize(*module);
   }
-  describeResult(conversion);
-  runStages(&Stage::afterSerializing);
+  if (isMicro)
+    addSources(conversion, options.micro, arenaBytes);
 
-  llvm::json::Array warnings;
-  for (const std::string &warning : llvm::drop_begin(currentJob().warnings, earlierWarnings))
-    warnings.push_back(jsonText(warning));
-  conversion.report["warnings"] = std::move(warnings);
+  quantize::Result &quantized = quantization.result;
+  check.judge(*module, conversion.image, quantized.measured);
+  if (request.options)
+    quantize::conclude(quantized, check.measure(*quantized.reference, quantized.measured),
+                       *request.options);
+
+  describeFile(conversion, *module, nameOf(source.format), conversion.image.size());
+  conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
+  if (options.listsRewrites)
+    describeStats(conversion);
+  describeQuantization(conversion, *module, request, quantization);
+  if (isMicro)
+    describeMemory(conversion, arenaBytes, conversion.image.size());
+  else
+    describePartitions(conversion, *module, partitions);
+  describeCheck(conversion, check.verdict());
+  describeWarnings(conversion, earlierWarnings);
+
+  if (request.savedStatistics)
+    conversion.sideFiles.emplace_back(*request.savedStatistics, std::move(quantized.statistics));
+  llvm::append_range(conversion.sideFiles,
+                     renderReports(options.reports, *module, target.device, conversion.report));
   return conversion;
 }
 

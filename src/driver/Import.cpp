@@ -1,49 +1,15 @@
-// The flags that choose a part of the source, and the call into its front end.
+// The call into a source's front end.
 
 #include "driver/Source.h"
 
 #include "driver/Plugins.h"
-
 #include "onnx/Import.h"
 #include "support/Job.h"
-#include "support/Limits.h"
 #include "tf/Import.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln {
 namespace {
-
-std::optional<int64_t> parseSize(StringRef spelling) {
-  int64_t size = 0;
-  if (spelling.trim().getAsInteger(10, size) || size < -1 || !std::in_range<int32_t>(size))
-    return std::nullopt;
-  return size;
-}
-
-InputTensor parseInputTensor(StringRef value) {
-  if (!value.contains('='))
-    return {value.str(), std::nullopt};
-  auto [name, sizes] = value.rsplit('=');
-  SmallVector<StringRef> parts;
-  if (!sizes.empty())
-    sizes.split(parts, ',');
-  Ints shape;
-  for (StringRef part : parts) {
-    std::optional<int64_t> size = parseSize(part);
-    if (!size || std::ssize(parts) > limits::rank)
-      usageError("--input-tensor takes NAME or NAME=1,224,224,3 (-1 for a dynamic size), not ",
-                 quote(value));
-    shape.push_back(*size);
-  }
-  return {name.str(), shape};
-}
-
-void refuseRepeats(StringRef flag, ArrayRef<std::string> names) {
-  llvm::StringSet<> seen;
-  for (const std::string &name : names)
-    if (!seen.insert(name).second)
-      usageError("--", flag, " names ", quote(name), " twice");
-}
 
 /// A flag that a format cannot honour is refused, not ignored.
 void checkApplies(const SourceOptions &options, SourceFormat format) {
@@ -61,61 +27,6 @@ void checkApplies(const SourceOptions &options, SourceFormat format) {
 }
 
 } // namespace
-
-const FlagGroup &sourceFlags() {
-  using enum FlagKind;
-  static const FlagGroup group{
-      "Source",
-      {{"signature", Text, "NAME", "Signature to take; repeatable. Default: all", true},
-       {"tags", Text, "A,B", "Tags of the MetaGraph. Default: serve, or the only one"},
-       {"input-tensor", Text, "NAME[=SHAPE]",
-        "Fix an input's shape (1,224,224,3; -1 stays dynamic), or cut the graph there; repeatable",
-        true},
-       {"output-tensor", Text, "NAME", "Tensor to compute; repeatable. Default: the model's own",
-        true},
-       {"tf-interface", Switch, "",
-        "Name tensors (serving_default_x:0) and choose signatures as TensorFlow does"},
-       {"dim", Text, "NAME=SIZE", "Fix a named dimension of an ONNX model; repeatable", true},
-       {"channels-last", Switch, "", "Make the images of an ONNX model NHWC instead of NCHW"},
-       {"unroll", Switch, "", "Unroll loops of known length"},
-       {"allow-custom-ops", Switch, "", "Write unknown ops as custom ops"},
-       {"allow-flex", Switch, "", "Write unsupported TensorFlow ops as Flex ops"},
-       {"plugin", InputPath, "LIBRARY", "A shared library that defines custom ops; repeatable",
-        true}}};
-  return group;
-}
-
-SourceOptions sourceOptions(const Settings &settings) {
-  SourceOptions options;
-  options.signatures = settings.all("signature");
-  refuseRepeats("signature", options.signatures);
-  if (std::optional<std::string> tags = settings.string("tags")) {
-    options.tags.emplace();
-    for (StringRef tag : llvm::split(*tags, ','))
-      if (!tag.trim().empty())
-        options.tags->push_back(tag.trim().str());
-  }
-  for (const std::string &value : settings.all("input-tensor"))
-    options.inputs.push_back(parseInputTensor(value));
-  refuseRepeats("input-tensor",
-                llvm::map_to_vector(options.inputs, [](const InputTensor &i) { return i.name; }));
-  options.outputs = settings.all("output-tensor");
-  refuseRepeats("output-tensor", options.outputs);
-  for (StringRef value : settings.all("dim")) {
-    auto [name, spelling] = value.rsplit('=');
-    std::optional<int64_t> size = parseSize(spelling);
-    if (!size || *size < 0)
-      usageError("--dim takes NAME=SIZE, not ", quote(value));
-    options.dims[name.str()] = *size;
-  }
-  options.plugins = settings.all("plugin");
-  options.channelsLast = settings.isOn("channels-last");
-  options.tfInterface = settings.isOn("tf-interface");
-  options.unroll = settings.isOn("unroll");
-  options.allowCustomOps = settings.isOn("allow-custom-ops");
-  options.allowFlex = settings.isOn("allow-flex");
-  return options;
-}
 
 OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options) {
   Phase phase("import");

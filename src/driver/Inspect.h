@@ -1,14 +1,12 @@
 #pragma once
 
-#include "driver/Describe.h"
 #include "driver/Source.h"
+#include "report/Describe.h"
 #include "support/OutputFile.h"
 
 namespace graphkiln {
 
-struct Inspection {
-  llvm::json::Object report;
-  SummaryLines summary;
+struct Inspection : Account {
   /// What `--report` asks for, still to be written.
   SideFiles sideFiles;
 };

@@ -1,7 +1,7 @@
 #include "driver/Run.h"
 
-#include "driver/Feed.h"
-#include "eval/Evaluator.h"
+#include "check/Feed.h"
+#include "driver/Runnable.h"
 #include "lite/Functions.h"
 #include "support/Job.h"
 
@@ -64,30 +64,31 @@ std::vector<const FlagGroup *> runFlags() {
 }
 
 RunResult runModel(const Source &source, const Settings &settings) {
-  useThreads(settings);
-  std::unique_ptr<MLIRContext> context = lite::makeContext();
-  OwnedModule module = importSource(*context, source, sourceOptions(settings));
-  lite::removeDeadCode(*module);
-  requireKernels(*module);
+  RunOptions options = runOptions(settings, 1);
+  Runnable model(source, options, check::Kernels::Xnnpack);
 
   Phase phase("run");
   RunResult result;
-  eval::Evaluator evaluator(*module);
+  check::Runner &runner = *model.judges->runners.front();
   std::vector<double> seconds;
-  for (Call &call : planCalls(*module, settings, 1)) {
-    std::vector<Tensor> outputs = Feed(call, settings).runAll([&](ArrayRef<Tensor> inputs) {
+  for (check::Call &call : check::planCalls(*model.file.module, options.calls)) {
+    check::Feed feed(call, options.calls.batchSize);
+    std::vector<Tensor> outputs = feed.runAll([&](ArrayRef<Tensor> inputs) {
       auto start = std::chrono::steady_clock::now();
-      std::vector<Tensor> given = evaluator.run(call.function, inputs);
+      std::vector<Tensor> given = runner.run({call.function, inputs}, options.timeLimit);
       seconds.push_back(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
       return given;
     });
     for (auto [i, output, type] : llvm::enumerate(outputs, call.function.getResultTypes()))
-      result.outputs.push_back(
-          {outputKey(call, i), settings.isOn("dequantize") ? realNumbers(output, type) : output});
+      result.outputs.push_back({outputKey(call, i), settings.isOn("dequantize")
+                                                        ? check::realNumbers(output, type)
+                                                        : output});
   }
   describeRunOutputs(result);
   describeRunTimes(std::move(seconds), result);
+  result.report["runner"] = model.judges->key();
+  result.summary.emplace_back("on", model.judges->description);
   return result;
 }
 

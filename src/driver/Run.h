@@ -1,14 +1,12 @@
 #pragma once
 
 #include "data/Arrays.h"
-#include "driver/Describe.h"
 #include "driver/Source.h"
+#include "report/Describe.h"
 
 namespace graphkiln {
 
-struct RunResult {
-  llvm::json::Object report;
-  SummaryLines summary;
+struct RunResult : Account {
   /// By the keys that they have in a file.
   data::NamedTensors outputs;
 };

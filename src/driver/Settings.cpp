@@ -29,7 +29,7 @@ void Settings::check(ArrayRef<const FlagGroup *> groups) const {
     if (found == known.end())
       usageError("there is no option ", quote(name), "; the nearest is ",
                  quote(nearestName(name, llvm::to_vector(llvm::make_first_range(known)))));
-    if (given.size() > 1 && !found->second->repeatable)
+    if (given.size() > 1 && !found->second->is(Flag::Repeatable))
       usageError("--", name, " is given more than once");
   }
 }

@@ -12,13 +12,22 @@ enum class FlagKind : uint8_t { Switch, Text, Number, InputPath, OutputPath };
 
 /// A setting, as the command line, the manifest, the C API and Python all spell it.
 struct Flag {
+  enum Trait : uint8_t {
+    Repeatable = 1,
+    /// Conversions that differ only in such flags have the same calibration statistics.
+    AfterCalibration = 2,
+    /// Nor does it change anything that is written.
+    Idle = 4 | AfterCalibration,
+  };
+  constexpr bool is(Trait trait) const { return (traits & trait) == trait; }
+
   /// The long name, without dashes in front.
   const char *name;
   FlagKind kind;
   /// Stands for the value in the help, such as `FILE` or `cpu|gpu|micro`.
   const char *valueName;
   const char *help;
-  bool repeatable = false;
+  int traits = 0;
 };
 
 /// Flags that the help lists under one heading.

@@ -29,9 +29,6 @@ Source openSource(Bytes content);
 /// The one model among files that are held in memory, by their paths.
 Source openSource(const std::map<std::string, Bytes> &files);
 
-const FlagGroup &sourceFlags();
-SourceOptions sourceOptions(const Settings &settings);
-
 /// The model in the `lite` dialect, not yet optimised.
 OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options);
 

@@ -1,6 +1,6 @@
 #include "driver/Trace.h"
 
-#include "driver/Describe.h"
+#include "report/Describe.h"
 
 namespace graphkiln {
 namespace {

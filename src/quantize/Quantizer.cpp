@@ -51,6 +51,14 @@ void requireIntegerOnly(const Plan &plan) {
     unsupported("--integer-only, but ", counted(count, "op"), " would stay in float:", list);
 }
 
+bool keepsAccuracy(const Measurement &measurement, const Options &options) {
+  require(measurement.accuracy.has_value(),
+          "--max-drop needs labels\nput them in the evaluation data's array 'y'");
+  constexpr double roundingSlack = 1e-9;
+  return measurement.accuracy->ofFloat - measurement.accuracy->ofQuantized <=
+         *options.maxDrop + roundingSlack;
+}
+
 class Quantizer {
 public:
   /// `reference` computes what the model did; the module of `statistics` is the one to quantise.
@@ -73,11 +81,8 @@ public:
     Result result;
     result.calibrationSamples = statistics.exampleCount;
     result.measured = measured;
-    if (!measured.empty())
-      result.measurement = meter.measure(*lowered.module);
     result.layers = describeLayers(plan, wishes, lowered);
     result.module = std::move(lowered.module);
-    warnOfPoorResult(result, options);
     return result;
   }
 
@@ -97,14 +102,6 @@ private:
     });
   }
 
-  bool keepsAccuracy(const Measurement &measurement) const {
-    require(measurement.accuracy.has_value(),
-            "--max-drop needs labels\nput them in the evaluation data's array 'y'");
-    constexpr double roundingSlack = 1e-9;
-    return measurement.accuracy->ofFloat - measurement.accuracy->ofQuantized <=
-           *options.maxDrop + roundingSlack;
-  }
-
   Wishes wishesThatMeetBound() {
     // Choosing among candidates on a few held-out examples favours one that is lucky on them.
     Meter secondOpinion(reference, spreadSubset(calibration, secondOpinionExamples));
@@ -112,7 +109,7 @@ private:
     auto meetsBound = [&](const Wishes &wishes) {
       Lowered lowered = build(planner.plan(wishes));
       latest = meter.measure(*lowered.module);
-      if (options.maxDrop && !keepsAccuracy(latest))
+      if (options.maxDrop && !keepsAccuracy(latest, options))
         return false;
       return !options.minSqnr ||
              (reachesSqnr(latest) && reachesSqnr(secondOpinion.measure(*lowered.module)));
@@ -200,7 +197,26 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   Result result = Quantizer(*reference, statistics, ranges, options, calibration, measured).run();
   result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
   result.statistics = std::move(serialized);
+  result.reference = std::move(reference);
   return result;
+}
+
+void conclude(Result &result, std::optional<Measurement> measurement, const Options &options) {
+  result.measurement = std::move(measurement);
+  warnOfPoorResult(result, options);
+  if (!result.measurement)
+    return;
+  const OutputNoise *worst = result.measurement->worstOutput();
+  if (options.minSqnr && worst && worst->noise.sqnr() < *options.minSqnr)
+    throwError(ErrorKind::Check,
+               text("the file has ", formatDecibels(worst->noise.sqnr()), " in the output ",
+                    quote(worst->name), ", which misses --min-sqnr ", *options.minSqnr,
+                    "\nask for a few decibels more, which raises more layers"));
+  if (options.maxDrop && !keepsAccuracy(*result.measurement, options))
+    throwError(ErrorKind::Check,
+               text("the file has ", formatAccuracy(*result.measurement->accuracy),
+                    ", which misses --max-drop ", *options.maxDrop,
+                    "\nask for a smaller drop, which raises more layers"));
 }
 
 std::vector<LayerReport> describeFloatOps(ModuleOp module, bool integerOnly) {

@@ -31,18 +31,24 @@ struct Result {
   OwnedModule module;
   std::vector<LayerReport> layers;
   int64_t calibrationSamples = 0;
-  /// The examples that `measurement` is of.
+  /// The examples to measure the result on, against what the model did before.
   Examples measured;
+  OwnedModule reference;
   /// False if there were too few to keep any from calibration.
   bool isHeldOut = true;
+  /// Of the file, once there is one.
   std::optional<Measurement> measurement;
   /// Serialised, if they were wanted.
   std::string statistics;
 };
 
 /// Makes a quantised copy of `module`, which is itself rewritten into an equivalent float form.
-/// Warns of a poor result, and throws a `Check` error if a bound cannot be met.
+/// Throws a `Check` error if a bound cannot be met.
 Result quantizeModule(ModuleOp module, const Options &options, const Data &data);
+
+/// Takes the figures of the file. Warns of poor ones, and throws a `Check` error if they miss a
+/// bound.
+void conclude(Result &result, std::optional<Measurement> measurement, const Options &options);
 
 /// The ops that a model's own ranges leave in float. Refuses any if `integerOnly`.
 std::vector<LayerReport> describeFloatOps(ModuleOp module, bool integerOnly);

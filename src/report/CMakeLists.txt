@@ -8,4 +8,4 @@ foreach(part ${parts})
 endforeach()
 file(CONFIGURE OUTPUT Page.html.inc CONTENT "R\"page(@page@)page\"" @ONLY)
 
-graphkiln_library(report NO_DIALECT)
+graphkiln_library(report)

@@ -111,6 +111,7 @@ def test_json(tmp_path):
     path = perceptron().save(tmp_path / "model.tflite")
     report = json.loads(graphkiln("run", path, "--data", tmp_path / "x.npy", "--json").stdout)
     assert report.pop("seconds_per_sample") > 0
+    assert report.pop("runner") == "evaluator"
     assert report == {"outputs": [{"name": "y", "dtype": "float32", "shape": [6, 3]}], "samples": 6}
 
 

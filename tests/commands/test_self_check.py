@@ -129,9 +129,16 @@ def test_what_cannot_be_checked_is_said_and_warned_of_on_demand(check):
 
 
 def test_a_costly_model_is_checked_only_on_demand(check):
-    model = unary(shape=[2048, 1024])
+    model = Model()
+    graph = model.graph("serving_default")
+    inputs = [graph.input("x", [1]), np.int32([40 << 20])]
+    wide = graph.op("TILE", inputs, graph.tensor([40 << 20]))
+    graph.output(
+        "y", graph.op("REDUCE_MAX", [wide, np.int32([0])], graph.tensor([]), options("Reducer"))
+    )
     assert "--verify asks for it" in check(model)["reason"]
     assert check(model, "--verify")["done"]
+    assert check(unary(shape=[2048, 1024]))["done"]
 
 
 def test_an_endless_loop_is_given_up(check):

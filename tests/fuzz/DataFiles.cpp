@@ -1,8 +1,8 @@
 // The targets whose input goes with a model, which is always model.pbtxt.
 
 #include "Fuzz.h"
+#include "batch/CachedConversion.h"
 #include "driver/Run.h"
-#include "driver/build/CachedConversion.h"
 
 namespace graphkiln::fuzz {
 namespace {
@@ -36,7 +36,7 @@ void runStatistics(const Bytes &input) {
 }
 
 /// A manifest can name any file of the machine.
-bool staysInScratch(const build::Task &task) {
+bool staysInScratch(const batch::Task &task) {
   std::vector<std::string> paths{task.source, task.output};
   for (const FlagGroup *group : convertFlags())
     for (const Flag &flag : group->flags)
@@ -51,9 +51,9 @@ void runManifest(const Bytes &input) {
   stored("model.pbtxt", fixedModel());
   data::saveNpz(scratchPath("samples.npz"),
                 {{"x", Tensor::fromDoubles(DType::Float32, {2, 4, 4, 1}, 0.5)}});
-  for (const build::Task &task : build::readManifest(stored("kiln.toml", input)))
+  for (const batch::Task &task : batch::readManifest(stored("kiln.toml", input)))
     if (staysInScratch(task))
-      build::runTask(task, nullptr);
+      batch::runTask(task, nullptr);
 }
 
 const Target arrays("numpy", runArrays, mutateBytes);

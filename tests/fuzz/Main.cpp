@@ -66,7 +66,7 @@ Settings settingsOf(StringRef words) {
 }
 
 Conversion convertAndSave(const Source &source, const Settings &settings) {
-  Conversion conversion = convert(source, settings);
+  Conversion conversion = convert(source, convertOptions(settings));
   save(conversion, scratchPath("result.tflite"));
   try {
     tflite::importModel(*conversion.context, *filesInFolder(scratchFolder()), "result.tflite", {});

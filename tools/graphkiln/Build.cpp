@@ -3,10 +3,10 @@
 #include "Command.h"
 #include "Terminal.h"
 #include "Tracing.h"
-#include "driver/Describe.h"
-#include "driver/build/Cache.h"
-#include "driver/build/Worker.h"
-#include "driver/build/WorkerPool.h"
+#include "batch/Cache.h"
+#include "batch/Worker.h"
+#include "batch/WorkerPool.h"
+#include "report/Describe.h"
 #include "support/Parallel.h"
 #include "support/System.h"
 
@@ -16,14 +16,15 @@ namespace graphkiln::cli {
 namespace {
 
 namespace json = llvm::json;
-using build::Cache;
-using build::Outcome;
-using build::Task;
+using batch::Cache;
+using batch::Outcome;
+using batch::Task;
 using enum FlagKind;
 
 const FlagGroup buildFlags{
     "Build",
-    {{"only", Text, "OUTPUT", "Build only the model with this output; repeatable", true},
+    {{"only", Text, "OUTPUT", "Build only the model with this output; repeatable",
+      Flag::Repeatable},
      {"list", Switch, "", "List the outputs, and build nothing"},
      {"no-cache", Switch, "", "Neither read nor write the cache"},
      {"stats", Switch, "", "Add the rewrites fired to each model's report"}}};
@@ -54,8 +55,8 @@ uint64_t memoryLimit(const Settings &settings) {
   return settings.byteCount("memory-limit").value_or(installedMemory() / 10 * 9);
 }
 
-build::PoolOptions poolOptions(const Settings &settings) {
-  build::PoolOptions options{
+batch::PoolOptions poolOptions(const Settings &settings) {
+  batch::PoolOptions options{
       settings.integer("jobs", 1, 1024).value_or(availableThreads()), memoryLimit(settings),
       std::chrono::duration<double>(settings.number("time-limit").value_or(3600)),
       settings.integer("worker-uses", 1, 1'000'000).value_or(20),
@@ -66,7 +67,7 @@ build::PoolOptions poolOptions(const Settings &settings) {
 }
 
 std::vector<Task> chosenTasks(const Settings &settings) {
-  std::vector<Task> tasks = build::readManifest(settings.string("manifest").value_or("kiln.toml"));
+  std::vector<Task> tasks = batch::readManifest(settings.string("manifest").value_or("kiln.toml"));
   auto names = llvm::map_to_vector(tasks, [](const Task &task) { return task.name; });
   for (const std::string &name : settings.all("only"))
     if (!llvm::is_contained(names, name))
@@ -141,13 +142,13 @@ int listTasks(const Settings &settings) {
 int runBuild(const Settings &settings) {
   if (settings.isOn("list"))
     return listTasks(settings);
-  build::PoolOptions options = poolOptions(settings);
+  batch::PoolOptions options = poolOptions(settings);
   uint64_t limit = cacheLimit(settings);
   std::vector<Task> tasks;
   std::vector<Outcome> outcomes;
   traced(settings, "build", [&](Trace &trace) {
     tasks = chosenTasks(settings);
-    outcomes = build::runInWorkers(tasks, options, trace);
+    outcomes = batch::runInWorkers(tasks, options, trace);
     if (!options.cacheFolder.empty())
       Cache(options.cacheFolder).trim(limit);
   });
@@ -178,7 +179,7 @@ int runCache(const Settings &settings) {
 }
 
 int runWorker(const Settings &settings) {
-  build::serveRequests(memoryLimit(settings));
+  batch::serveRequests(memoryLimit(settings));
   return 0;
 }
 

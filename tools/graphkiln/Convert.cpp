@@ -2,8 +2,8 @@
 
 #include "Tracing.h"
 #include "driver/Conversion.h"
-#include "driver/Describe.h"
 #include "driver/Overwriting.h"
+#include "report/Describe.h"
 
 namespace graphkiln::cli {
 namespace {
@@ -34,7 +34,7 @@ int runConvert(const Settings &settings) {
   traced(settings, "convert", [&](Trace &) {
     Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
                                       convertCommandFlags());
-    Conversion conversion = convert(source, settings);
+    Conversion conversion = convert(source, convertOptions(settings));
     save(conversion, output);
     report = std::move(conversion.report);
     summary = std::move(conversion.summary);

@@ -1,8 +1,9 @@
 #include "Command.h"
 #include "Tracing.h"
-#include "driver/Describe.h"
+#include "driver/Options.h"
 #include "driver/Overwriting.h"
 #include "driver/Source.h"
+#include "report/Describe.h"
 #include "tf/export/Export.h"
 #include "tf/import/Load.h"
 

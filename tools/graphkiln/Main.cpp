@@ -2,9 +2,9 @@
 
 #include "Command.h"
 #include "Terminal.h"
-#include "driver/Version.h"
 #include "support/InputWatch.h"
 #include "support/System.h"
+#include "support/Version.h"
 
 #include <CLI/CLI.hpp>
 
@@ -39,7 +39,7 @@ void declare(CLI::App &app, const Command &command, Settings &settings) {
                     spelling, [&] { settings.add(flag.name, "true"); }, flag.help)
               : app.add_option(spelling, storeAs(flag.name), flag.help)->type_name(flag.valueName);
       option->group(group->title);
-      if (flag.repeatable)
+      if (flag.is(Flag::Repeatable))
         option->take_all();
     }
   }

@@ -1,7 +1,7 @@
 #include "Command.h"
 #include "builder/Rewrite.h"
-#include "driver/Describe.h"
 #include "lite/Pass.h"
+#include "report/Describe.h"
 
 namespace graphkiln::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "Command.h"
 #include "Terminal.h"
-#include "driver/Describe.h"
+#include "report/Describe.h"
 #include "support/InputWatch.h"
 #include "support/OutputFile.h"
 #include "support/Printable.h"

@@ -1,6 +1,7 @@
 #include "quantize/guard/Meter.h"
 
 #include "lite/Functions.h"
+#include "quantize/Grid.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {
@@ -31,6 +32,23 @@ int64_t countHits(const Tensor &scores, ArrayRef<int64_t> labels, const Example 
   return hits;
 }
 
+struct Tally {
+  void add(const Example &example, ArrayRef<int64_t> classes, ArrayRef<Tensor> expected,
+           ArrayRef<Tensor> actual) {
+    for (auto [noise, wanted, got] : llvm::zip(noises[example.entry], expected, actual))
+      noise.add(wanted, got);
+    if (classes.empty() || expected.empty())
+      return;
+    labels += std::ssize(classes);
+    floatHits += countHits(expected.front(), classes, example);
+    hits += countHits(actual.front(), classes, example);
+  }
+
+  /// For each output of each entry function.
+  std::vector<std::vector<Noise>> noises;
+  int64_t labels = 0, floatHits = 0, hits = 0;
+};
+
 } // namespace
 
 const OutputNoise *Measurement::worstOutput() const {
@@ -59,39 +77,54 @@ std::vector<Network::Outputs> Meter::expectedFor(const Wave &wave) {
 }
 
 Measurement Meter::measure(ModuleOp quantized) {
+  Network candidate(quantized);
+  SmallVector<FuncOp> from = lite::entryFunctions(reference), to = lite::entryFunctions(quantized);
+  auto run = [&](Wave wave, size_t) {
+    for (auto [example, sample] : llvm::zip(wave.examples, wave.samples))
+      for (auto [input, given, taken] : llvm::zip(sample.inputs, from[example.entry].getArguments(),
+                                                  to[example.entry].getArguments()))
+        if (lite::isQuantized(given) && !isFloat(input.dtype()) &&
+            lite::elementTypeOf(given) != lite::elementTypeOf(taken))
+          input = realValues(input, given.getType());
+    return candidate.run(wave);
+  };
+  return measureWorst(1, [](const Wave &) {}, run);
+}
+
+Measurement
+Meter::measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
+                    function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish) {
   Phase phase("measure");
   SmallVector<FuncOp> entries = lite::entryFunctions(reference);
-  std::vector<std::vector<Noise>> noises;
+  Tally blank;
   for (FuncOp entry : entries)
-    noises.emplace_back(entry.getNumResults());
-  int64_t labelCount = 0, floatHits = 0, hits = 0;
-
+    blank.noises.emplace_back(entry.getNumResults());
+  std::vector<Tally> tallies(candidates, blank);
   network.reset();
-  Network candidate(quantized);
   forEachWave(examples, "measuring", [&](const Wave &wave) {
-    for (auto [example, sample, expected, actual] :
-         llvm::zip(wave.examples, wave.samples, expectedFor(wave), candidate.run(wave))) {
-      for (auto [noise, wanted, got] : llvm::zip(noises[example.entry], expected, actual))
-        noise.add(wanted, got);
-      ArrayRef<int64_t> labels = sample.labels;
-      if (labels.empty() || expected.empty())
-        continue;
-      labelCount += std::ssize(labels);
-      floatHits += countHits(expected.front(), labels, example);
-      hits += countHits(actual.front(), labels, example);
-    }
+    start(wave);
+    std::vector<Network::Outputs> expected = expectedFor(wave);
+    for (auto [candidate, tally] : llvm::enumerate(tallies))
+      for (auto [example, sample, wanted, got] :
+           llvm::zip(wave.examples, wave.samples, expected, finish(wave, candidate)))
+        tally.add(example, sample.labels, wanted, got);
   });
 
   Measurement measurement{std::ssize(examples)};
-  for (auto [entry, ofEntry] : llvm::zip(entries, noises))
-    for (auto [i, noise] : llvm::enumerate(ofEntry))
+  for (auto [number, entry] : llvm::enumerate(entries)) {
+    for (unsigned i = 0; i < entry.getNumResults(); ++i) {
+      auto noiseOf = [&](const Tally &tally) { return tally.noises[number][i]; };
+      Noise noise = noiseOf(*std::ranges::max_element(
+          tallies, {}, [&](const Tally &tally) { return noiseOf(tally).ratio(); }));
       if (noise.samples() > 0)
         measurement.outputs.push_back(
             {lite::signatureOf(entry).str(), lite::outputName(entry, i), noise});
-  if (labelCount > 0) {
-    double percent = 100.0 / static_cast<double>(labelCount);
-    measurement.accuracy = {static_cast<double>(floatHits) * percent,
-                            static_cast<double>(hits) * percent};
+    }
+  }
+  if (const Tally &worst = *std::ranges::min_element(tallies, {}, &Tally::hits); worst.labels > 0) {
+    double percent = 100.0 / static_cast<double>(worst.labels);
+    measurement.accuracy = {static_cast<double>(worst.floatHits) * percent,
+                            static_cast<double>(worst.hits) * percent};
   }
   return measurement;
 }

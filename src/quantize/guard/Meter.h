@@ -34,6 +34,10 @@ public:
   Meter(ModuleOp reference, Examples examples);
 
   Measurement measure(ModuleOp quantized);
+  /// For several ways to run one quantised model, which work while the reference does.
+  Measurement
+  measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
+               function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish);
 
 private:
   std::vector<Network::Outputs> expectedFor(const Wave &wave);

@@ -1,0 +1,62 @@
+#pragma once
+
+// From named arrays to calls of a model.
+//
+// A key is the name of an input or output, or follows the scheme of a recording: `in:NAME` and
+// `out:NAME` for a call, `in1:NAME` for a later one, and `in@SIGNATURE:NAME` for a signature.
+
+#include "data/Arrays.h"
+#include "lite/Ops.h"
+
+namespace graphkiln::check {
+
+/// The arrays for one signature. They hold one sample, or several along their first axis.
+struct Call {
+  FuncOp function;
+  /// What follows `in` and `out` in the keys; nothing for plain names.
+  std::optional<std::string> tag;
+  std::vector<Tensor> inputs;
+  /// Absent where an output was not recorded.
+  std::vector<Tensor> recorded;
+};
+
+struct CallOptions {
+  /// NumPy files.
+  std::vector<std::string> data;
+  /// Rows for each call, where the first size is dynamic.
+  std::optional<int64_t> batchSize;
+  /// Without data: how often each signature is called on seeded inputs.
+  int64_t samples = 1;
+  uint64_t seed = 0;
+};
+
+std::vector<Call> planCalls(ModuleOp module, const CallOptions &options);
+
+/// The key that an output of `call` has in a file.
+std::string outputKey(const Call &call, unsigned output);
+
+/// The inputs or the outputs of a function.
+class Ports {
+public:
+  static Ports inputsOf(FuncOp function);
+  static Ports outputsOf(FuncOp function);
+
+  const std::vector<std::string> &keys() const { return keyList; }
+  /// The position of the one that has `name` as its key, or else as the name of its tensor.
+  std::optional<unsigned> find(StringRef name) const;
+
+private:
+  Ports(FuncOp function, unsigned count, std::string (*keyOf)(FuncOp, unsigned),
+        mlir::ArrayAttr attributes);
+
+  std::vector<std::string> keyList;
+  llvm::StringMap<unsigned> positions;
+};
+
+/// The first function, and those that have a signature.
+SmallVector<FuncOp> callableFunctions(ModuleOp module);
+
+/// Refuses a model with ops that cannot be evaluated, naming them.
+void requireKernels(ModuleOp module);
+
+} // namespace graphkiln::check

@@ -1,0 +1,154 @@
+#include "check/SelfCheck.h"
+
+#include "check/Cost.h"
+#include "check/Feed.h"
+#include "check/Recipes.h"
+#include "check/Trial.h"
+#include "lite/Values.h"
+#include "quantize/Network.h"
+#include "support/Job.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace graphkiln::check {
+namespace {
+
+/// Tries one signature at several sizes.
+class SizeSearch {
+public:
+  SizeSearch(Trials &trials, FuncOp function, FuncOp reference)
+      : trials(trials), function(function), reference(reference) {}
+
+  void trySamples(ArrayRef<quantize::Example> samples) {
+    if (samples.empty())
+      return;
+    note(trials.run(function, reference, [&](uint64_t seed) {
+      Tensors inputs = quantize::loadWave(samples[seed % samples.size()]).samples.front().inputs;
+      for (auto [input, from, to] :
+           llvm::zip(inputs, reference.getArgumentTypes(), function.getArgumentTypes()))
+        input = retyped(storedAs(input, from), from, to);
+      return inputs;
+    }));
+  }
+
+  void tryRecipes() {
+    std::optional<Recipe> least = firstThatWorks({{1, 1}});
+    std::optional<Recipe> larger =
+        firstThatWorks({{2, 2, true}, {2, 3}, {2, 2}, {1, 32}, {32, 32}, {1, 224}});
+    constexpr int64_t mostAxes = 4;
+    for (int64_t axis = 0; axis < mostAxes && (least || larger); ++axis) {
+      Recipe empty = larger ? *larger : *least;
+      empty.emptyAxis = axis;
+      if (isNew(empty))
+        works(empty);
+    }
+  }
+
+  /// Nothing until a trial has been made.
+  std::optional<Outcome> outcome;
+
+private:
+  std::optional<Recipe> firstThatWorks(ArrayRef<Recipe> recipes) {
+    for (Recipe recipe : recipes) {
+      if (!isNew(recipe))
+        continue;
+      if (works(recipe))
+        return recipe;
+      recipe.isPositive = true;
+      if (works(recipe))
+        return recipe;
+    }
+    return std::nullopt;
+  }
+
+  /// The sizes must change an input, and leave each quick to make.
+  bool isNew(const Recipe &recipe) {
+    constexpr double mostOpenElements = 1 << 20;
+    std::vector<Ints> shapes = shapesFor(recipe, function, reference);
+    for (auto [sizes, input] : llvm::zip(shapes, function.getArguments())) {
+      double elements = 1;
+      for (auto [axis, size] : llvm::enumerate(sizes))
+        if (!lite::shapeOf(input)[static_cast<int64_t>(axis)].isStatic())
+          elements *= static_cast<double>(size);
+      if (elements > mostOpenElements)
+        return false;
+    }
+    return tried.insert(shapes).second;
+  }
+
+  bool works(const Recipe &recipe) {
+    return note(trials.run(function, reference, [&](uint64_t seed) {
+      return inputsFor(recipe, function, reference, seed);
+    }));
+  }
+
+  bool note(const Outcome &next) {
+    if (!outcome || (next.whyNot.empty() && !outcome->whyNot.empty()))
+      outcome = next;
+    else if (next.whyNot.empty())
+      outcome->largestError = std::max(outcome->largestError, next.largestError);
+    return next.whyNot.empty();
+  }
+
+  Trials &trials;
+  FuncOp function, reference;
+  std::set<std::vector<Ints>> tried;
+};
+
+std::string whyUncheckable(ModuleOp module) {
+  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
+    return text("graphkiln cannot evaluate ", quoteList(missing, 3));
+  bool isRandom = false;
+  module.walk([&](Operation *op) {
+    isRandom |= isa<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>(op);
+  });
+  return isRandom ? "the model draws random numbers" : "";
+}
+
+} // namespace
+
+Outcome compare(Judges &judges, ModuleOp reference, bool staysAffordable,
+                ArrayRef<quantize::Example> samples) {
+  for (ModuleOp module : {reference, judges.module})
+    if (std::string why = whyUncheckable(module); !why.empty())
+      return {why};
+  // Sizes that depend on the data have not been looked at yet.
+  uint64_t &largestTensor = currentJob().largestTensor;
+  llvm::SaveAndRestore limit(largestTensor,
+                             staysAffordable ? std::min(largestTensor, affordableTensor(reference))
+                                             : largestTensor);
+  Trials trials(judges, reference, staysAffordable);
+  Outcome total;
+  for (auto [entry, function, original] :
+       llvm::enumerate(callableFunctions(judges.module), callableFunctions(reference))) {
+    SizeSearch search(trials, function, original);
+    try {
+      search.trySamples(llvm::filter_to_vector(
+          samples, [&](const quantize::Example &sample) { return sample.entry == entry; }));
+      search.tryRecipes();
+    } catch (const TooMuchWork &) {
+      if (!search.outcome || !search.outcome->whyNot.empty())
+        return {tooCostlyToCheck};
+    }
+    total.whyNot = total.whyNot.empty() ? search.outcome->whyNot : total.whyNot;
+    total.largestError = std::max(total.largestError, search.outcome->largestError);
+  }
+  return total;
+}
+
+void requireLoadable(Judges &judges) {
+  for (const std::unique_ptr<Runner> &runner : judges.runners) {
+    runner->reset();
+    runner->start({});
+  }
+  try {
+    for (const std::unique_ptr<Runner> &runner : judges.runners)
+      runner->finish(10 * leastTimeLimit);
+  } catch (const Error &error) {
+    if (error.kind() != ErrorKind::Check)
+      throw;
+    throwError(ErrorKind::Check, text(error.what(), "\n--no-verify writes the file anyway"));
+  }
+}
+
+} // namespace graphkiln::check

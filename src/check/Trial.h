@@ -1,0 +1,45 @@
+#pragma once
+
+// One comparison of a model with its reference, which tells a fault from rounding.
+
+#include "check/SelfCheck.h"
+
+namespace graphkiln::check {
+
+/// What LiteRT gets for a run that takes the evaluator no time.
+constexpr Seconds leastTimeLimit{30};
+
+struct TooMuchWork {};
+
+class Trials {
+public:
+  Trials(Judges &judges, ModuleOp reference, bool staysAffordable);
+  Trials(const Trials &) = delete;
+  Trials &operator=(const Trials &) = delete;
+
+  /// Gives inputs for the judges' function; other ones for each seed.
+  using Inputs = function_ref<Tensors(uint64_t seed)>;
+  /// Throws a `Check` error for a fault, and `TooMuchWork`.
+  Outcome run(FuncOp function, FuncOp original, Inputs inputs);
+
+private:
+  struct Finding;
+  struct Calls;
+
+  Finding tryOnce(const Calls &calls);
+  void judge(Runner &runner, const Calls &calls, Seconds timeLimit, Finding &finding);
+  std::vector<double> roundingNoise(const Calls &calls, ArrayRef<Tensor> expected);
+  void observe(Value value, const Tensor &tensor);
+  [[noreturn]] void reportFault(const Calls &calls, const Finding &finding);
+
+  Judges &judges;
+  ModuleOp reference;
+  std::unique_ptr<Runner> referenceRunner;
+  bool staysAffordable;
+  /// LiteRT's kernels round quantised numbers in several ways.
+  bool isCoarse;
+  double work = 0;
+  bool hasEmptyWindows = false;
+};
+
+} // namespace graphkiln::check

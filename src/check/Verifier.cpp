@@ -1,0 +1,199 @@
+#include "check/Verifier.h"
+
+#include "check/Counterpart.h"
+#include "check/Feed.h"
+#include "lite/Functions.h"
+#include "lite/Values.h"
+#include "support/Job.h"
+
+namespace graphkiln::check {
+namespace {
+
+class Verifier {
+public:
+  Verifier(ModuleOp model, ModuleOp reference, const CallOptions &options, const Bounds &given)
+      : model(model), reference(reference), batchSize(options.batchSize),
+        calls(planCalls(model, options)),
+        realBounds(boundsFor(given, {model, reference ? reference : model}, false)),
+        discreteBounds(boundsFor(given, {model, reference ? reference : model}, true)) {
+    if (reference)
+      referenceRunner.emplace(reference);
+  }
+
+  Findings verify(Runner &runner, Seconds timeLimit) {
+    findings.clear();
+    samples = 0;
+    auto run = [&](FuncOp function, ArrayRef<Tensor> inputs) {
+      return runner.run({function, inputs}, timeLimit);
+    };
+    if (reference)
+      compareWithReference(run);
+    else
+      llvm::for_each(calls, [&](const Call &call) { compareWithRecording(call, run); });
+    require(reference || !findings.empty(), "the data holds none of the outputs ",
+            quoteList(Ports::outputsOf(calls.front().function).keys()),
+            "\nrecord them there, or compare with the source model by --against");
+    Findings result{llvm::to_vector<0>(llvm::make_second_range(findings)), samples, &runner};
+    if (const OutputFinding *missed = result.firstMiss(); missed && reference)
+      result.divergence = findDivergence(*missed);
+    // Layers are compared on the evaluator, which a fault of LiteRT's does not move.
+    if (runner.isLiteRt() && result.divergence && !result.divergence->deviation)
+      result.divergence.reset();
+    return result;
+  }
+
+private:
+  using Run = function_ref<Tensors(FuncOp, ArrayRef<Tensor>)>;
+
+  struct Sample {
+    FuncOp function;
+    const Counterpart &counterpart;
+    std::vector<Tensor> inputs, referenceInputs;
+  };
+
+  OutputFinding &findingFor(FuncOp function, unsigned index) {
+    auto [entry, isNew] = findings.try_emplace({function, index}, OutputFinding{function, index});
+    if (isNew)
+      entry->second.bounds = entry->second.isDiscrete() ? discreteBounds : realBounds;
+    return entry->second;
+  }
+
+  void compareWithRecording(const Call &call, Run run) {
+    FuncOp function = call.function;
+    Feed feed(call, batchSize);
+    std::vector<Tensor> outputs =
+        feed.runAll([&](ArrayRef<Tensor> inputs) { return run(function, inputs); });
+    for (auto [i, actual, recorded, type] :
+         llvm::enumerate(outputs, call.recorded, function.getResultTypes())) {
+      if (!recorded)
+        continue;
+      bool isStored = isInteger(recorded.dtype());
+      findingFor(function, i)
+          .add(realNumbers(actual, type),
+               isStored && lite::isQuantized(type) ? realNumbers(storedAs(recorded, type), type)
+                                                   : recorded,
+               samples);
+    }
+    samples += feed.samples();
+  }
+
+  /// Until `visit` returns false. The reference gets the numbers that the model gets, so rounding
+  /// a quantised input is no error.
+  void forEachSample(function_ref<bool(const Sample &)> visit) {
+    for (const Call &call : calls) {
+      FuncOp function = call.function;
+      Counterpart counterpart = counterpartIn(reference, function);
+      Feed feed(call, batchSize);
+      for (int64_t i = 0; i < feed.samples(); ++i) {
+        reportProgress("comparing", i, feed.samples());
+        Sample sample{function, counterpart, feed.sample(i)};
+        sample.referenceInputs.resize(counterpart.function.getNumArguments());
+        for (auto [input, type, position] :
+             llvm::zip(sample.inputs, function.getArgumentTypes(), counterpart.inputs))
+          sample.referenceInputs[position] =
+              retyped(input, type, counterpart.function.getArgumentTypes()[position]);
+        if (!visit(sample))
+          return;
+      }
+    }
+  }
+
+  std::vector<Tensor> runReference(const Sample &sample) {
+    try {
+      return referenceRunner->run(sample.counterpart.function, sample.referenceInputs);
+    } catch (const Error &error) {
+      throw error.within("the source does not run on these inputs");
+    }
+  }
+
+  void compareWithReference(Run run) {
+    referenceRunner->reset();
+    forEachSample([&](const Sample &sample) {
+      std::vector<Tensor> expected = runReference(sample);
+      std::vector<Tensor> actual = run(sample.function, sample.inputs);
+      mlir::OperandRange theirs = lite::outputsOf(sample.counterpart.function);
+      for (auto [i, position] : llvm::enumerate(sample.counterpart.outputs)) {
+        OutputFinding &finding = findingFor(sample.function, i);
+        finding.add(realNumbers(actual[i], finding.value().getType()),
+                    realNumbers(expected[position], theirs[position].getType()), samples);
+      }
+      ++samples;
+      return true;
+    });
+  }
+
+  /// Starts over, so that a model with state comes to the sample as it did before.
+  std::optional<Divergence> findDivergence(const OutputFinding &finding) {
+    if (!eval::opsWithoutKernel(model).empty())
+      return std::nullopt;
+    eval::Evaluator modelRunner(model);
+    referenceRunner->reset();
+    std::optional<Divergence> divergence;
+    int64_t samplesToPass = finding.firstMissedSample.value_or(0);
+    forEachSample([&](const Sample &sample) {
+      Observations ours = observeRun(modelRunner, sample.function, sample.inputs);
+      Observations theirs =
+          observeRun(*referenceRunner, sample.counterpart.function, sample.referenceInputs);
+      if (samplesToPass-- > 0)
+        return true;
+      divergence = firstDivergence(ours, theirs, finding.value(), [&](const auto &error) {
+        return realBounds.allowsError(error);
+      });
+      return false;
+    });
+    return divergence;
+  }
+
+  ModuleOp model;
+  /// Null when the outputs are recorded.
+  ModuleOp reference;
+  std::optional<int64_t> batchSize;
+  std::vector<Call> calls;
+  std::optional<eval::Evaluator> referenceRunner;
+  Bounds realBounds, discreteBounds;
+  llvm::MapVector<std::pair<Operation *, unsigned>, OutputFinding> findings;
+  int64_t samples = 0;
+};
+
+} // namespace
+
+Value OutputFinding::value() const { return lite::outputsOf(function)[index]; }
+
+bool OutputFinding::isDiscrete() const {
+  DType type = lite::dtypeOf(value());
+  return !isFloat(type) && !isComplex(type) && !lite::isQuantized(value());
+}
+
+void OutputFinding::add(const Tensor &actual, const Tensor &expected, int64_t sample) {
+  try {
+    data::Deviation own = data::deviationOf(actual, expected);
+    deviation.merge(own);
+    if (bounds.miss(own, isDiscrete()).empty())
+      return;
+  } catch (const Error &error) {
+    misfit = misfit.empty() ? error.what() : misfit;
+  }
+  firstMissedSample = firstMissedSample.value_or(sample);
+}
+
+const OutputFinding *Findings::firstMiss() const {
+  const auto *found = llvm::find_if(outputs, [](const auto &each) { return !each.miss().empty(); });
+  return found == outputs.end() ? nullptr : found;
+}
+
+Findings verify(Judges &judges, ModuleOp reference, const CallOptions &calls, const Bounds &given,
+                Seconds timeLimit) {
+  Verifier verifier(judges.module, reference, calls, given);
+  auto noiseOf = [](const Findings &findings) {
+    double sum = 0;
+    for (const OutputFinding &output : findings.outputs)
+      sum += output.deviation.noiseEnergy;
+    return std::pair(findings.firstMiss() != nullptr, sum);
+  };
+  std::vector<Findings> all;
+  for (const std::unique_ptr<Runner> &runner : judges.runners)
+    all.push_back(verifier.verify(*runner, timeLimit));
+  return std::ranges::max(all, {}, noiseOf);
+}
+
+} // namespace graphkiln::check

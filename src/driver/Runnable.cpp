@@ -1,0 +1,24 @@
+#include "driver/Runnable.h"
+
+#include "lite/Functions.h"
+#include "support/Job.h"
+
+namespace graphkiln {
+
+Runnable::Runnable(const Source &source, const RunOptions &options,
+                   ArrayRef<check::Kernels> kernels) {
+  currentJob().threads = options.threads;
+  file.module = importSource(*context, source, options.source);
+  lite::removeDeadCode(*file.module);
+  if (source.format == SourceFormat::Tflite && options.source.inputs.empty() &&
+      options.source.outputs.empty()) {
+    file.content = source.files->read(source.mainFile);
+    judges.emplace(file, options.litert, kernels);
+  } else {
+    judges.emplace(*file.module);
+  }
+  if (!judges->areLiteRt())
+    check::requireKernels(*file.module);
+}
+
+} // namespace graphkiln

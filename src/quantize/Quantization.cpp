@@ -1,0 +1,46 @@
+#include "quantize/Quantization.h"
+
+#include "quantize/Ports.h"
+#include "quantize/TrainedRanges.h"
+
+namespace graphkiln::quantize {
+
+Quantization::Quantization(OwnedModule &module, const Request &request, bool hasItsPrecisions,
+                           SharedStatistics *shared) {
+  bool wantsIntegers =
+      request.integerOnly || request.ports.output.value_or(DType::Float32) != DType::Float32;
+  bool keepsOps = hasItsPrecisions && !request.isCalibrated() && !wantsIntegers;
+  bool hasRanges =
+      !keepsOps && fuseTrainedRanges(*module, wantsIntegers && !request.isCalibrated());
+  if (request.isCalibrated())
+    calibrate(module, request, shared);
+  isTrained = !request.options && (hasRanges || request.integerOnly);
+  if (isTrained)
+    result.layers = describeFloatOps(*module, request.integerOnly);
+  setPortTypes(*module, request.ports);
+}
+
+void Quantization::calibrate(OwnedModule &module, const Request &request,
+                             SharedStatistics *shared) {
+  bool needsLabels = request.options && request.options->maxDrop;
+  calibration.emplace(*module, request.calibration, request.images, Labels::Ignored);
+  evaluation.emplace(*module, request.evaluation, request.images,
+                     needsLabels ? Labels::Required : Labels::IfIntegers);
+  data = {calibration->examples(), evaluation->examples()};
+  for (const std::string &path : request.statistics)
+    data.statistics.emplace_back(path, Bytes::mapFile(path));
+  if (shared && shared->content)
+    data.statistics.emplace_back("the cached statistics", *shared->content);
+  bool fillsShared = shared && !shared->content;
+  data.wantsStatistics = request.savedStatistics || fillsShared;
+  if (!request.options) {
+    result.statistics = collectStatistics(*module, data);
+    return;
+  }
+  result = quantizeModule(*module, *request.options, data);
+  module = std::move(result.module);
+  if (fillsShared)
+    shared->content = Bytes::copyOf(result.statistics);
+}
+
+} // namespace graphkiln::quantize

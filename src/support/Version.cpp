@@ -1,0 +1,7 @@
+#include "support/Version.h"
+
+const char *graphkiln::version() {
+  return
+#include "support/Version.inc"
+      ;
+}
