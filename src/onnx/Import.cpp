@@ -2,13 +2,14 @@
 
 #include "builder/nn/Window.h"
 #include "lite/Functions.h"
+#include "onnx/CutTypes.h"
 #include "onnx/Float16Weights.h"
 #include "onnx/Interface.h"
 #include "onnx/Scope.h"
 #include "onnx/Sequence.h"
+#include "onnx/SharedSizes.h"
 #include "onnx/format/ElementTypes.h"
 #include "support/InlinedSize.h"
-#include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -25,12 +26,12 @@ void requireKnownOpset(const Opsets &opsets) {
 
 Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
   b.setLocation(lite::namedLocation(b.context(), port.name));
+  Type type = b.type(portType(port.name, port.type));
   if (!movesChannels(port.shape, options))
-    return b.cast(lite::addInput(function, port.name, port.shape, b.type(port.type)),
-                  computeType(port.type));
+    return b.cast(lite::addInput(function, port.name, port.shape, type), computeType(port.type));
   lite::Dims dims = port.shape.dims();
   std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
-  Value argument = lite::addInput(function, port.name, dims, b.type(port.type));
+  Value argument = lite::addInput(function, port.name, dims, type);
   function.setArgAttr(function.getNumArguments() - 1, lite::channelsLastAttr,
                       mlir::UnitAttr::get(b.context()));
   return nn::toChannelsFirst(b, b.cast(argument, computeType(port.type)));
@@ -80,8 +81,10 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
 
   Frame frame{session.model.opsets, {}, {}};
   Scope scope(session, frame);
-  for (const InputPort &port : interface.inputs)
+  for (const InputPort &port : interface.inputs) {
     scope.bind(port.name, addPort(b, function, port, session.options));
+    session.computesFloat64 |= port.type == DType::Float64;
+  }
   Values results;
   try {
     results = scope.lower(b, session.model.graph, interface.outputNames());
@@ -92,6 +95,7 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
 
   eraseSequences(*module);
   lite::removeDeadCode(*module);
+  session.float64.requireFloat32Suffices(*module);
   if (session.hasFloat16Weights)
     module->walk(restoreFloat16Weights);
   return module;
@@ -114,8 +118,10 @@ InputPort inferPort(MLIRContext &context, const Model &model, const ModelFiles &
     // Going round an op that cannot be lowered is the usual reason for a cut.
     if (error.kind() != ErrorKind::Unsupported)
       throw;
-    warn(text("the model does not say what ", quote(name), " holds, so it is taken as float32"));
-    return {name, DType::Float32, Shape::unranked()};
+    if (std::optional<DType> type = typeRequiredOf(model.graph, name))
+      return {name, *type, Shape::unranked()};
+    unsupported("neither the model nor the nodes that read ", quote(name),
+                " tell its type\ndeclare it in the graph's value_info, or cut elsewhere");
   }
 }
 
@@ -124,10 +130,12 @@ OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFi
   Interface interface = interfaceOf(model.graph, options, [&](StringRef name) {
     return inferPort(context, model, files, options, name);
   });
-  BranchGuesses guesses;
-  return guesses.search([&] {
-    Session session(model, files, options, guesses);
-    return lowerModel(context, session, interface);
+  return lowerWithSharedSizes(interface, [&](const Interface &sized) {
+    BranchGuesses guesses;
+    return guesses.search([&] {
+      Session session(model, files, options, guesses);
+      return lowerModel(context, session, sized);
+    });
   });
 }
 

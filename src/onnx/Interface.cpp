@@ -50,7 +50,7 @@ bool isPlaceholder(StringRef name) {
   return llvm::is_contained({"", "?", "-1", "None", "none", "unk", "dynamic", "unknown"}, name);
 }
 
-/// Sizes of one name are equal. A name that one tensor repeats is more often a placeholder.
+/// Sizes of one name may be equal. A name that one tensor repeats is more often a placeholder.
 bool isSharedName(const DeclaredDim &dim, ArrayRef<DeclaredDim> all) {
   return !isPlaceholder(dim.name) &&
          llvm::count_if(all, [&](const DeclaredDim &other) { return other.name == dim.name; }) == 1;
@@ -87,21 +87,11 @@ Shape overriddenShape(const InputPort &port, ArrayRef<int64_t> sizes, bool mustK
   return dims;
 }
 
-DType portType(StringRef name, DType declared) {
-  if (declared == DType::Int4 || declared == DType::UInt4)
-    unsupported("4-bit integers are supported only as weights");
-  if (declared == DType::Float16 || computeType(declared) == declared)
-    return declared;
-  warn(text(quote(name), " is ", declared, " in the model, and float32 in the result"));
-  return DType::Float32;
-}
-
 DType declaredType(const ValueInfo &info) {
   try {
     if (!info.isTensor)
       unsupported("a .tflite file takes and gives only tensors, not sequences, maps or optionals");
-    return info.elementType == 0 ? DType::Float32
-                                 : portType(info.name, dtypeNumbered(info.elementType));
+    return info.elementType == 0 ? DType::Float32 : dtypeNumbered(info.elementType);
   } catch (const Error &error) {
     throw error.within(quote(info.name));
   }
@@ -132,7 +122,7 @@ std::vector<OutputPort> chooseOutputs(const Directory &directory, const SourceOp
   std::vector<OutputPort> ports;
   for (StringRef name : llvm::SetVector<StringRef>(names.begin(), names.end())) {
     const ValueInfo *info = directory.declared.lookup(name);
-    ports.push_back({name, info && declaredType(*info) == DType::Float16});
+    ports.push_back({name, info && portType(name, declaredType(*info)) == DType::Float16});
   }
   return ports;
 }
@@ -167,7 +157,7 @@ std::optional<InputPort> declaredPort(const Directory &directory, const SourceOp
                                       StringRef name, bool needsShape) {
   if (const StoredTensor *initializer = directory.initializers.lookup(name)) {
     auto [type, sizes] = TensorLoader::typeAndShape(*initializer);
-    return InputPort{name, portType(name, type), Shape::of(sizes)};
+    return InputPort{name, type, Shape::of(sizes)};
   }
   const ValueInfo *info = directory.declared.lookup(name);
   bool isOwn = directory.isOwnInput(name);
@@ -178,6 +168,15 @@ std::optional<InputPort> declaredPort(const Directory &directory, const SourceOp
 }
 
 } // namespace
+
+DType portType(StringRef name, DType declared) {
+  if (declared == DType::Int4 || declared == DType::UInt4)
+    unsupported(quote(name), ": 4-bit integers are supported only as weights");
+  if (declared == DType::Float16 || computeType(declared) == declared)
+    return declared;
+  warn(text(quote(name), " is ", declared, " in the model, and float32 in the result"));
+  return DType::Float32;
+}
 
 bool movesChannels(const lite::Shape &shape, const SourceOptions &options) {
   return options.channelsLast && shape.hasRank() && (shape.rank() == 4 || shape.rank() == 5);

@@ -11,7 +11,7 @@ namespace graphkiln::onnx {
 
 struct InputPort {
   StringRef name;
-  /// As the file will have it.
+  /// As the model has it.
   DType type;
   lite::Shape shape;
 };
@@ -26,6 +26,9 @@ struct Interface {
   std::vector<OutputPort> outputs;
   std::vector<StringRef> outputNames() const;
 };
+
+/// The type that the file has for an input or an output. Warns if that is another.
+DType portType(StringRef name, DType declared);
 
 /// True for images and volumes under `--channels-last`. A tensor of rank 3 is as often a sequence
 /// of vectors.

@@ -16,8 +16,8 @@ class Scope;
 
 /// An ONNX node as its lowering sees it, with its inputs already in the `lite` dialect.
 ///
-/// Inputs arrive in their `computeType`. A node with an attribute or an input that its lowering
-/// never asked for is refused.
+/// Inputs arrive in their `computeType`, or in float64 if all are constants. A node with an
+/// attribute or an input that its lowering never asked for is refused.
 class Node {
 public:
   /// `inputs` has a null value for each one that is left out.

@@ -76,7 +76,7 @@ Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DTy
 Value dequantize(Builder &b, Value value) { return b.op<DequantizeOp>(value); }
 
 Value storedIntegers(Builder &b, Value value) {
-  if (!isTensor(value))
+  if (!isTensor(value) || dtypeOf(value) == DType::Float64)
     return value;
   DType whole = computeType(dtypeOf(value));
   if (!isQuantized(value) && whole == dtypeOf(value))

@@ -31,7 +31,7 @@ Tensor Session::load(const StoredTensor &stored) {
   hasFloat16Weights |= tensor.dtype() == DType::Float16;
   if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float32)
     return tensor;
-  Tensor converted = tensor.convertedTo(DType::Float32);
+  Tensor converted = float64.narrow(tensor).convertedTo(DType::Float32);
   tensor.bytes().evict();
   return converted;
 }
@@ -149,9 +149,14 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
 
   const LoweringEntry &entry = found->second;
   Type kept = entry.onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
-  Node node(def, *this, b, std::move(inputs));
-  Values results = entry.lower(node, b);
-  node.refuseUnread();
+  auto lower = [&](Builder &at, ArrayRef<Value> operands) {
+    Node node(def, *this, at, Values(operands));
+    Values outputs = entry.lower(node, at);
+    node.refuseUnread();
+    return outputs;
+  };
+  bool hasGraph = llvm::any_of(def.attributes, [](const Attribute &a) { return bool(a.graph); });
+  Values results = hasGraph ? lower(b, inputs) : session.float64.lower(b, inputs, lower);
   for (Value &result : results)
     if (kept && isFloat(dtypeOf(result)))
       result = b.typedOp<lite::QuantizeOp>(kept, result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "builder/Float64.h"
 #include "builder/Unsupported.h"
 #include "onnx/BranchGuesses.h"
 #include "onnx/format/TensorLoader.h"
@@ -20,6 +21,7 @@ struct Session {
   const SourceOptions &options;
   BranchGuesses &guesses;
   TensorLoader tensors;
+  Float64Values float64;
 
   UnsupportedOps unsupportedOps;
   /// What the user might try, from the first refusal that has something to say.
@@ -29,6 +31,8 @@ struct Session {
   int64_t loweredNodes = 0;
   int64_t depth = 0;
   bool hasFloat16Weights = false;
+  /// Whether a float32 that is no constant may stand for a float64.
+  bool computesFloat64 = false;
 };
 
 } // namespace graphkiln::onnx

@@ -9,7 +9,7 @@ namespace graphkiln::tf {
 namespace {
 
 ImportOptions importOptionsFor(const SourceOptions &options) {
-  return {.keepsOutputHints = options.allowCustomOps || options.allowFlex};
+  return {.keepsOutputHints = options.allowCustomOps || options.allowFlex, .replacesStubs = true};
 }
 
 OwnedModule lowerGraph(ModuleOp graph, const ModelFiles &files, const SourceOptions &options) {

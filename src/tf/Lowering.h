@@ -1,13 +1,14 @@
 #pragma once
 
-#include "builder/Builder.h"
+#include "builder/Float64.h"
 
 namespace graphkiln::tf {
 
 /// A TensorFlow node as its lowering sees it, with its inputs already in the `lite` dialect.
 ///
 /// float64 and bfloat16 arrive as float32, float16 too, complex128 as complex64, and `qint` types
-/// as their integers. A node with an attribute that its lowering never asked for is refused, unless
+/// as their integers. Only where all inputs are constants may they arrive in float64 or complex128.
+/// A node with an attribute that its lowering never asked for is refused, unless
 /// that attribute only names a type or a count (`T`, `N`) or starts with `_`.
 class Node {
 public:
@@ -16,6 +17,9 @@ public:
   virtual StringRef name() const = 0;
   virtual StringRef op() const = 0;
   virtual ArrayRef<Value> inputs() const = 0;
+  /// The op of the node that gives an input; empty for an argument.
+  virtual StringRef producerOf(size_t index) const = 0;
+  virtual Float64Values &float64() const = 0;
   /// Refuses a node with too few inputs.
   Value input(size_t index) const;
   /// These refuse an input that is not known at conversion time.

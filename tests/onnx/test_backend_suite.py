@@ -153,8 +153,9 @@ def test_case(folder, tmp_path):
             if folder.name.startswith(RANDOM):
                 assert actual[name].shape == value.shape
                 assert set(actual[name]) <= {0, 1}
-            elif SUMS_OF_INFINITIES.match(folder.name):
-                harness.assert_close(*np.nan_to_num([actual[name], value]), label=name)
+            elif SUMS_OF_INFINITIES.match(folder.name) and kernels == "builtin":
+                largest = np.finfo(np.float32).max
+                harness.assert_close(*np.clip([actual[name], value], -largest, largest), label=name)
             else:
                 harness.assert_close(actual[name], value, rtol=1e-3, atol=1e-5, label=name)
 

@@ -99,6 +99,21 @@ def test_cutting_around_ops_that_are_not_supported(tmp_path):
     onnx_graphs.assert_gives(result, {"numbers": np.float32([[3, 3]])}, expected)
 
 
+def test_the_readers_of_a_cut_tell_its_type(tmp_path):
+    model = parse("""
+        main (string[1] text) => (sum, flipped) <int64 one = {1}> {
+          numbers = local.Decode(text)
+          flipped = Transpose(numbers)
+          sum = Add(flipped, one)
+        }""")
+    cut = ["--input-tensor", "numbers=2", "--output-tensor"]
+    result = onnx_graphs.convert(model, tmp_path, *cut, "sum")
+    numbers = np.int64([3, 2**40])
+    onnx_graphs.assert_gives(result, {"numbers": numbers}, {"sum": numbers + 1})
+    model.graph.node[2].domain = "local"
+    assert "tell its type" in onnx_graphs.refusal(model, tmp_path, *cut, "flipped")
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -2,7 +2,6 @@
 
 import itertools
 
-import harness
 import numpy as np
 import onnx_graphs
 import pytest
@@ -219,13 +218,20 @@ def test_a_square_tensor_keeps_its_layout(tmp_path):
     g.check(tmp_path, atol=1e-4)
 
 
-def test_a_dilated_pool_with_auto_pad_follows_the_text_and_warns(tmp_path):
+def test_a_dilated_pool_with_auto_pad_is_refused(tmp_path):
     model = onnx_graphs.parse(
         """g (float[1, 1, 5] x) => (float[1, 1, 5] y) {
             y = MaxPool<kernel_shape = [2], dilations = [2], auto_pad = "SAME_UPPER">(x)
         }"""
     )
-    result = tmp_path / "m.tflite"
-    done = harness.graphkiln("convert", onnx_graphs.saved(model, tmp_path), "-o", result)
-    assert "ONNX Runtime may pad less" in done.stderr
-    assert harness.run(result, {"x": [[[5, 1, 2, 4, 3]]]})["y"].tolist() == [[[1, 5, 4, 3, 4]]]
+    assert "disagree" in onnx_graphs.refusal(model, tmp_path)
+
+
+@both_shapes
+def test_a_window_of_padding_alone(tmp_path, dynamic):
+    g = Graph(dynamic=dynamic)
+    x = g.input(2, 3, 8, 1)
+    window = {"kernel_shape": [2, 2], "dilations": [2, 2], "pads": [1] * 4, "strides": [1, 2]}
+    for kind in ("AveragePool", "MaxPool", "LpPool"):
+        g.op(kind, g.op("Relu", x), **window)
+    g.check(tmp_path)

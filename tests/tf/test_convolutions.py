@@ -151,6 +151,13 @@ def test_pooling():
     check(variants, floats(2, 7, 8, 4, high=0.5))
 
 
+def test_a_dilation_window_of_padding_alone():
+    def dilated(x):
+        return tf.nn.dilation2d(x, floats(2, 2, 1), [1] * 4, "SAME", "NHWC", [1, 2, 2, 1]) > -np.inf
+
+    check(dilated, floats(1, 1, 1, 1))
+
+
 def test_pooling_3d():
     def variants(x):
         pools = (tf.nn.max_pool3d, tf.nn.avg_pool3d)

@@ -1,5 +1,6 @@
 """Resizing, cropping, colours and non-maximum suppression."""
 
+import harness
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,6 +11,7 @@ from graphs import (
     floats,
     ints,
     raw,
+    written_ops,
 )
 
 
@@ -143,6 +145,44 @@ def test_projective_transforms(method):
         [floats(8) * [2, 2, 4, 2, 2, 4, 0.03, 0.03], [1, 0, -0.5, 0, 1, 0.5, -0.25, 0]]
     )
     check(variants, floats(2, 4, 7, 3), fixed(transforms), atol=1e-4)
+
+
+def test_the_post_processing_of_a_frozen_detector(tmp_path):
+    inputs = {"boxes": floats(1, 9, 4), "scores": floats(1, 9, 3, low=0, high=1)}
+    with tf.Graph().as_default() as graph:
+        for name, value in inputs.items():
+            tf.compat.v1.placeholder(tf.float32, value.shape, name)
+        tf.constant(floats(9, 4, low=0.2, high=0.6), name="anchors")
+    frozen = graph.as_graph_def()
+    node = frozen.node.add(name="y", op="TFLite_Detection_PostProcess", input=[*inputs, "anchors"])
+    for key, value in {
+        "max_detections": 3,
+        "max_classes_per_detection": 1,
+        "num_classes": 3,
+    }.items():
+        node.attr[key].i = value
+    for key in (
+        "y_scale",
+        "x_scale",
+        "h_scale",
+        "w_scale",
+        "nms_iou_threshold",
+        "nms_score_threshold",
+    ):
+        node.attr[key].f = 5 if key.endswith("scale") else 0.4
+    flags = []
+    for index, shape in enumerate([(1, 3, 4), (1, 3), (1, 3), (1,)]):
+        node.attr["_output_types"].list.type.append(tf.float32.as_datatype_enum)
+        node.attr["_output_shapes"].list.shape.append(tf.TensorShape(shape).as_proto())
+        flags += ["--output-tensor", f"y:{index}"]
+    source = tmp_path / "frozen.pb"
+    source.write_bytes(frozen.SerializeToString())
+    written_ops.add(node.op)
+    kept = harness.convert(source, tmp_path / "kept.tflite", *flags, "--allow-custom-ops")
+    assert node.op.encode() in kept.read_bytes()
+    actual = harness.run(harness.convert(source, tmp_path / "lowered.tflite", *flags), inputs)
+    for name, expected in harness.run(kept, inputs).items():
+        harness.assert_close(actual[name], expected)
 
 
 test_coverage = covering("nn/Resizing", "nn/Warping", "nn/Colors", "nn/Detection")

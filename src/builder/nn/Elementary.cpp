@@ -36,13 +36,13 @@ Value powerBySquaring(Builder &b, Value x, uint64_t exponent) {
 }
 
 /// Any larger exponent overflows, except for the bases 0, 1 and -1, where only its parity counts.
+/// A negative one leaves a fraction, and so 0, except for 1 and -1.
 Value integerPower(Builder &b, Value x, Value y) {
   Value exponent = b.minimum(y, b.add(b.floorMod(y, 2), 62));
   Value bits = b.cast(exponent, DType::Int32);
-  Value result;
+  Value result = b.cast(b.logicalOr(b.greaterEqual(y, 0), b.equal(absolute(b, x), 1)), dtypeOf(x));
   for (int64_t bit = 1; bit < 64; bit *= 2) {
-    Value factor = b.select(b.greaterEqual(b.floorMod(bits, 2 * bit), bit), x, 1);
-    result = result ? b.mul(result, factor) : factor;
+    result = b.mul(result, b.select(b.greaterEqual(b.floorMod(bits, 2 * bit), bit), x, 1));
     x = b.mul(x, x);
   }
   return result;
@@ -103,9 +103,11 @@ Value power(Builder &b, Value x, Value y) {
   if (isFloat(dtypeOf(x)))
     return b.binary<lite::PowOp>(x, y);
   std::optional<double> exponent = lite::splatOf(y);
-  if (exponent && *exponent >= 0 && *exponent < 64 && lite::rankOf(y) == 0)
+  if (exponent && *exponent >= 0 && *exponent < 64 && lite::shapeOf(x).hasRank() &&
+      broadcast(lite::shapeOf(x), lite::shapeOf(y)) == lite::shapeOf(x))
     return powerBySquaring(b, x, static_cast<uint64_t>(*exponent));
-  return dtypeOf(x) == DType::Int32 ? b.binary<lite::PowOp>(x, y) : integerPower(b, x, y);
+  // The kernel for int32 fails on a negative exponent, and does not wrap around.
+  return integerPower(b, x, y);
 }
 
 // Near zero, 1 + x would round x away, so the series of 2 atanh(x / (2 + x)) is used.

@@ -76,8 +76,11 @@ Value poolPadded(Builder &b, Kind kind, Value padded, ArrayRef<WindowAxis> axes)
   return padded;
 }
 
-/// A scalar that no element of `input` is below. A zero keeps the range fit for quantisation.
-Value lowerBound(Builder &b, Value input) {
+/// A scalar that no element of `input` is below. A zero keeps the range fit for quantisation. The
+/// maximum of padding alone is the lowest finite number.
+Value lowerBound(Builder &b, Value input, ArrayRef<WindowAxis> axes) {
+  if (isFloat(lite::dtypeOf(input)) && mayMissInput(input, axes))
+    return b.scalarLike(input, std::numeric_limits<float>::lowest());
   Value source = input;
   while (auto transpose = source.getDefiningOp<lite::TransposeOp>())
     source = transpose.getInput();
@@ -113,12 +116,21 @@ Value paddedAverage(Builder &b, Value input, ArrayRef<WindowAxis> axes) {
 
 } // namespace
 
+bool mayMissInput(Value input, ArrayRef<WindowAxis> axes) {
+  return llvm::any_of(llvm::enumerate(axes), [&](const auto &entry) {
+    const WindowAxis &axis = entry.value();
+    int64_t length = shapeOf(input)[static_cast<int64_t>(entry.index()) + 1].sizeOrDynamic();
+    return std::max(axis.before, axis.after) >= axis.span() ||
+           (!axis.isUnpadded() && axis.dilation > std::max<int64_t>(length, 1));
+  });
+}
+
 Value maxPool(Builder &b, Value input, const Pool &pool) {
   WindowAxes axes = axesOfPool(input, pool);
   std::optional<lite::Padding> padding = builtinPadding(shapeOf(input), axes);
   if (padding && hasBuiltin(input, axes))
     return builtinPool(b, Kind::Max, input, *padding, axes);
-  return poolPadded(b, Kind::Max, padForWindows(b, input, axes, lowerBound(b, input)), axes);
+  return poolPadded(b, Kind::Max, padForWindows(b, input, axes, lowerBound(b, input, axes)), axes);
 }
 
 Value averagePool(Builder &b, Value input, const Pool &pool) {
@@ -131,7 +143,11 @@ Value averagePool(Builder &b, Value input, const Pool &pool) {
     return paddedAverage(b, input, axes);
   if (padding && !pool.countPadding && hasBuiltin(input, axes))
     return builtinPool(b, Kind::Average, input, *padding, axes);
-  return b.mul(paddedAverage(b, input, axes), b.div(1, countedFraction(b, input, pool, axes)));
+  Value fraction = countedFraction(b, input, pool, axes);
+  // The mean of padding alone is 0.
+  if (mayMissInput(input, axes))
+    fraction = b.maximum(fraction, 0.5 / static_cast<double>(product(pool.sizes)));
+  return b.mul(paddedAverage(b, input, axes), b.div(1, fraction));
 }
 
 Value sumPool(Builder &b, Value input, const Pool &pool) {

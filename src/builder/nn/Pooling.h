@@ -15,6 +15,9 @@ struct Pool {
   bool countPadding = false;
 };
 
+/// Whether a window may hold padding alone.
+bool mayMissInput(Value input, ArrayRef<WindowAxis> axes);
+
 Value maxPool(Builder &b, Value input, const Pool &pool);
 Value averagePool(Builder &b, Value input, const Pool &pool);
 Value sumPool(Builder &b, Value input, const Pool &pool);

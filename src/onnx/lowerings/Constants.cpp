@@ -1,6 +1,8 @@
 // Ops that make a tensor from attributes or from a shape.
 
 #include "builder/array/Matrix.h"
+#include "builder/array/Ranges.h"
+#include "onnx/Session.h"
 #include "onnx/format/ElementTypes.h"
 #include "onnx/lowerings/Common.h"
 
@@ -36,7 +38,9 @@ Values constantOfShape(const Node &node, Builder &b) {
                                        : b.scalar(0, DType::Float32);
   if (shapeOf(node.input(0)).elementCount() == 0)
     return {filler};
-  return {b.fill(node.sizesInput(0), filler)};
+  return node.session().float64.lower(
+      b, {node.sizesInput(0), filler},
+      [](Builder &at, ArrayRef<Value> inputs) { return Values{at.fill(inputs[0], inputs[1])}; });
 }
 
 Values eyeLike(const Node &node, Builder &b) {
@@ -46,11 +50,39 @@ Values eyeLike(const Node &node, Builder &b) {
   return {b.cast(diagonal, computeType(node.typeAttr("dtype", dtypeOf(like))))};
 }
 
+/// ONNX Runtime divides the span by the step in float64, where a quotient of two float32 numbers is
+/// whole only if it truly is.
+Value floatRangeLength(Builder &b, Value start, Value limit, Value delta) {
+  Value span = b.mul(b.sub(limit, start), b.op<SignOp>(delta));
+  Value step = b.op<AbsOp>(delta);
+  Value rest = b.floorMod(span, step);
+  Value wholeSteps = toInt32(b, b.op<RoundOp>(b.div(b.sub(span, rest), step)));
+  return b.maximum(b.add(wholeSteps, toInt32(b, b.greater(rest, 0))), 0);
+}
+
+Value floatRange(const Node &node, Builder &b, Value start, Value limit, Value delta) {
+  Float64Values &float64 = node.session().float64;
+  Values bounds{start, limit, delta};
+  bool isFloat64 = dtypeOf(start) == DType::Float64 ||
+                   llvm::any_of(bounds, [&](Value v) { return bool(float64.exactOf(v)); }) ||
+                   (node.session().computesFloat64 && llvm::none_of(bounds, constantOf));
+  if (isFloat64)
+    return array::steps(b, start, delta,
+                        array::float64RangeLength(b, float64, start, limit, delta));
+  // The kernel adds the steps up as ONNX Runtime does, but may count one less.
+  Value length = floatRangeLength(b, start, limit, delta);
+  Value beyond = b.add(start, b.mul(b.add(b.mul(toFloat(b, length), 1.001), 2), delta));
+  return b.slice(b.op<RangeOp>({start, beyond, delta}), 0, 0, length);
+}
+
 Values range(const Node &node, Builder &b) {
   Value start = node.scalarInput(0);
   Value limit = node.scalarInput(1);
   Value delta = node.scalarInput(2);
   DType type = dtypeOf(start);
+  require(splatOf(delta) != 0, "the step of a range cannot be 0");
+  if (isFloat(type) && !array::dividesExactly(delta))
+    return {floatRange(node, b, start, limit, delta)};
   if (holdsSizes(start) && holdsSizes(limit) && holdsSizes(delta)) {
     start = toInt32(b, start);
     limit = toInt32(b, limit);
@@ -105,7 +137,7 @@ const Lowerings constantLowerings = {
     {"Constant", constant},
     {"ConstantOfShape", constantOfShape},
     {"EyeLike", eyeLike},
-    {"Range", range},
+    {"Range", range, "In float64, the bounds must be constant or the step a power of two."},
     {"RandomNormal RandomNormalLike", randomNormal, ownGenerator},
     {"RandomUniform RandomUniformLike", randomUniform, ownGenerator},
     {"Bernoulli", bernoulli, ownGenerator},

@@ -2,6 +2,7 @@
 #include "builder/nn/Bitwise.h"
 #include "builder/nn/Elementary.h"
 #include "builder/nn/ErrorFunction.h"
+#include "onnx/Session.h"
 #include "onnx/format/ElementTypes.h"
 #include "onnx/lowerings/Common.h"
 #include "support/Job.h"
@@ -55,11 +56,30 @@ Values modulo(const Node &node, Builder &b) {
   return {node.boolAttr("fmod") ? nn::truncatedRemainder(b, x, y) : b.floorMod(x, y)};
 }
 
+/// Truncates. Newton's step in integers mends what float32 rounds, and is at most one too high.
+Value integerRoot(Builder &b, Value x) {
+  Value guess = b.maximum(b.cast(b.op<SqrtOp>(toFloat(b, x)), dtypeOf(x)), 1);
+  Value root = b.div(b.add(guess, b.div(x, guess)), 2);
+  return b.sub(root, b.cast(b.greater(root, b.div(x, b.maximum(root, 1))), dtypeOf(x)));
+}
+
 Values power(const Node &node, Builder &b) {
   Value base = node.input(0);
   Value exponent = node.input(1);
-  DType working = isFloat(dtypeOf(exponent)) ? DType::Float32 : dtypeOf(base);
-  return {b.cast(nn::power(b, b.cast(base, working), b.cast(exponent, working)), dtypeOf(base))};
+  DType type = dtypeOf(base);
+  if (isFloat(type) || !isFloat(dtypeOf(exponent)))
+    return {nn::power(b, base, b.cast(exponent, type))};
+  Value isWhole = b.equal(b.op<FloorOp>(exponent), exponent);
+  if (splatOf(isWhole) == 1.0)
+    return {nn::power(b, base, b.cast(exponent, type))};
+  DType real = constantOf(base) && constantOf(exponent) ? DType::Float64 : DType::Float32;
+  if (real == DType::Float32 && constantOf(exponent)) {
+    if (splatOf(exponent) != 0.5)
+      unsupported("float32 would round an integer that is raised to a fraction other than 0.5");
+    return {integerRoot(b, b.add(base, b.cast(exponent, type)))};
+  }
+  Value rounded = b.cast(nn::power(b, b.cast(base, real), b.cast(exponent, real)), type);
+  return {b.select(isWhole, nn::power(b, base, b.cast(exponent, type)), rounded)};
 }
 
 Values bitShift(const Node &node, Builder &b) {
@@ -151,8 +171,12 @@ Value converted(const Node &node, Builder &b, DType target) {
     unsupported("strings cannot be converted to or from numbers");
   if (target == DType::Int4 || target == DType::UInt4)
     unsupported("4-bit integers are supported only as weights");
-  if (target == DType::Float64 && !constantOf(x))
+  if (target == DType::Float64 && !constantOf(x)) {
     warn("the model computes in float64, and the result in float32");
+    node.session().computesFloat64 = true;
+  }
+  if (target == DType::Float64)
+    return dtypeOf(x) == target ? x : node.session().float64.cast(b, x);
   // A narrower float is rounded to, although what follows computes in float32.
   if (target == DType::Float16 || target == DType::BFloat16) {
     if (const Tensor *tensor = constantOf(x))
@@ -165,7 +189,9 @@ Value converted(const Node &node, Builder &b, DType target) {
 Values castTo(const Node &node, Builder &b) { return {converted(node, b, node.typeAttr("to"))}; }
 
 Values castLike(const Node &node, Builder &b) {
-  return {converted(node, b, dtypeOf(node.rawInput(1)))};
+  Value like = node.rawInput(1);
+  return {
+      converted(node, b, node.session().float64.exactOf(like) ? DType::Float64 : dtypeOf(like))};
 }
 
 Values bitCast(const Node &node, Builder &b) {
@@ -210,7 +236,7 @@ const Lowerings elementwiseLowerings = {
     {"Mul", binary<MulOp>},
     {"Div", divide},
     {"Mod", modulo},
-    {"Pow", power},
+    {"Pow", power, "Of integers, no constant fraction but 0.5."},
     {"Max", chained<MaximumOp>},
     {"Min", chained<MinimumOp>},
     {"Sum", chained<AddOp>},

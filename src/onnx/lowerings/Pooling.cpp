@@ -3,7 +3,6 @@
 #include "builder/nn/Elementary.h"
 #include "onnx/lowerings/Common.h"
 #include "onnx/lowerings/Layers.h"
-#include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -19,7 +18,8 @@ nn::Pool poolOf(const Node &node, Value x) {
   pool.ceilMode = node.boolAttr("ceil_mode") && pool.window.padding == nn::Padding::Explicit;
   if (pool.window.padding != nn::Padding::Explicit &&
       llvm::any_of(pool.window.dilations, [](int64_t dilation) { return dilation > 1; }))
-    warn("a dilated pool with auto_pad is padded as ONNX defines it; ONNX Runtime may pad less");
+    unsupported(
+        "ONNX and ONNX Runtime disagree on a dilated pool with auto_pad\ngive its pads instead");
   return pool;
 }
 

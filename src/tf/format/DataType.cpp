@@ -91,14 +91,4 @@ DType narrowed(DType type) {
   }
 }
 
-Tensor narrowed(const Tensor &tensor) {
-  DType target = narrowed(tensor.dtype());
-  if (target == tensor.dtype())
-    return tensor;
-  if (target != DType::Complex64)
-    return tensor.convertedTo(target);
-  Tensor parts(DType::Float64, {tensor.size(), 2}, tensor.bytes());
-  return {target, tensor.shape(), parts.convertedTo(DType::Float32).bytes()};
-}
-
 } // namespace graphkiln::tf

@@ -28,6 +28,5 @@ DataType dataTypeStoredAs(DType type);
 /// The type that LiteRT computes with instead. Warns when that loses precision or was not asked
 /// for.
 DType narrowed(DType type);
-Tensor narrowed(const Tensor &tensor);
 
 } // namespace graphkiln::tf

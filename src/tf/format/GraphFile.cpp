@@ -18,6 +18,9 @@ RawFunction readFunction(StringRef wire) {
           bytesField(payload, pb::NameEntry::kValueFieldNumber);
     else if (number == pb::FunctionDef::kControlRetFieldNumber)
       function.effects.push_back(bytesField(payload, pb::NameEntry::kValueFieldNumber));
+    else if (number == pb::FunctionDef::kAttrFieldNumber &&
+             bytesField(payload, pb::AttrEntry::kKeyFieldNumber) == "_implements")
+      function.implements = bytesField(payload, pb::AttrEntry::kValueFieldNumber);
   });
   // The order of a map in the file is arbitrary.
   llvm::sort(function.effects);

@@ -43,6 +43,8 @@ struct RawFunction {
   /// Nodes that must run whether or not a result needs them.
   std::vector<StringRef> effects;
   NodeList nodes;
+  /// The serialised AttrValue of `experimental_implements`, if it has one.
+  StringRef implements;
 };
 
 /// `node`, `node:1` or `^node`; in a function also `node:port:1`.

@@ -9,6 +9,7 @@
 #include "tf/format/TensorProto.h"
 #include "tf/format/graph.pb.h"
 #include "tf/import/Attributes.h"
+#include "tf/import/Stubs.h"
 
 #include <deque>
 
@@ -257,6 +258,8 @@ private:
       settings = callSettings(kind);
       kind = "StatefulPartitionedCall";
     }
+    if (Operation *op = replaceStub(node, kind, settings, edges))
+      return op;
     for (mlir::NamedAttribute setting : llvm::to_vector(settings))
       settings.set(setting.getName(), importer.withFunctionsImported(setting.getValue()));
     if (importer.options.variablesByNode && kind == "VarHandleOp" && importer.callStack.empty())
@@ -267,6 +270,22 @@ private:
     if (importer.options.keepsPorts && kind == node.op && !importer.callStack.empty())
       op->setAttr(portsAttr, portsOf(&state - states.data()));
     return op;
+  }
+
+  /// Null unless the node calls a stub.
+  Operation *replaceStub(const RawNode &node, StringRef kind, const mlir::NamedAttrList &call,
+                         ValueRange edges) {
+    auto name = llvm::dyn_cast_if_present<mlir::FlatSymbolRefAttr>(call.get("f"));
+    if (!importer.options.replacesStubs || !name || !kind.ends_with("PartitionedCall"))
+      return nullptr;
+    const RawFunction &callee = importer.graph.function(name.getValue());
+    std::optional<ImplementedOp> op = opBehindStub(importer.context, callee);
+    if (!op)
+      return nullptr;
+    // The shapes of a stub's results are arbitrary.
+    op->settings.set("_output_types", callSettings(name.getValue()).get("Tout"));
+    size_t count = std::max(callee.results.size(), states[&node - nodes.all().data()].ports.size());
+    return makeNode(builder, locationOf(node.name), op->kind, edges, count, op->settings);
   }
 
   /// For a node that has the name of a function as its op.

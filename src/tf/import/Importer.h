@@ -23,6 +23,8 @@ struct ImportOptions {
   bool keepsOutputHints = false;
   /// Keeps the names by which the nodes of a function read each other, for writing it again.
   bool keepsPorts = false;
+  /// Makes a call of a stub the op that it stands for.
+  bool replacesStubs = false;
   /// Tells variables apart by their nodes, as their shared names need not be unique.
   bool variablesByNode = false;
 };

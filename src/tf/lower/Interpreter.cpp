@@ -3,6 +3,7 @@
 #include "builder/Unsupported.h"
 #include "support/Job.h"
 #include "support/Limits.h"
+#include "tf/import/Stubs.h"
 #include "tf/lower/Passthrough.h"
 #include "tf/lower/Variables.h"
 
@@ -82,11 +83,13 @@ public:
     }
   }
 
-  Value lowerConstant(Builder &b, ConstOp constant) const {
+  Value lowerConstant(Builder &b, ConstOp constant, Float64Values &float64) const {
     Tensor value = constant.getValue();
     if (ownsConstants)
       constant.setValue({});
-    return b.constant(narrowed(value));
+    DType type = narrowed(value.dtype());
+    value = float64.narrow(value);
+    return b.constant(value.dtype() == type ? value : value.convertedTo(type));
   }
 
 private:
@@ -127,8 +130,8 @@ Items Interpreter::runIn(Frame &frame, Builder &outer, FuncOp function, ArrayRef
     Builder b(outer.opBuilder(), op.getLoc());
     Items inputs = frame.inputsOf(&op);
     auto constant = dyn_cast<ConstOp>(op);
-    Items outputs =
-        constant ? Items{frame.lowerConstant(b, constant)} : lowerNode(b, cast<NodeOp>(op), inputs);
+    Items outputs = constant ? Items{frame.lowerConstant(b, constant, float64)}
+                             : lowerNode(b, cast<NodeOp>(op), inputs);
     for (mlir::OpResult edge : dataOutputs(&op)) {
       unsigned index = edge.getResultNumber();
       if (!edge.use_empty())
@@ -165,7 +168,10 @@ Items Interpreter::lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs) {
 }
 
 Items Interpreter::applyRule(const Rule *rule, const Step &step) {
-  if (!rule || Builder::knowsCustomOp(step.op()))
+  // A frozen detector names the runtime's own custom op, which the user may prefer.
+  bool staysCustom =
+      options.allowCustomOps && step.op() == detectionPostProcess && step.hasAttr("_output_shapes");
+  if (!rule || staysCustom || Builder::knowsCustomOp(step.op()))
     return passThrough(step);
   if (rule->handle) {
     Items outputs = rule->handle(step);
@@ -177,8 +183,13 @@ Items Interpreter::applyRule(const Rule *rule, const Step &step) {
   try {
     // A reference variable is read before the lowering moves into any body of its own.
     Values kept(step.inputs());
-    Values outputs = rule->lower(step, step.b);
-    step.refuseUnreadAttrs();
+    Values outputs = float64.lower(step.b, kept, [&](Builder &b, ArrayRef<Value> inputs) {
+      Items items(inputs.begin(), inputs.end());
+      Step given(*this, b, step.node, items);
+      Values results = rule->lower(given, b);
+      given.refuseUnreadAttrs();
+      return results;
+    });
     kept.append(outputs);
     step.b.dropUnusedConstants(kept);
     return {outputs.begin(), outputs.end()};

@@ -39,6 +39,7 @@ public:
   const ModelFiles &files;
   const SourceOptions &options;
   const mlir::SymbolTable symbols;
+  Float64Values float64;
 
 private:
   class Frame;

@@ -122,6 +122,7 @@ OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOpt
   if (!interpreter.runtimeResources().empty())
     addRuntimeInitializer(interpreter, *module);
   lite::removeDeadCode(*module);
+  interpreter.float64.requireFloat32Suffices(*module);
   for (auto [source, target] : llvm::zip(sources, targets))
     dropUnreadImpliedInputs(source, target);
   return module;

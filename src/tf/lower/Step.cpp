@@ -76,6 +76,13 @@ ArrayRef<Value> Step::inputs() const {
   return tensors;
 }
 
+StringRef Step::producerOf(size_t index) const {
+  Operation *producer = skipIdentities(dataInput(node, index)).getDefiningOp();
+  return producer ? kindOf(producer) : "";
+}
+
+Float64Values &Step::float64() const { return interpreter.float64; }
+
 template <typename Attr> Attr Step::read(StringRef name, bool isOptional) const {
   ignoreAttrs(name);
   mlir::Attribute value = settingOf(node, name);

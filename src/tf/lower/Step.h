@@ -27,6 +27,8 @@ public:
   StringRef name() const override { return nodeName(node); }
   StringRef op() const override { return kindOf(node); }
   ArrayRef<Value> inputs() const override;
+  StringRef producerOf(size_t index) const override;
+  Float64Values &float64() const override;
   bool hasAttr(StringRef name) const override { return static_cast<bool>(settingOf(node, name)); }
   int64_t wideIntAttr(StringRef name, std::optional<int64_t> fallback = {}) const override;
   float floatAttr(StringRef name, std::optional<float> fallback = {}) const override;

@@ -41,4 +41,11 @@ Value countCovering(Builder &b, Value ids) {
   return b.add(b.reduce<ReduceMaxOp>(padded, 0), 1);
 }
 
+Value floatRangeLength(const Node &node, Builder &b, StringRef type, Value start, Value limit,
+                       Value delta) {
+  return node.exactTypeAttr(type) == DType::Float64
+             ? array::float64RangeLength(b, node.float64(), start, limit, delta)
+             : array::rangeLength(b, start, limit, delta);
+}
+
 } // namespace graphkiln::tf

@@ -2,6 +2,7 @@
 
 // The operands that the array ops have in common.
 
+#include "builder/array/Ranges.h"
 #include "tf/Lowering.h"
 
 namespace graphkiln::tf {
@@ -18,5 +19,9 @@ Ints axesInput(const Node &node, size_t index, Value of);
 Value asIndexType(const Node &node, Builder &b, Value value, StringRef attribute);
 /// One more than the largest of `ids`, and 0 if there are none.
 Value countCovering(Builder &b, Value ids);
+
+/// The attribute `type` tells the precision in which the node counts.
+Value floatRangeLength(const Node &node, Builder &b, StringRef type, Value start, Value limit,
+                       Value delta);
 
 } // namespace graphkiln::tf

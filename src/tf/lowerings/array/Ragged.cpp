@@ -127,9 +127,14 @@ Values lowerRaggedToSparse(const Node &node, Builder &b) {
 }
 
 Values lowerRaggedRange(const Node &node, Builder &b) {
-  Value shortfall = b.sub(node.input(0), node.input(1));
   Value deltas = node.input(2);
-  Value counts = b.cast(b.maximum(b.sub(0, b.floorDiv(shortfall, deltas)), 0), DType::Int32);
+  Value counts;
+  if (isFloat(dtypeOf(deltas))) {
+    counts = floatRangeLength(node, b, "T", node.input(0), node.input(1), deltas);
+  } else {
+    Value shortfall = b.sub(node.input(0), node.input(1));
+    counts = b.cast(b.maximum(b.sub(0, b.floorDiv(shortfall, deltas)), 0), DType::Int32);
+  }
   RaggedAxis axis = axisFromSplits(b, runningTotals(b, array::flatten(b, counts)));
   auto ofRow = [&](Value given) { return rankOf(given) == 0 ? given : b.gather(given, axis.rows); };
   Value steps = b.cast(axis.places(b), dtypeOf(deltas));

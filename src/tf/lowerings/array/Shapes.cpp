@@ -97,9 +97,7 @@ Values lowerRange(const Node &node, Builder &b) {
   if (!isFloat(dtypeOf(start)))
     return {b.op<RangeOp>({start, limit, delta})};
   // The kernel adds the step up, and so gathers rounding errors.
-  Value count = b.op<CeilOp>(b.op<AbsOp>(b.div(b.sub(limit, start), delta)));
-  Value steps = b.cast(b.range(b.cast(count, DType::Int32)), dtypeOf(start));
-  return {b.add(b.mul(steps, delta), start)};
+  return {array::steps(b, start, delta, floatRangeLength(node, b, "Tidx", start, limit, delta))};
 }
 
 Values lowerLinSpace(const Node &node, Builder &b) {

@@ -12,6 +12,12 @@ Values cast(const Node &node, Builder &b) {
   DType target = node.typeAttr("DstT");
   if (node.boolAttr("Truncate", false) && isHalfWidth(exact))
     unsupported("a truncating cast to ", exact);
+  if (exact == DType::Float64 && !isComplex(lite::dtypeOf(x)))
+    return {lite::dtypeOf(x) == exact ? x : node.float64().cast(b, x)};
+  // A cast there and back is there for its rounding.
+  if (DType source = node.hasAttr("SrcT") ? node.exactTypeAttr("SrcT") : exact;
+      isHalfWidth(source) && source != exact && node.producerOf(0) == "Cast")
+    x = b.cast(b.cast(x, source), DType::Float32);
   if (lite::dtypeOf(x) == target && !isHalfWidth(exact))
     return {x};
   if (isComplex(target))
@@ -40,7 +46,7 @@ Values bitcast(const Node &node, Builder &b) {
 }
 
 const Lowerings castsLowerings{
-    {"Cast", cast, "only weights and inputs are rounded to float16 or bfloat16"},
+    {"Cast", cast, "arithmetic in float16 or bfloat16 keeps the precision of float32"},
     {"Bitcast", bitcast, "not float64 or complex128"},
 };
 

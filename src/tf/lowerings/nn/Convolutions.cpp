@@ -1,6 +1,7 @@
 #include "builder/array/Axes.h"
 #include "builder/array/Padding.h"
 #include "builder/nn/Convolution.h"
+#include "builder/nn/Pooling.h"
 #include "builder/nn/Products.h"
 #include "builder/nn/Resize.h"
 #include "tf/lowerings/nn/Layout.h"
@@ -104,7 +105,8 @@ Values dilation(const Node &node, Builder &b) {
   Value result;
   for (auto [tap, offset] : llvm::zip_equal(taps, offsets))
     result = result ? b.maximum(result, b.add(tap, offset)) : b.add(tap, offset);
-  return {result};
+  return {nn::mayMissInput(input, axes) ? b.maximum(result, std::numeric_limits<float>::lowest())
+                                        : result};
 }
 
 /// Moves each spatial axis' window into the channels, the last axis first.
