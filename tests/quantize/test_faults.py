@@ -124,6 +124,17 @@ def test_a_one_element_constant_adds_its_axes(tmp_path, kind):
     np.testing.assert_array_equal(actual[0][0], expected[0][0], strict=True)
 
 
+def test_a_one_element_constant_adds_its_axes_to_floats_between_integers(tmp_path):
+    net = Net()
+    x = net.op("DEQUANTIZE", net.input("x", [8, 4], "int8", scale=0.1), shape=[8, 4])
+    scaled = net.mul(x, np.full((1, 1, 1), 3, np.float32), shape=[1, 8, 4])
+    y = net.graph.op("QUANTIZE", [scaled], net.graph.tensor([1, 8, 4], "int8", scale=0.2))
+    source, calls = net.returns(y=y).save(tmp_path), [[np.full((8, 4), 4, np.int8)]]
+    assert run_on("xnnpack", source, calls)[0][0].shape == (8, 4)
+    actual = run_on("xnnpack", harness.convert(source, tmp_path / "repaired.tflite"), calls)
+    np.testing.assert_array_equal(actual[0][0], np.full((1, 8, 4), 6, np.int8), strict=True)
+
+
 @pytest.mark.parametrize(
     ("nodes", "extreme"),
     [

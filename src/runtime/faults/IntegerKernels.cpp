@@ -131,6 +131,8 @@ bool layerOverflows(Operation *op) {
   });
 }
 
+bool holdsBytes(Value value) { return isQuantized(value) && bitWidth(dtypeOf(value)) == 8; }
+
 bool abortsMicro(SoftmaxOp op) {
   return gridOf(op.getInput()) && bitWidth(dtypeOf(op)) == 8 &&
          mostTerms(shapeOf(op), {-1}) > widestByteSoftmax;
@@ -145,12 +147,13 @@ LogicalResult widenSoftmax(SoftmaxOp op, Rewriter &rewriter) {
       elementTypeOf(op), rewriter.recreate(op, {op.getInput()}, {}, wide)));
 }
 
-// add(x, one-element constant of a higher rank)  ->  add(reshape(x), constant), and SUB and MUL
-// On 8-bit tensors XNNPACK takes such a constant for a scalar, and gives the shape of x.
+// add(x, one-element constant of a higher rank)  ->  add(reshape(x), constant), and the like
+// XNNPACK makes one table of a chain of such ops between 8-bit tensors, even of float ones, and
+// gives the result the shape of x.
 LogicalResult raiseRankFirst(Operation *op, Rewriter &rewriter) {
-  if (!isa<AddOp, SubOp, MulOp>(op) || !isQuantized(op->getResult(0)) ||
-      bitWidth(dtypeOf(op->getResult(0))) != 8)
-    return rewriter.decline("no 8-bit arithmetic");
+  if (!infoOf(op) || infoOf(op)->role != Role::Binary ||
+      !(givesFloat32(op) || holdsBytes(op->getResult(0))))
+    return rewriter.decline("no float or 8-bit arithmetic");
   Values operands(op->getOperands());
   unsigned computed = constantOf(operands[0]) ? 1 : 0;
   Value &input = operands[computed];
@@ -221,15 +224,15 @@ std::string whyIntegersFail(Operation *op, Device device) {
 
 void avoidIntegerFaults(ModuleOp module, Device device) {
   UnsupportedOps leftovers;
-  bool hasArithmetic = false;
+  bool givesBytes = false;
   module.walk([&](Operation *op) {
     if (std::string reason = whyIntegersFail(op, device); !reason.empty())
       leftovers.add(displayName(op), sourceName(op->getLoc()), reason);
-    hasArithmetic |= isa<AddOp, SubOp, MulOp>(op) && isQuantized(op->getResult(0));
+    givesBytes |= isOperator(op) && llvm::any_of(op->getResults(), holdsBytes);
   });
   leftovers.throwIfAny("these must run in float, which --integer-only forbids");
   saturateQuantize.run(module);
-  if (hasArithmetic && device != Device::Micro)
+  if (givesBytes && device != Device::Micro)
     applyRewrites(module, {"integer-faults"});
 }
 
