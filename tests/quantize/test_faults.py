@@ -268,3 +268,11 @@ def test_raw_features_are_normalised_before_they_are_rounded(tmp_path, flags):
     result = quantize(source, tmp_path, samples, *flags[1:], mode=flags[0])
     assert result.least_sqnr(samples) > 25
     assert "the small ones are lost" in refusal(source, tmp_path, samples, "--io-type", "int8")
+
+
+def test_a_window_is_no_normalisation(tmp_path):
+    net = Net()
+    x = net.mul(net.input("x", [1, 64]), np.float32(np.hanning(64)))
+    source = net.returns(y=net.dense(x, 64, 8)).save(tmp_path)
+    result = quantize(source, tmp_path, {"x": normal(1, 40, 64)}, "--io-type", "int8")
+    assert not result.float_ops

@@ -1,6 +1,7 @@
 #include "quantize/graph/Hazards.h"
 
 #include "lite/Functions.h"
+#include "optimize/Affine.h"
 #include "optimize/fusion/RawFeatures.h"
 #include "quantize/graph/Kernels.h"
 
@@ -122,13 +123,25 @@ Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio
   return hazards;
 }
 
-Hazards findRawFeatures(ModuleOp module, double leastRatio) {
+Hazards findRawFeatures(ModuleOp module, const Ranges &ranges, double leastRatio) {
+  double ratio = std::max(optimizer::unevenFeatureRatio, leastRatio);
   Hazards hazards;
-  for (FuncOp function : entryFunctions(module))
-    for (Operation &op : function.front())
-      for (Operation *raw :
-           optimizer::rawFeatureScaling(&op, std::max(optimizer::unevenFeatureRatio, leastRatio)))
+  for (FuncOp function : entryFunctions(module)) {
+    for (Operation &op : function.front()) {
+      SmallVector<Operation *> ops = optimizer::rawFeatureScaling(&op, ratio);
+      if (ops.empty())
+        continue;
+      // A window has uneven factors too, but its largest meets inputs as large as any.
+      optimizer::Affine affine = *optimizer::matchAffine(&op);
+      double largest = std::abs(*llvm::max_element(
+          affine.scale, [](double a, double b) { return std::abs(a) < std::abs(b); }));
+      if (largest * ranges.observed(affine.input).span() <
+          ratio * ranges.observed(op.getResult(0)).span())
+        continue;
+      for (Operation *raw : ops)
         hazards[raw] = "it holds raw features of very different sizes";
+    }
+  }
   return hazards;
 }
 

@@ -21,7 +21,7 @@ Hazards findAccumulators(ModuleOp module);
 Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio = 0);
 
 /// The same at an input: the ops up to a normalisation of features of very different sizes.
-Hazards findRawFeatures(ModuleOp module, double leastRatio = 0);
+Hazards findRawFeatures(ModuleOp module, const Ranges &ranges, double leastRatio = 0);
 
 /// A logarithm or a reciprocal root magnifies the rounding of its small inputs. Where most inputs
 /// are small, as variances and spectra are, this gives the op and those that compute the input.

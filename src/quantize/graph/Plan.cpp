@@ -75,7 +75,7 @@ Plan planOfFloatOps(ModuleOp module) {
 Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
     : options(options), ranges(ranges), symbols(module), accumulators(findAccumulators(module)),
       mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)),
-      raw(findRawFeatures(module)), positions(module) {
+      raw(findRawFeatures(module, ranges)), positions(module) {
   module.walk([&](Operation *op) {
     if (computesWithReals(op))
       ops.push_back(op);
@@ -93,7 +93,7 @@ void Planner::refuseLossyPorts(ModuleOp module) const {
                     options.inputType(), ", as indices are computed from it\n",
                     "use --input-type float32");
   if (bitWidth(options.inputType()) == 8)
-    if (Hazards lost = findRawFeatures(module, lostRatio); !lost.empty())
+    if (Hazards lost = findRawFeatures(module, ranges, lostRatio); !lost.empty())
       throwError(ErrorKind::Check,
                  text(quote(layerName(lost.front().first)),
                       " normalises features of very different sizes; as ", options.inputType(),
