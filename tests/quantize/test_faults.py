@@ -60,6 +60,27 @@ def test_long_sums_do_not_wrap(tmp_path, kind, mode):
 
 
 @pytest.mark.parametrize(
+    ("kind", "mode", "side"),
+    [(kind, "dynamic", 64) for kind in ("dense", "conv", "product")]
+    + [("dense", "int4", side) for side in (64, 256, 320)],
+)
+def test_long_rows_of_one_sign_serve_float_inputs(tmp_path, kind, mode, side):
+    net, length = Net(), side * side
+    x, weights = net.input("x", [1, side, side, 1]), np.float32([[1], [2]]).repeat(length, 1)
+    if kind == "conv":
+        y = net.conv(x, 1, 2, weights=weights.reshape(2, side, side, 1), padding=VALID)
+    elif kind == "dense":
+        y = net.dense(net.op("RESHAPE", x, [1, length]), length, 2, weights)
+    else:
+        matrices = np.stack([weights.T, weights.T])
+        y = net.op(
+            "BATCH_MATMUL", net.op("RESHAPE", x, [1, 1, length]), matrices, table="BatchMatMul"
+        )
+    result = Quantized(net.returns(y=y).save(tmp_path), tmp_path, "--quantize", mode)
+    assert result.least_sqnr({"x": np.abs(normal(1, 2, side, side, 1))}) > 30
+
+
+@pytest.mark.parametrize(
     ("shape", "axes", "stays"),
     [
         ([1, 8000], [1], True),
@@ -140,6 +161,7 @@ def test_a_one_element_constant_adds_its_axes_to_floats_between_integers(tmp_pat
     [
         ("c = Constant<value_float = 1e9>() p = Mul(m, c) h = Sub(x, p)", -128),
         ("c = Constant<value_float = 1e9>() p = Mul(m, c) h = Add(x, p)", 127),
+        ("p = Mul(x, m) h = Gemm(p, w, masked)", -128),
         ("p = Sub(x, m) h = Log(p)", -128),
         ("p = Sub(x, m) h = Div(x, p)", 127),
     ],
@@ -148,7 +170,8 @@ def test_quantize_saturates(tmp_path, nodes, extreme):
     zero = -5 if extreme < 0 else 5
     source = from_onnx(
         tmp_path,
-        f"""g (float[1,2] x, float[1,2] m) => (int8[1,2] y) <float s = {{0.1}}, int8 z = {{{zero}}}>
+        f"""g (float[1,2] x, float[1,2] m) => (int8[1,2] y) <float s = {{0.1}}, int8 z = {{{zero}}},
+        float[2,2] w = {{1, 0, 0, 1}}, float[2] masked = {{0, -1e9}}>
         {{ {nodes} y = QuantizeLinear(h, s, z) }}""",
     )
     calls = [[np.float32([[1, 1]]), np.float32([[0, 1]])]]

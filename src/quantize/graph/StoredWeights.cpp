@@ -1,6 +1,7 @@
 #include "quantize/graph/StoredWeights.h"
 
 #include "quantize/graph/Kernels.h"
+#include "runtime/faults/IntegerKernels.h"
 
 namespace graphkiln::quantize {
 namespace {
@@ -137,6 +138,8 @@ void WeightPacker::packLayer(const Layer &layer, Operation *copy, Precision prec
   WeightFormat format{DType::Int8, layer.channelAxis()};
   if (isa<FullyConnectedOp>(copy)) {
     format = rowFormat(layer.rowLength(), precision, copy);
+    if (layer.channels() < runtime::leastBlockwiseChannels)
+      format.blockSize = 0;
     copy->setAttr("asymmetric_quantize_inputs", b.opBuilder().getBoolAttr(true));
   }
   // The other hybrid kernels are slower than the float ones, or missing.

@@ -118,6 +118,8 @@ bool layerOverflows(Operation *op) {
   auto sums =
       signedSums(*constantOf(filter), axis, gridOf(filter) ? gridOf(filter).getZeroPoint() : 0);
   biases.resize(sums.size());
+  // XNNPACK moves 4-bit weights into the upper half of a byte.
+  limit /= dtypeOf(filter) == DType::Int4 && dtypeOf(input) != DType::Int16 ? 16 : 1;
   // A float input gets a zero point of its own on each call.
   double up = farthest, down = 0;
   if (auto grid = gridOf(input)) {
@@ -224,16 +226,21 @@ std::string whyIntegersFail(Operation *op, Device device) {
 
 void avoidIntegerFaults(ModuleOp module, Device device) {
   UnsupportedOps leftovers;
-  bool givesBytes = false;
+  bool givesBytes = false, isHybrid = false;
   module.walk([&](Operation *op) {
     if (std::string reason = whyIntegersFail(op, device); !reason.empty())
       leftovers.add(displayName(op), sourceName(op->getLoc()), reason);
     givesBytes |= isOperator(op) && llvm::any_of(op->getResults(), holdsBytes);
+    isHybrid |= isOperator(op) && givesFloat32(op) && llvm::any_of(op->getOperands(), [](Value v) {
+                  return constantOf(v) && isQuantized(v);
+                });
   });
   leftovers.throwIfAny("these must run in float, which --integer-only forbids");
   saturateQuantize.run(module);
   if (givesBytes && device != Device::Micro)
-    applyRewrites(module, {"integer-faults"});
+    applyRewrites(module, {"raise-rank-first"});
+  if (isHybrid)
+    applyRewrites(module, {"avoid-row-sums"});
 }
 
 } // namespace graphkiln::runtime

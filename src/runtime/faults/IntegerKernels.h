@@ -10,6 +10,8 @@ namespace graphkiln::runtime {
 /// The first runtimes that read 4-bit weights with a scale for each row, and for each block.
 constexpr lite::Release int4Release{2, 18};
 constexpr lite::Release int4BlocksRelease{2, 20};
+/// Without XNNPACK, a dense layer with fewer channels takes no blocks.
+constexpr int64_t leastBlockwiseChannels = 4;
 /// Earlier runtimes take the first scale of a dense layer for all its channels.
 constexpr lite::Release denseScalesRelease{2, 11};
 

@@ -92,7 +92,7 @@ private:
       // Weights are not read: they are large, and of ordinary size.
       Extent extent;
       for (Value operand : op->getOperands())
-        if (!isAbsent(operand) && (!isStored(operand) || loadedRank(operand) == 0 ||
+        if (!isAbsent(operand) && (!isStored(operand) || loadedRank(operand) <= 1 ||
                                    isa<SelectOp, SelectV2Op, ConcatenationOp, SliceOp>(op)))
           extent = extent.joined(of(operand));
       return infoOf(op)->quantRule == QuantRule::Shared
