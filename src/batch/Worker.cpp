@@ -6,29 +6,32 @@
 #include "support/InputWatch.h"
 #include "support/Job.h"
 #include "support/System.h"
-
-#include <csignal>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include "support/WorkerProcess.h"
 
 namespace graphkiln::batch {
 namespace {
 
 namespace json = llvm::json;
 
-void send(json::Object message) { sendLine(workerChannel, text(json::Value(std::move(message)))); }
+void send(const Channel &channel, json::Object message) {
+  channel.send(text(json::Value(std::move(message))));
+}
 
 class ForwardingJob final : public Job {
 public:
-  explicit ForwardingJob(Job &process) : process(process) {}
+  ForwardingJob(Job &process, Channel channel) : process(process), channel(channel) {}
 
 private:
-  void onWarning(StringRef message) override { send(json::Object{{"warning", jsonText(message)}}); }
-  void onPhase(const PhaseRecord &phase) override { send(json::Object{{"phase", toEvent(phase)}}); }
+  void onWarning(StringRef message) override {
+    send(channel, json::Object{{"warning", jsonText(message)}});
+  }
+  void onPhase(const PhaseRecord &phase) override {
+    send(channel, json::Object{{"phase", toEvent(phase)}});
+  }
   bool isCancelled() override { return process.isCancelled(); }
 
   Job &process;
+  Channel channel;
 };
 
 /// Words are in hexadecimal, since paths and names need not be text.
@@ -43,8 +46,8 @@ std::pair<Task, std::string> decodeRequest(StringRef line) {
   return {task, words[0]};
 }
 
-json::Object serve(StringRef request, uint64_t memoryLimit) {
-  ForwardingJob job(currentJob());
+json::Object serve(const Channel &channel, StringRef request, uint64_t memoryLimit) {
+  ForwardingJob job(currentJob(), channel);
   JobScope scope(job);
   std::string message;
   try {
@@ -63,11 +66,6 @@ json::Object serve(StringRef request, uint64_t memoryLimit) {
   return json::Object{{"error", jsonText(message)}};
 }
 
-void confine(uint64_t memoryLimit) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  limitMemory(memoryLimit);
-}
-
 } // namespace
 
 std::string encodeRequest(const Task &task, StringRef cacheFolder) {
@@ -80,39 +78,16 @@ std::string encodeRequest(const Task &task, StringRef cacheFolder) {
 }
 
 void serveRequests(uint64_t memoryLimit) {
-  confine(memoryLimit);
-  std::string buffer;
-  while (!currentJob().isCancelled() && receiveMore(workerChannel, buffer))
-    while (std::optional<std::string> request = takeLine(buffer))
-      send(serve(*request, memoryLimit));
-}
-
-bool sendLine(int channel, std::string line) {
-  line += '\n';
-  for (StringRef rest = line; !rest.empty();) {
-    ssize_t sent = ::send(channel, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR)
-      return false;
-    rest = rest.drop_front(std::max<ssize_t>(sent, 0));
+  Channel channel = WorkerProcess::attachToParent();
+  limitMemory(memoryLimit);
+  try {
+    while (std::optional<Bytes> request = channel.receive())
+      send(channel, serve(channel, request->str(), memoryLimit));
+  } catch (const Error &error) {
+    // That is how a build tells an idle worker to go.
+    if (error.kind() != ErrorKind::Cancelled)
+      throw;
   }
-  return true;
-}
-
-bool receiveMore(int channel, std::string &buffer) {
-  std::array<char, 1 << 16> chunk{};
-  ssize_t received = read(channel, chunk.data(), chunk.size());
-  if (received > 0)
-    buffer.append(chunk.data(), received);
-  return received > 0 || (received < 0 && errno == EINTR);
-}
-
-std::optional<std::string> takeLine(std::string &buffer) {
-  size_t end = buffer.find('\n');
-  if (end == std::string::npos)
-    return std::nullopt;
-  std::string line = buffer.substr(0, end);
-  buffer.erase(0, end + 1);
-  return line;
 }
 
 } // namespace graphkiln::batch

@@ -1,10 +1,8 @@
 #include "batch/WorkerPool.h"
 
 #include "batch/Worker.h"
-#include "batch/WorkerProcess.h"
 #include "report/Describe.h"
-
-#include <poll.h>
+#include "support/WorkerProcess.h"
 
 namespace graphkiln::batch {
 namespace {
@@ -19,11 +17,10 @@ constexpr auto gracePeriod = 2s;
 struct Slot {
   std::unique_ptr<WorkerProcess> process;
   /// Still known when the process has gone.
-  pid_t pid = 0;
+  int pid = 0;
   int64_t uses = 0;
   std::optional<size_t> task;
   Clock::time_point started;
-  std::string received;
 };
 
 class WorkerPool {
@@ -45,16 +42,15 @@ public:
   std::vector<Outcome> run() {
     while (finished < std::ssize(tasks)) {
       reportProgress("building", finished, std::ssize(tasks));
-      std::vector<pollfd> channels;
+      std::vector<const WorkerProcess *> busy;
       for (Slot &slot : slots) {
         if (!slot.task && next < tasks.size())
           start(slot, next++);
-        channels.push_back({slot.task ? slot.process->channel() : -1, POLLIN, 0});
+        busy.push_back(slot.task ? slot.process.get() : nullptr);
       }
-      constexpr int betweenChecksMs = 50;
-      poll(channels.data(), channels.size(), betweenChecksMs);
-      for (auto [slot, channel] : llvm::zip(slots, channels)) {
-        if (channel.revents != 0)
+      std::vector<bool> news = WorkerProcess::waitForNews(busy);
+      for (auto [slot, hasNews] : llvm::zip(slots, news)) {
+        if (hasNews)
           receive(slot);
         // A child of the worker may keep the channel open after it has gone.
         else if (slot.task && slot.process->hasEnded())
@@ -74,10 +70,11 @@ private:
   void start(Slot &slot, size_t task) {
     std::string request = encodeRequest(tasks[task], options.cacheFolder);
     // A worker that died while idle is no fault of this task.
-    if (!slot.process || !sendLine(slot.process->channel(), request)) {
-      slot = {std::make_unique<WorkerProcess>(options.memoryLimit)};
+    if (!slot.process || !slot.process->channel().send(request)) {
+      slot = {std::make_unique<WorkerProcess>(std::vector<std::string>{
+          "graphkiln", "worker", "--memory-limit", text(options.memoryLimit)})};
       slot.pid = slot.process->id();
-      sendLine(slot.process->channel(), request);
+      slot.process->channel().send(request);
     }
     slot.task = task;
     slot.started = Clock::now();
@@ -89,13 +86,13 @@ private:
   }
 
   void receive(Slot &slot) {
-    if (!receiveMore(slot.process->channel(), slot.received))
+    std::optional<Bytes> received =
+        slot.process->channel().receive(options.timeLimit - (Clock::now() - slot.started));
+    if (!received)
       return conclude(slot, {retire(slot, Clock::now() + gracePeriod)});
-    while (std::optional<std::string> line = takeLine(slot.received)) {
-      std::optional<json::Value> message = llvm::expectedToOptional(json::parse(*line));
-      if (slot.task && message && message->getAsObject())
-        handle(slot, *message->getAsObject());
-    }
+    std::optional<json::Value> message = llvm::expectedToOptional(json::parse(received->str()));
+    if (message && message->getAsObject())
+      handle(slot, *message->getAsObject());
   }
 
   void handle(Slot &slot, json::Object &message) {

@@ -2,6 +2,7 @@
 
 #include "support/Error.h"
 #include "support/Job.h"
+#include "support/System.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
@@ -15,7 +16,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace graphkiln {
@@ -128,11 +128,7 @@ std::string ChildProcess::output() const {
 
 std::string ChildProcess::finish() {
   kill(pid, SIGKILL);
-  int status = 0;
-  llvm::sys::RetryAfterSignal(-1, waitpid, std::exchange(pid, -1), &status, 0);
-  if (WIFSIGNALED(status))
-    return text("was ended by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')');
-  return text("exited with code ", WEXITSTATUS(status));
+  return reap(std::exchange(pid, -1));
 }
 
 } // namespace graphkiln
