@@ -20,7 +20,7 @@ CHANGES = {
 def meddled_model(folder):
     """Writes model.onnx, weights.bin, samples.npy and meddle.so."""
     nodes = [
-        helper.make_node("MatMul", ["x", "w"], ["product"]),
+        helper.make_node("Gemm", ["x", "w"], ["product"], transB=1),
         helper.make_node("Meddle", ["product"], ["y"], domain="test"),
     ]
     x, y = ([helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, [1, WIDTH])] for n in "xy")

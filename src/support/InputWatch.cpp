@@ -2,7 +2,9 @@
 
 #include "support/Error.h"
 #include "support/Job.h"
+#include "support/System.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Process.h"
 
 #include <csignal>
@@ -21,6 +23,8 @@ struct WatchRegistry {
   std::map<const char *, std::pair<const char *, WatchedInput *>> mappings;
   std::map<const Job *, Watch *> innermost;
   struct sigaction hostAction{};
+  /// What the signals of a crash did before `exitOnCrashFromChangedInput`.
+  std::map<int, struct sigaction> crashActions;
   size_t pageSize = llvm::sys::Process::getPageSizeEstimate();
 };
 
@@ -65,6 +69,13 @@ bool handlesBusErrors() {
   return current.sa_sigaction == onBusError;
 }
 
+constexpr StringRef changeMessage = " changed while it was being read\n";
+constexpr StringRef changeAdvice = "try again when nothing is writing to it";
+
+bool hasChanged(const WatchedInput &input) {
+  return input.isSpoilt || FileStamp::of(input.absolutePath) != input.stamp;
+}
+
 class Watch {
 public:
   explicit Watch(const WatchedInputs &earlier) : earlier(earlier) {
@@ -104,7 +115,8 @@ public:
   std::shared_ptr<WatchedInput> note(const std::string &path, const FileStamp &stamp) {
     std::scoped_lock lock(mutex);
     if (!inputs.contains(path))
-      inputs[path] = std::make_shared<WatchedInput>(std::filesystem::absolute(path), stamp);
+      inputs[path] =
+          std::make_shared<WatchedInput>(quote(path), std::filesystem::absolute(path), stamp);
     if (inputs[path]->stamp != stamp)
       inputs[path]->isSpoilt = true;
     isConcluded = false;
@@ -113,15 +125,15 @@ public:
 
   void check() {
     std::scoped_lock lock(mutex);
-    for (const auto &[path, input] : inputs)
-      if (input->isSpoilt || FileStamp::of(input->absolutePath) != input->stamp)
-        failFor(path);
+    for (const auto &input : llvm::make_second_range(inputs))
+      if (hasChanged(*input))
+        failFor(*input);
     // These are not opened again, so they may well be removed or replaced.
-    for (const auto &[path, input] : earlier) {
+    for (const auto &input : llvm::make_second_range(earlier)) {
       std::optional<FileStamp> now = FileStamp::of(input->absolutePath);
       bool isRewritten = now && now->inode == input->stamp.inode && now != input->stamp;
       if (input->mappings > 0 && (input->isSpoilt || isRewritten))
-        failFor(path);
+        failFor(*input);
     }
     isConcluded = true;
   }
@@ -130,9 +142,8 @@ public:
   bool isConcluded = false;
 
 private:
-  [[noreturn]] static void failFor(const std::string &path) {
-    throwError(ErrorKind::File, text(quote(path), " changed while it was being read\n",
-                                     "try again when nothing is writing to it"));
+  [[noreturn]] static void failFor(const WatchedInput &input) {
+    throwError(ErrorKind::File, text(input.quotedName, changeMessage, changeAdvice));
   }
 
   const WatchedInputs &earlier;
@@ -140,7 +151,36 @@ private:
   std::mutex mutex;
 };
 
+/// Takes no lock and allocates nothing: the crash may have come in the middle of either.
+void onCrash(int number) {
+  WatchRegistry &registry = watchRegistry();
+  for (const Watch *watch : llvm::make_second_range(registry.innermost)) {
+    for (const auto &input : llvm::make_second_range(watch->inputs)) {
+      if (!hasChanged(*input))
+        continue;
+      for (StringRef piece : std::initializer_list<StringRef>{
+               "error: ", input->quotedName, changeMessage, "  ", changeAdvice, "\n"})
+        writeTo(Stream::Error, piece);
+      std::_Exit(1);
+    }
+  }
+  sigaction(number, &registry.crashActions[number], nullptr);
+  // A fault comes again by itself, with its address.
+  if (number == SIGABRT || registry.crashActions[number].sa_handler == SIG_DFL)
+    std::raise(number);
+}
+
 } // namespace
+
+void exitOnCrashFromChangedInput() {
+  struct sigaction action{};
+  action.sa_handler = onCrash;
+  action.sa_flags = SA_ONSTACK;
+  for (int number : {SIGSEGV, SIGABRT, SIGFPE, SIGILL})
+    sigaction(number, &action, &watchRegistry().crashActions[number]);
+}
+
+bool exitsOnCrashFromChangedInput() { return !watchRegistry().crashActions.empty(); }
 
 WatchedInputs watchInputs(function_ref<void()> work, const WatchedInputs &earlier) {
   Watch watch(earlier);

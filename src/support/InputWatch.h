@@ -13,6 +13,7 @@ namespace graphkiln {
 
 /// A file as it was when it was first mapped.
 struct WatchedInput {
+  std::string quotedName;
   std::string absolutePath;
   FileStamp stamp;
   /// Set when the content is known not to be that of `stamp`.
@@ -36,6 +37,12 @@ WatchedInputs watchInputs(function_ref<void()> work, const WatchedInputs &earlie
 void requireInputsUnchanged();
 /// The check at the end of `watchInputs`, ahead of time.
 void concludeInputs();
+
+/// A model's structure is checked once and then trusted, so a change to it can crash its reader.
+/// After this, such a crash ends the process with the error of `watchInputs`, and exit code 1. That
+/// is not for a library to do; until it is called, the main file of a model is copied instead.
+void exitOnCrashFromChangedInput();
+bool exitsOnCrashFromChangedInput();
 
 /// For `Bytes::mapFile`. Release the result before unmapping `range`.
 std::shared_ptr<const void> watchMapping(const std::string &path, const FileStamp &stamp,

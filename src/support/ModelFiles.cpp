@@ -1,6 +1,7 @@
 #include "support/ModelFiles.h"
 
 #include "support/Error.h"
+#include "support/InputWatch.h"
 
 #include <filesystem>
 
@@ -31,7 +32,8 @@ bool isBlobOfSnapshot(const fs::path &folder, const fs::path &file) {
 
 class FolderFiles final : public ModelFiles {
 public:
-  explicit FolderFiles(const fs::path &mainFile) : folder(mainFile.parent_path()) {
+  explicit FolderFiles(const fs::path &mainFile)
+      : folder(mainFile.parent_path()), mainName(mainFile.filename()) {
     std::error_code ignored;
     realFolder = fs::canonical(folder / ".", ignored);
     realMainFile = fs::canonical(mainFile, ignored);
@@ -48,7 +50,16 @@ private:
             ", a link that leads outside its folder\nif that is meant, put a copy in its place");
     return true;
   }
-  Bytes load(const std::string &path) const override { return Bytes::mapFile(folder / path); }
+  Bytes load(const std::string &path) const override {
+    // A larger file is nearly all weights, which lie after its structure.
+    constexpr size_t mostCopied = size_t{2} << 30U;
+    Bytes mapped = Bytes::mapFile(folder / path);
+    if (path != mainName || exitsOnCrashFromChangedInput() || mapped.size() > mostCopied)
+      return mapped;
+    if (!mainCopy)
+      mainCopy = Bytes::copyOf(mapped.str());
+    return *mainCopy;
+  }
 
   bool belongs(const std::string &path, const fs::path &target) const {
     fs::path home = realMainFile.parent_path();
@@ -58,6 +69,8 @@ private:
   }
 
   fs::path folder;
+  std::string mainName;
+  mutable std::optional<Bytes> mainCopy;
   /// Without links.
   fs::path realFolder, realMainFile;
 };

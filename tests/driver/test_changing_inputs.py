@@ -1,6 +1,7 @@
 """A file that changes while it is in use gives an error, and no result."""
 
 import os
+import signal
 
 import pytest
 from harness import graphkiln
@@ -44,6 +45,13 @@ def test_no_command_gives_a_result(tmp_path, command, change):
     assert "changed while" in done.stderr
     assert done.stdout == ""
     assert not (tmp_path / "out").exists()
+
+
+def test_a_crash_is_blamed_on_a_change_only_if_there_was_one(tmp_path):
+    crash = "kill -SEGV $PPID"
+    done = meddle(tmp_path, "inspect", ON_IMPORT=f"truncate -s 0 model.onnx; {crash}")
+    assert "model.onnx' changed while" in done.stderr
+    assert meddle(tmp_path, "inspect", expect=-signal.SIGSEGV, ON_IMPORT=crash).stderr == ""
 
 
 def test_the_trace_tells_of_it(tmp_path):

@@ -67,26 +67,39 @@ def test_a_fault_of_the_host_is_not_hidden(tmp_path, traces):
     assert ("Fatal Python error: Bus error" in done.stderr) == traces
 
 
-def converted_job(model):
+def converted_job(folder):
     job = Job()
-    job.set_model_path(str(model))
+    job.set_model_path(str(meddled_model(folder)))
+    job.add_option("plugin", str(folder / "meddle.so"))
+    job.add_option("no-optimize", "true")
     job.execute("convert")
     return job
 
 
 @pytest.mark.parametrize("change", ["cut short", "overwritten"])
 def test_weights_that_change_before_the_result_is_copied(tmp_path, change):
-    job = converted_job(dense_model(tmp_path / "dense", width=256))
-    subprocess.run(CHANGES[change].format(tmp_path / "dense"), shell=True, check=True)
+    job = converted_job(tmp_path)
+    subprocess.run(CHANGES[change].format(tmp_path / "weights.bin"), shell=True, check=True)
     with pytest.raises(graphkiln.FileError, match="changed while"):
         job.result()
 
 
 def test_the_model_may_be_removed_before_the_result_is_copied(tmp_path):
-    model = dense_model(tmp_path / "dense", width=256)
-    job, expected = converted_job(model), graphkiln.convert(model).model
-    model.unlink()
+    job = converted_job(tmp_path)
+    expected = job.result()
+    (tmp_path / "weights.bin").unlink()
     assert job.result() == expected
+
+
+def test_the_structure_of_a_model_is_read_from_a_copy(tmp_path):
+    """A change to it could crash the host."""
+    script = """
+        os.environ["ON_IMPORT"] = f"cp /proc/{os.getpid()}/maps maps"
+        graphkiln.convert("model.onnx", plugin="meddle.so")
+    """
+    host(tmp_path, script)
+    assert "weights.bin" in (tmp_path / "maps").read_text()
+    assert "model.onnx" not in (tmp_path / "maps").read_text()
 
 
 def test_outputs_and_messages(tmp_path):

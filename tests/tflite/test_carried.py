@@ -114,6 +114,17 @@ def test_a_subgraph_that_nothing_calls(paths):
     assert converted(model, paths)[0].subgraphs[1].name == b"VALIDATION:main"
 
 
+def test_a_subgraph_that_a_custom_op_may_call_keeps_its_number(paths):
+    model = unary("MyCall", table=b"\1")
+    called = model.graph()
+    called.output("y", called.op("SIN", [called.input("x", [2])], called.tensor([2])))
+    assert len(converted(model, paths)[0].subgraphs) == 2
+    later = model.graph("later")
+    later.output("y", later.op("COS", [later.input("x", [2])], later.tensor([2])))
+    assert "a new number" in refusal(model.save(paths[0]), paths[1].with_name("refused"))
+    graphkiln("inspect", paths[0])
+
+
 def test_metadata(paths):
     model = unary()
     model.metadata("TFLITE_METADATA", b"\x08\0\0\0M001 and so on")

@@ -84,6 +84,7 @@ int main(int argc, char **argv) {
   using namespace graphkiln;
   cli::TerminalJob &job = cli::terminal();
   JobScope scope(job);
+  exitOnCrashFromChangedInput();
   try {
     return cli::run(argc, argv);
   } catch (const Error &error) {
