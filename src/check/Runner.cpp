@@ -1,7 +1,6 @@
 #include "check/Runner.h"
 
 #include "check/litert/LiteRtRunner.h"
-#include "runtime/CustomKernels.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln::check {
@@ -56,8 +55,8 @@ Judges::Judges(const File &file, const std::optional<std::string> &library,
   if (!library) {
     description += "; for LiteRT itself, pip install ai-edge-litert and give --litert its "
                    "libLiteRt.so";
-  } else if (std::optional<StringRef> op = runtime::firstForeignCustomOp(module)) {
-    description += text(", as LiteRT has no kernel for ", quote(*op));
+  } else if (std::string why = whyLiteRtCannotJudge(module); !why.empty()) {
+    description += ", as " + why;
   } else {
     runners.clear();
     for (Kernels kind : kernels)

@@ -52,7 +52,7 @@ enum class Kernels : uint8_t { Xnnpack, Builtin, Reference };
 /// Those who judge a file.
 struct Judges {
   /// LiteRT from `library`, once with each of `kernels`. The evaluator stands in where there is no
-  /// library, or the file has a custom op that LiteRT lacks.
+  /// library, or the file needs more than that has, such as a custom op.
   Judges(const File &file, const std::optional<std::string> &library, ArrayRef<Kernels> kernels);
   /// The evaluator, on a model that is no file yet.
   explicit Judges(ModuleOp module);

@@ -14,6 +14,7 @@ using namespace litert;
 namespace {
 
 constexpr int cpuAccelerator = 1;
+constexpr int uint8Type = 3, stringType = 5;
 
 ArrayRef<int> sizesOf(const Slot &slot) { return {slot.dims + 1, slot.dims + 1 + slot.dims[0]}; }
 
@@ -69,7 +70,7 @@ Interpreter::Interpreter(const std::string &library, const Bytes &content, Kerne
   findSignatures();
   reclaimPorts();
 
-  constexpr int hostMemory = 1, uint8Type = 3;
+  constexpr int hostMemory = 1;
   TensorType oneByte{uint8Type, {1, {1}}};
   idleBuffer = api.get("CreateManagedTensorBuffer", environment, hostMemory, &oneByte, size_t{1});
   // It is asked before each op.
@@ -119,7 +120,6 @@ void Interpreter::findSignatures() {
 
 /// The library has reserved them for its buffers.
 void Interpreter::reclaimPorts() {
-  constexpr int stringType = 5;
   for (const Entry &entry : entries)
     for (int64_t tensor : llvm::concat<const int64_t>(entry.inputs, entry.outputs))
       if (Slot &slot = entry.context->tensors[tensor]; slot.storage == Storage::Buffer)
@@ -167,6 +167,7 @@ void Interpreter::invoke(const Entry &entry) {
     Slot &slot = entry.context->tensors[tensor];
     masked.emplace_back(&slot, slot);
     slot.storage = Storage::Constant;
+    slot.type = uint8Type;
     slot.data = slot.data ? slot.data : &something;
   }
   std::vector<Handle> inputs(entry.inputCount + 1), outputs(entry.outputCount + 1, idleBuffer);
@@ -180,7 +181,7 @@ void Interpreter::invoke(const Entry &entry) {
 void Interpreter::unmask() {
   for (; !masked.empty(); masked.pop_back()) {
     auto &[slot, before] = masked.back();
-    std::tie(slot->storage, slot->data) = std::pair(before.storage, before.data);
+    *slot = before;
   }
 }
 

@@ -1,21 +1,15 @@
 #include "check/litert/Library.h"
 
-#include <filesystem>
-
 namespace graphkiln::check::litert {
 
-Library::Library(const std::string &path) : path(path) {
-  std::string why;
-  library = llvm::sys::DynamicLibrary::getLibrary(std::filesystem::absolute(path).c_str(), &why);
-  if (!library.isValid())
-    refuseLibrary(StringRef(why).rsplit(": ").second);
+Library::Library(const std::string &path) : path(path), library(path, "the LiteRT library") {
   const char *abi = get<const char *>("GetRuntimeAbiVersion");
   if (!StringRef(abi).starts_with("1."))
     refuseLibrary(text("its interface has the version ", quote(abi)));
 }
 
 void *Library::find(StringRef name) {
-  void *function = library.getAddressOfSymbol(text("LiteRt", name).c_str());
+  void *function = library.symbol(text("LiteRt", name).c_str());
   if (!function)
     refuseLibrary(text("it has no function LiteRt", name));
   return function;

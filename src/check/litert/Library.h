@@ -3,8 +3,7 @@
 // The functions and records of libLiteRt.so, which comes without headers.
 
 #include "support/Error.h"
-
-#include "llvm/Support/DynamicLibrary.h"
+#include "support/System.h"
 
 #include <array>
 
@@ -40,7 +39,7 @@ private:
   [[noreturn]] void refuseLibrary(StringRef why) const;
 
   std::string path;
-  llvm::sys::DynamicLibrary library;
+  SharedLibrary library;
 };
 
 enum class Storage : int { Arena = 2, Dynamic = 4, Constant = 5, Buffer = 8 };

@@ -157,6 +157,19 @@ private:
 
 } // namespace
 
+std::string whyLiteRtCannotJudge(ModuleOp module) {
+  constexpr std::array<StringRef, 3> stockCustomOps{"TFLite_Detection_PostProcess",
+                                                    "AudioSpectrogram", "Mfcc"};
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    for (lite::CustomOp op : function.getOps<lite::CustomOp>())
+      if (!llvm::is_contained(stockCustomOps, op.getCode()))
+        return text("LiteRT has no kernel for ", quote(op.getCode()));
+    if (!function.getOps<lite::VariableOp>().empty())
+      return "LiteRT's library loads no fused layer with state";
+  }
+  return "";
+}
+
 std::unique_ptr<Runner> liteRtRunner(const File &file, std::string library, Kernels kernels) {
   return std::make_unique<LiteRtRunner>(file, std::move(library), kernels);
 }

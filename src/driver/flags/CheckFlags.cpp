@@ -2,8 +2,9 @@
 
 #include "driver/Options.h"
 
+#include "support/System.h"
+
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
 namespace graphkiln {
 namespace {
@@ -15,7 +16,7 @@ constexpr Flag litertFlag{
 
 std::optional<std::string> litertOf(const Settings &settings) {
   std::string path = settings.string("litert").value_or(
-      llvm::sys::Process::GetEnv("GRAPHKILN_LITERT").value_or(""));
+      environmentVariable("GRAPHKILN_LITERT"));
   // A manifest puts its folder before a path.
   if (path.empty() || llvm::sys::path::filename(path) == "none")
     return std::nullopt;
