@@ -28,6 +28,8 @@ demo: all
 	$(BUILD)/graphkiln convert examples/fashion/saved_model -o $(BUILD)/fashion.tflite
 	$(BUILD)/graphkiln convert examples/fashion/saved_model -o $(BUILD)/fashion-int8.tflite \
 	  --quantize int8 --calibration examples/fashion/calibration.npz
+	$(BUILD)/graphkiln verify $(BUILD)/fashion-int8.tflite --against examples/fashion/saved_model \
+	  --data examples/fashion/evaluation.npz
 
 test: lint check sanitize
 

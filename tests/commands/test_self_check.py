@@ -150,3 +150,17 @@ def test_an_endless_loop_is_given_up(check):
 def test_the_two_flags_contradict_each_other(tmp_path):
     source = unary().save(tmp_path / "source.tflite")
     graphkiln("convert", source, "-o", tmp_path / "b", "--verify", "--no-verify", expect=2)
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_fault_at_one_open_size_is_found(tmp_path, plugin, size):
+    model = Model()
+    graph = model.graph("serving_default")
+    x = graph.input("x", [-1])
+    sizes = graph.op("SHAPE", [x], graph.tensor([1], "int32"), options("Shape", outType=2))
+    is_it = graph.op("EQUAL", [sizes, [size]], graph.tensor([1], "bool"))
+    sines = [graph.op("SIN", [x], graph.tensor([-1])) for _ in range(2)]
+    changed = graph.op("Aliased", sines, graph.tensor([-1]))
+    graph.output("y", graph.op("SELECT_V2", [is_it, changed, x], graph.tensor([-1])))
+    message = refusal(model.save(tmp_path / "source.tflite"), tmp_path / "result.tflite", *plugin)
+    assert f"the open sizes were those of 'x' [{size}]" in message

@@ -181,3 +181,10 @@ def test_converting_imports_neither_tensorflow_nor_keras():
         "assert not {'tensorflow', 'keras'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_installed_litert_judges_unless_it_is_switched_off(monkeypatch):
+    assert graphkiln.convert(FASHION).report["check"]["runner"] == "litert"
+    assert graphkiln.convert(FASHION, litert="none").report["check"]["runner"] == "evaluator"
+    monkeypatch.setenv("GRAPHKILN_LITERT", "none")
+    assert graphkiln.convert(FASHION).report["check"]["runner"] == "evaluator"
