@@ -17,17 +17,6 @@ Value copyOf(Builder &b, const OpInfo &kind, Value value) {
   return b.opBuilder().create(state)->getResult(0);
 }
 
-/// Whether the data decides how many elements there are. The runtime then allocates them as it
-/// goes, and if there are none, Python refuses to read the tensor.
-bool mayTurnOutEmpty(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!op || shapeOf(value).isStatic() || !MaximumOp::info().takes(elementTypeOf(value)))
-    return false;
-  return isa<WhereOp, RangeOp, UniqueOp, FillOp>(op) ||
-         (isa<SliceOp, StridedSliceOp, SplitVOp>(op) &&
-          !llvm::all_of(op->getOperands().drop_front(), constantOf));
-}
-
 /// The runtime may compute these once, while it prepares the subgraph. IF never receives such a
 /// result, and frees it twice. BROADCAST_TO is a copy that always runs.
 llvm::DenseSet<Value> computedEarly(FuncOp function) {
@@ -80,8 +69,6 @@ void separateOutputs(FuncOp function) {
     bool mustRun = function.isPrivate() || !differ(shapeOf(value).elementCount(), 0);
     if (mustRun && early.contains(value) && BroadcastToOp::info().takes(elementTypeOf(value)))
       result.set(copyOf(b, BroadcastToOp::info(), value));
-    else if (function.isPublic() && mayTurnOutEmpty(value))
-      result.set(separateCopy(b, value));
     else if (!value.getDefiningOp() || constantOf(value) || !taken.insert(value).second)
       result.set(copyOf(b, ReshapeOp::info(), value));
   }

@@ -3,7 +3,6 @@
 #include "builder/Unsupported.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
-#include "runtime/faults/GrowingLoops.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/legalize/KernelLimits.h"
 
@@ -50,7 +49,6 @@ void legalize(ModuleOp module) {
       applyRewrites(module, {"simplify-reshapes"});
     removeDeadCode(module);
     refuseIllegalOps(module);
-    runtime::revealGrowingLoops(module);
   }
   for (FuncOp function : module.getOps<FuncOp>())
     runtime::separateOutputs(function);

@@ -28,13 +28,10 @@ func.func private @branch(%x: tensor<?xf32>) -> (tensor<1xi32>, tensor<2xf32>, t
   return %s, %c, %y : tensor<1xi32>, tensor<2xf32>, tensor<?xf32>
 }
 
-// CHECK-LABEL: @empty_results
-// CHECK: %[[FOUND:.*]] = lite.where
-// CHECK: %[[COPY:.*]] = lite.maximum(%[[FOUND]], %[[FOUND]])
+// CHECK-LABEL: @empty_result
 // CHECK: %[[NONE:.*]] = lite.broadcast_to
-// CHECK: return %[[COPY]], %[[NONE]]
-func.func @empty_results(%x: tensor<2xi1>) -> (tensor<?x1xi64>, tensor<0xf32>) {
-  %found = lite.where(%x) : (tensor<2xi1>) -> tensor<?x1xi64>
+// CHECK: return %[[NONE]]
+func.func @empty_result() -> tensor<0xf32> {
   %none = lite.const dense<> : tensor<0xf32>
-  return %found, %none : tensor<?x1xi64>, tensor<0xf32>
+  return %none : tensor<0xf32>
 }
