@@ -157,7 +157,8 @@ void guardModule(ModuleOp module) {
   OpenSizes open(module);
   SmallVector<Operation *> atRisk;
   module.walk([&](Operation *op) {
-    if (open.mayMeetEmpty(op))
+    // Transposes under an open batch are too common to guard for the sake of 2.14.
+    if (isa<TransposeOp>(op) ? open.meetsDataSize(op) : open.mayMeetEmpty(op))
       atRisk.push_back(op);
   });
   if (atRisk.empty())

@@ -7,13 +7,15 @@
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
+#include <ranges>
+
 namespace graphkiln::runtime {
 
 using namespace lite;
 
 namespace {
 
-/// The sizes at whose 0 the op fails, in every release from 2.14. Its result is then empty, or
+/// The sizes at whose 0 the op fails on 2.14 or on the newest release. Its result is then empty, or
 /// a sum of nothing.
 Dims sizesThatFail(Operation *op) {
   if (op->getNumResults() != 1 ||
@@ -53,6 +55,14 @@ Dims sizesThatFail(Operation *op) {
   // The kernel refuses to pick empty slices.
   if (auto gather = dyn_cast<GatherNdOp>(op))
     return Dims(ArrayRef(result.dims()).drop_front(rankOf(gather.getIndices()) - 1));
+  // 2.14 divides by these sizes: for a transpose, those of the first axes that stay in place.
+  if (isa<ScatterNdOp>(op))
+    return result.dims();
+  if (auto transpose = dyn_cast<TransposeOp>(op)) {
+    Ints order = constantInts(transpose.getPerm()).value_or(Ints());
+    auto moved = std::ranges::mismatch(order, std::views::iota(0)).in1;
+    return Dims(ArrayRef(result.dims()).take_front(moved - order.begin()));
+  }
   return {};
 }
 

@@ -14,11 +14,11 @@ public:
   bool takesEmptyInputs() const { return !isNetwork; }
   /// Whether `op` has a size that is 0, or that the data or an empty input may make 0.
   bool mayMeetEmpty(Operation *op) const;
+  bool meetsDataSize(Operation *op) const;
 
 private:
   void follow(FuncOp function, const mlir::SymbolTable &symbols);
   bool letsDataDecide(Operation *op, const mlir::SymbolTable &symbols);
-  bool meetsDataSize(Operation *op) const;
 
   llvm::DenseSet<Value> sizedByData;
   /// Values that are computed from constants and the sizes of inputs alone.
