@@ -4,7 +4,9 @@
 #include "lite/Values.h"
 #include "runtime/Fit.h"
 #include "runtime/SharedConstants.h"
+#include "runtime/faults/EmptyAtRunTime.h"
 #include "runtime/faults/GpuFences.h"
+#include "runtime/faults/IdleSubgraphs.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/SharedTensors.h"
 #include "runtime/faults/XnnpackFolding.h"
@@ -55,6 +57,7 @@ void fitOrRefuse(ModuleOp module, const Target &target, bool optimizes, bool int
 Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimizes) {
   Phase phase("arrange");
   Delegate delegate = target.device == Device::Gpu ? Delegate::Gpu : Delegate::Xnnpack;
+  guardEmptyTensors.run(module);
   guardXnnpackFolding.run(module);
   protectSharedTensors.run(module);
   if (servesDelegate(target, optimizes)) {
@@ -63,6 +66,7 @@ Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimi
   }
   if (target.device == Device::Gpu)
     fenceOffGpu.run(module);
+  deferSubgraphs.run(module);
   Partitions partitions = predictPartitions(module, delegate);
   if (target.device == Device::Gpu)
     adviseOnGpu(module, partitions);

@@ -2,9 +2,7 @@
 
 #include "builder/array/Axes.h"
 #include "lite/Functions.h"
-#include "lite/Pass.h"
 #include "runtime/faults/EmptyGuards.h"
-#include "runtime/faults/IdleSubgraphs.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/rules/Rules.h"
 
@@ -174,15 +172,10 @@ void guardModule(ModuleOp module) {
   llvm::for_each(entries, copyLateOutputs);
 }
 
+} // namespace
+
 const Pass guardEmptyTensors("guard-empty-tensors",
                              "Keep tensors that turn out empty from the ops that fail on them",
                              guardModule);
-
-} // namespace
-
-void guardOpenSizes(ModuleOp module) {
-  guardEmptyTensors.run(module);
-  deferSubgraphs.run(module);
-}
 
 } // namespace graphkiln::runtime

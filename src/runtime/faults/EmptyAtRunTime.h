@@ -1,11 +1,10 @@
 #pragma once
 
-#include "lite/Ops.h"
+#include "lite/Pass.h"
 
 namespace graphkiln::runtime {
 
-/// Lets the model run when an open size turns out to be 0, or to be wrong for a subgraph that does
-/// not run. It adds ops that look idle, so nothing may simplify the module afterwards.
-void guardOpenSizes(ModuleOp module);
+/// Lets the model run when a size turns out to be 0. The optimiser would undo some of its forms.
+extern const Pass guardEmptyTensors;
 
 } // namespace graphkiln::runtime

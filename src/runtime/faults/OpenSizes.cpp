@@ -72,7 +72,8 @@ bool OpenSizes::mayMeetEmpty(Operation *op) const {
   auto isAtRisk = [&](Value value) {
     return mayBeEmpty(value) && !(isNetwork && hasOpenSize(value));
   };
-  return meetsDataSize(op) || llvm::any_of(op->getOperands(), isAtRisk) || llvm::any_of(op->getResults(), isAtRisk);
+  return meetsDataSize(op) || llvm::any_of(op->getOperands(), isAtRisk) ||
+         llvm::any_of(op->getResults(), isAtRisk);
 }
 
 bool OpenSizes::letsDataDecide(Operation *op, const mlir::SymbolTable &symbols) {
