@@ -7,11 +7,16 @@ import warnings
 from typing import Any
 
 
+def _printable(message: str) -> str:
+    """Names from a model or a manifest must not steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in message)
+
+
 class Error(Exception):
     """Any failure. `report` holds what had been measured by then, if anything."""
 
     def __init__(self, message: str, report: dict[str, Any] | None = None) -> None:
-        super().__init__(message)
+        super().__init__(_printable(message))
         self.report = report
 
 
@@ -48,4 +53,4 @@ def warn(message: str) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "graphkiln":
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, ModelWarning, stacklevel=level)
+    warnings.warn(_printable(message), ModelWarning, stacklevel=level)

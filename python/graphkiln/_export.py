@@ -38,9 +38,7 @@ def load_keras_file(path: str | os.PathLike[str], custom_objects: Any = None) ->
             failures.append(error)
     if not failures:
         raise UnsupportedError(f"{os.fspath(path)!r} is a Keras file, and Keras is not installed")
-    # The message may hold names from the file.
-    why = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(failures[0]))
-    raise ModelError(f"Keras cannot load {os.fspath(path)!r}: {why}") from failures[0]
+    raise ModelError(f"Keras cannot load {os.fspath(path)!r}: {failures[0]}") from failures[0]
 
 
 def export_keras_model(model: Any, folder: Path) -> list[str]:

@@ -10,6 +10,7 @@ import graphkiln
 import pytest
 from graphkiln._library import Job
 from meddling import CHANGES, meddled_model
+from project import Project
 from samples import dense_model
 
 
@@ -114,3 +115,9 @@ def test_outputs_and_messages(tmp_path):
     assert out.stat().st_mode & 0o777 == 0o600
     with pytest.raises(graphkiln.ModelError, match=r"a\\u202eb"):
         graphkiln.convert(model, signature="a\u202eb")
+
+
+def test_a_name_in_a_manifest_is_escaped(tmp_path):
+    project = Project(tmp_path, {"source": "absent", "output": "a\u202eb"})
+    with pytest.raises(graphkiln.BuildError, match=r"a\\u202eb"):
+        graphkiln.build(project.manifest, no_cache=True)
