@@ -72,19 +72,35 @@ bool isGivenData(Value value) {
   return isa<mlir::BlockArgument>(value);
 }
 
-/// The most by which a constant then multiplies the result of `op`, as in standardising.
-double gainAfter(Operation *op, size_t element, size_t elementCount) {
-  Operation *next = op->hasOneUse() ? *op->user_begin() : nullptr;
-  if (!llvm::isa_and_present<MulOp, DivOp>(next))
-    return 1;
-  bool isFirst = next->getOperand(0) == op->getResult(0);
-  const Tensor *scale = constantOf(next->getOperand(isFirst ? 1 : 0));
-  if (!scale || scale->dtype() != DType::Float32 || scale->size() == 0 ||
-      (isa<DivOp>(next) && !isFirst))
-    return 1;
+/// The magnitude by which `op` multiplies its operand, if it only does that. The factor may have an
+/// `element` for each of `elementCount`.
+std::optional<double> gainOf(Operation *op, size_t element, size_t elementCount) {
+  if (!llvm::isa_and_present<MulOp, DivOp>(op))
+    return std::nullopt;
+  const Tensor *scale = constantOf(op->getOperand(1));
+  if (!scale && isa<MulOp>(op))
+    scale = constantOf(op->getOperand(0));
+  if (!scale || scale->dtype() != DType::Float32 || scale->size() == 0)
+    return std::nullopt;
   ArrayRef<float> scales = scale->values<float>();
   double factor = std::abs(scales[scales.size() == elementCount ? element : 0]);
-  return isa<MulOp>(next) ? factor : 1 / factor;
+  return isa<MulOp>(op) ? factor : 1 / factor;
+}
+
+/// Whether a shift of this size may cancel the digits that float32 has of `data`. What counts is
+/// its size in the units of the result, so that standardising large numbers passes.
+bool cancelsDigits(Operation *shift, Value data, double size, size_t element, size_t count) {
+  Operation *before = data.getDefiningOp();
+  Operation *after = shift->hasOneUse() ? *shift->user_begin() : nullptr;
+  if (llvm::isa_and_present<SoftmaxOp, LogSoftmaxOp>(after))
+    return false;
+  double inResult = size * gainOf(after, element, count).value_or(1);
+  std::optional<double> gain = gainOf(before, element, count);
+  bool meetsInput = gain ? llvm::any_of(before->getOperands(), isGivenData) : isGivenData(data);
+  if (meetsInput && size >= float32Wholes * gain.value_or(1))
+    return inResult >= 0x1p12;
+  // A large intercept is ordinary, so the bound is wider behind a layer.
+  return inResult >= (meetsInput && !gain ? 0x1p20 : float32Wholes);
 }
 
 void requireRangeFits(Operation *op, const Tensor &exact) {
@@ -106,16 +122,15 @@ void requirePrecisionFits(mlir::OpOperand &use, const Tensor &exact) {
   Operation *op = use.getOwner();
   if (!infoOf(op) || infoOf(op)->role != Role::Binary)
     return;
-  bool meetsInput = isGivenData(op->getOperand(1 - use.getOperandNumber()));
-  bool isMask = op->hasOneUse() && isa<SoftmaxOp, LogSoftmaxOp>(*op->user_begin());
-  bool isPeriod = meetsInput && use.getOperandNumber() == 1 && isa<FloorModOp, FloorDivOp>(op);
+  Value data = op->getOperand(1 - use.getOperandNumber());
+  bool isPeriod =
+      use.getOperandNumber() == 1 && isa<FloorModOp, FloorDivOp>(op) && isGivenData(data);
   Tensor parts = float64Parts(exact);
   for (auto [index, number] : llvm::enumerate(parts.values<double>())) {
     double size = std::abs(number);
     bool isCoarse = false;
     if (isa<AddOp, SubOp, SquaredDifferenceOp>(op))
-      isCoarse = !isMask && size * gainAfter(op, index, parts.size()) >=
-                                (meetsInput ? float32Wholes / 16 : float32Wholes);
+      isCoarse = cancelsDigits(op, data, size, index, parts.size());
     else if (comparesNumbers(op))
       isCoarse = size >= float32Wholes && size < 0x1p63;
     else if (isPeriod)

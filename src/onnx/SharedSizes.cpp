@@ -45,6 +45,10 @@ public:
   }
 
   Symbol leaderOf(Symbol symbol) { return classes.getOrInsertLeaderValue(symbol); }
+  bool isAlone(Symbol symbol) {
+    return leaderOf(symbol) == symbol &&
+           std::next(classes.findLeader(symbol)) == classes.member_end();
+  }
 
   /// The leaders of `symbols`, and of the terms of those that are sums.
   std::set<Symbol> leadersWithin(std::set<Symbol> symbols) {
@@ -103,6 +107,12 @@ public:
     }
     equal.solve();
     aligned.solve();
+    // Of the lengths that share a size, the first that is measured stands for all.
+    std::map<Dim::Symbol, Dim::Symbol> firstMeasured;
+    for (Dim::Symbol length : measured)
+      if (firstMeasured.try_emplace(aligned.leaderOf(length), length).first->second != length &&
+          shown.contains(length) && equal.isAlone(length))
+        read.insert(length);
     read = equal.leadersWithin(read);
   }
 
@@ -193,6 +203,9 @@ private:
       for (const Dim &size : sizes)
         read.insert(size.symbols().begin(), size.symbols().end());
     };
+    if (isa<ShapeOp>(op))
+      for (Shape shape = shapeOf(op->getOperand(0)); const Dim &size : dimsOrNone(shape))
+        llvm::append_range(measured, size.symbols());
     bool isEnd = op->hasTrait<mlir::OpTrait::IsTerminator>();
     bool compares = isa<EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op) &&
                     llvm::all_of(op->getOperands(), isDynamicSize);
@@ -200,15 +213,17 @@ private:
       return;
     for (Value operand : op->getOperands()) {
       note(symbolicInts(operand).value_or(Dims()));
-      while (auto cast = operand.getDefiningOp<CastOp>())
-        operand = cast->getOperand(0);
-      if (isEnd && llvm::isa_and_present<FillOp, BroadcastToOp, RangeOp>(operand.getDefiningOp()))
-        note(dimsOrNone(shapeOf(operand)));
+      if (Shape shape = shapeOf(operand); isEnd)
+        for (const Dim &size : dimsOrNone(shape))
+          shown.insert(size.symbols().begin(), size.symbols().end());
     }
   }
 
   SizeEquations equal, aligned;
-  std::set<Dim::Symbol> read;
+  /// Lengths that are read for their own sake, and those in the shapes of the outputs.
+  std::set<Dim::Symbol> read, shown;
+  /// Lengths that a SHAPE gives, in order.
+  std::vector<Dim::Symbol> measured;
 };
 
 /// Gives each named axis the size that `rename` makes of its name and of the input's position.

@@ -29,7 +29,8 @@ SLICED = """
   yb = Concat<axis = 0>(fa, fb)
 """
 COMPARED = "ya = Equal(first, second) yb = Add(a, b)"
-BROADCAST = "s = Add(a, b) t = ReduceSum(s)"
+TILED = "f = Expand(t, second) yb = Neg(f)"
+BROADCAST = "s = Add(a, b) t = ReduceSum(s) "
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ BROADCAST = "s = Add(a, b) t = ReduceSum(s)"
         (SLICED, (4, 3)),
         (COMPARED, (3, 1)),
         (BROADCAST + MEANS.replace("Div(ta", "Div(t"), (5, 1)),
-        (BROADCAST + "fa = ConstantOfShape(first) ya = Add(fa, t) yb = Expand(t, second)", (5, 1)),
+        (BROADCAST + "fa = ConstantOfShape(first) ya = Add(fa, t) " + TILED, (5, 1)),
     ],
     ids=["means", "fills", "shifted", "compared", "broadcast", "broadcast-and-filled"],
 )

@@ -42,6 +42,8 @@ def test_ctc_loss():
         (lambda x: x * 1e60 * 1e-60, "cannot hold 1e+60"),
         (lambda x: tf.complex(x, x) * tf.constant(1e60j, tf.complex128), "cannot hold 1e+60"),
         (lambda x: (x - 1.7e9) / 60, "measured against 1700000000"),
+        (lambda x: (x - 1.7e9) / 86400, "measured against 1700000000"),
+        (lambda x: x / 86400 - 19675, "measured against 19675"),
         (lambda x: tf.complex(x, x) - tf.constant(1.7e9, tf.complex128), "measured against"),
         (lambda x: x % 86400, "measured against 86400"),
         (lambda x: tf.range(x[0], x[1], 0.1), "miscount"),
