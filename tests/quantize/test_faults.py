@@ -299,3 +299,12 @@ def test_a_window_is_no_normalisation(tmp_path):
     source = net.returns(y=net.dense(x, 64, 8)).save(tmp_path)
     result = quantize(source, tmp_path, {"x": normal(1, 40, 64)}, "--io-type", "int8")
     assert not result.float_ops
+
+
+def test_an_epsilon_survives_samples_that_are_all_silent(tmp_path):
+    source = from_onnx(
+        tmp_path, "g (float[1,8] x) => (float[1,8] y) { y = LpNormalization<p = 1>(x) }"
+    )
+    result = quantize(source, tmp_path, {"x": np.zeros((10, 8), np.float32)})
+    x = normal(1, 1, 8)
+    np.testing.assert_allclose(run_all(result.path, {"x": x})["y"][0], x / np.abs(x).sum(), 1e-5)

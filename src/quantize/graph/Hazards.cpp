@@ -72,8 +72,10 @@ double floorOf(Operation *op) {
 
 /// Whether the op's floor is some steps of 8 bits above zero, and so survives rounding.
 bool hasFirmFloor(Operation *op, const Ranges &ranges) {
+  constexpr double largestEpsilon = 1e-3;
   Range range = ranges.observed(op->getResult(0));
-  return range.isFinite() && std::min(floorOf(op), range.low) > range.span() / 64;
+  return range.isFinite() &&
+         std::min(floorOf(op), range.low) > std::max(range.span() / 64, largestEpsilon);
 }
 
 bool isFilterbank(const Layer &layer) {
