@@ -4,12 +4,26 @@ import argparse
 import collections
 import sys
 import tempfile
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1]))
 from random_onnx import FAULTS, Judge
+
+
+def try_seed(judge, seed, args):
+    case = judge.case(seed)
+    outcome, detail = judge(case)
+    if outcome in FAULTS or (outcome != "pass" and args.verbose):
+        print(f"{outcome:10} seed {seed}: {detail[:300]}", flush=True)
+    if outcome in FAULTS and args.keep:
+        case = judge.minimise(case, outcome)
+        judge.keep(case, args.keep / str(seed))
+        ops = " ".join(step.node.op_type for step in case.steps)
+        print(f"  minimal  {ops}: {judge(case)[1][:200]}", flush=True)
+    return outcome
 
 
 def main():
@@ -22,18 +36,15 @@ def main():
     np.seterr(all="ignore")
     counts = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:
-        judge = Judge(flags, Path(folder))
+        judge, worker = Judge(flags, Path(folder)), ProcessPoolExecutor(1)
         for seed in range(args.first_seed, args.first_seed + args.count):
-            case = judge.case(seed)
-            outcome, detail = judge(case)
-            counts[outcome] += 1
-            if outcome in FAULTS or (outcome != "pass" and args.verbose):
-                print(f"{outcome:10} seed {seed}: {detail[:300]}", flush=True)
-            if outcome in FAULTS and args.keep:
-                case = judge.minimise(case, outcome)
-                judge.keep(case, args.keep / str(seed))
-                ops = " ".join(step.node.op_type for step in case.steps)
-                print(f"  minimal  {ops}: {judge(case)[1][:200]}", flush=True)
+            try:
+                counts[worker.submit(try_seed, judge, seed, args).result()] += 1
+            except BrokenProcessPool:
+                print(f"discarded  seed {seed}: ONNX Runtime died", flush=True)
+                counts["discarded"] += 1
+                worker = ProcessPoolExecutor(1)
+        worker.shutdown()
     print(", ".join(f"{counts[o]} {o}" for o in ("pass", "refused", *FAULTS, "discarded")))
     return int(any(counts[fault] for fault in FAULTS))
 

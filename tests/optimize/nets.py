@@ -261,7 +261,7 @@ class Net:
         table = self.graph.table
         needed, kept = set(table.outputs), []
         for operator in reversed(table.operators):
-            if needed.intersection(operator.outputs):
+            if not len(operator.outputs) or needed.intersection(operator.outputs):
                 needed.update(operator.inputs)
                 kept.append(operator)
         table.operators = kept[::-1]

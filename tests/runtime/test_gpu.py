@@ -1,8 +1,10 @@
-"""No GPU delegate runs here: forms are read from the file, and results come from the CPU."""
+"""Files for the GPU. `on_gpu` runs them on LiteRT's accelerator, which computes in software."""
 
 import numpy as np
 import pytest
 from harness import assert_close, op_counts, read_model, run
+from isolated import RuntimeFailure, run_on
+from optimize.nets import VALID, concat
 from optimize.random_graphs import Generator
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
 from tflite_builder import options
@@ -13,6 +15,120 @@ def for_gpu(sample, *flags):
     for name, value in run(result, sample.inputs, kernels="builtin").items():
         assert_close(value, sample.outputs[name], atol=1e-4)
     return result, report
+
+
+def on_gpu(sample, *flags):
+    result, report = convert_with_report(sample.path, "--target", "gpu", "--no-optimize", *flags)
+    for outputs in run_on("gpu", result, [sample.inputs] * 2):
+        for name, expected in sample.outputs.items():
+            assert_close(outputs[name], expected, atol=0.02 * np.abs(expected).max())
+    return report
+
+
+def top_one(net):
+    x = net.input(3, 6).tanh()
+    best, index = net.op(
+        "TOPK_V2", [x, np.int32(1)], [net.value([3, 1]), net.value([3, 1], "int32")]
+    )
+    return concat([best, index.cast("float32")], 0)
+
+
+def running_sum(net):
+    table = options("Cumsum", exclusive=True)
+    return net.input(5, 4).tanh().op("CUMSUM", np.int32(1), table=table).tanh()
+
+
+def scalar_variable(net):
+    handle = net.op(
+        "VAR_HANDLE", [], net.value([], "resource"), options("VarHandle", sharedName="v")
+    )
+    net.op("ASSIGN_VARIABLE", [handle, net.input()], [])
+    return net.input(2, 4).dense() * net.op("READ_VARIABLE", [handle], net.value([]))
+
+
+def sizes_from_data(net):
+    scores = net.input(1, 6, 6, 4).conv().reshape(144)
+    places = net.op("WHERE", [scores.compare("GREATER", 0)], net.value([7, 1], "int64"))
+    count = places.sizes().gather(0, [0]).cast("float32")
+    return [scores, count.binary("MINIMUM", 1)]
+
+
+def step_of_a_norm(net):
+    x = net.input(1, 6, 2)
+    centred = x - x.reduce("MEAN", [2], keep=True)
+    squares = centred * centred
+    return [squares, centred * (squares.reduce("MEAN", [2], keep=True) + 0.01).op("RSQRT")]
+
+
+MISREAD = {
+    "top one": top_one,
+    "running sum": running_sum,
+    "scalar variable": scalar_variable,
+    "sizes from data": sizes_from_data,
+    "step of a norm": step_of_a_norm,
+    "spare channels": lambda net: ((y := [1.0, 2.0] / net.input(3, 2)) + y).dense(),
+    "infinite constant": lambda net: (
+        net.input(1, 2, 2, 4).pad([[0, 0], [1, 1], [0, 0], [0, 0]], -np.inf).relu()
+    ),
+    "padded batch": lambda net: net.input(1, 2, 2, 4).tanh().pad([[1, 1], [0, 0], [0, 0], [0, 0]]),
+    "padded with ones": lambda net: (
+        net.input(1, 4, 4, 4).pad([[0, 0], [1, 1], [1, 1], [0, 0]], 1).conv(padding=VALID)
+    ),
+    "one tensor twice": lambda net: (x := net.input(1, 4, 4).tanh()) @ x,
+}
+
+
+@pytest.mark.parametrize("name", MISREAD)
+def test_what_the_accelerator_gets_wrong_is_hidden_from_it(name, tmp_path):
+    sample = Sample(tmp_path, MISREAD[name])
+    assert on_gpu(sample)["partitions"]["clusters"]
+    with pytest.raises((AssertionError, RuntimeFailure)):
+        on_gpu(sample, "--disable-pass", "fence-off-gpu")
+
+
+def strided_pointwise(net):
+    weights = net.constant(
+        net.rng.integers(-127, 128, (8, 1, 1, 4)), "int8", scale=[0.01], zero_point=0
+    )
+    return net.input(1, 6, 5, 4).conv(8, size=1, stride=2, weights=weights)
+
+
+def steep_leak(net):
+    return net.input(2, 4).op("LEAKY_RELU", table=options("LeakyRelu", alpha=1.5))
+
+
+def padded_pool(name):
+    return lambda net: net.input(1, 4, 4, 4).pad([[0, 0], [2, 1], [2, 1], [0, 0]]).pool(name)
+
+
+def upsampled(net):
+    operands = [np.int32([1, 10, 8, 2]), net.random(2, 3, 3, 4), net.input(1, 5, 4, 4)]
+    table = options("TransposeConv", strideH=2, strideW=2)
+    return net.op("TRANSPOSE_CONV", operands, net.value([1, 10, 8, 2]), table)
+
+
+def swapped_halves(net):
+    return concat(net.input(1, 3, 3, 8).split(3, 2)[::-1], 3)
+
+
+@pytest.mark.parametrize(
+    ("build", "rewrite"),
+    [
+        (strided_pointwise, "subsample-first"),
+        (steep_leak, "spell-out-leak"),
+        (padded_pool("AVERAGE_POOL_2D"), "separate-padding"),
+        (padded_pool("MAX_POOL_2D"), "separate-padding"),
+        (upsampled, "crop-afterwards"),
+        (swapped_halves, "split-as-slices"),
+    ],
+)
+def test_other_forms_stay_on_the_gpu(build, rewrite, tmp_path):
+    sample = Sample(tmp_path, build)
+    report = on_gpu(sample)
+    assert rewrite in report["rewrites"]
+    assert report["partitions"]["left_out"] == []
+    with pytest.raises((AssertionError, RuntimeFailure)):
+        on_gpu(sample, "--disable-pass", rewrite, "--disable-pass", "fence-off-gpu")
 
 
 @pytest.mark.parametrize(("word", "rank"), [("float32", None), ("qint8", None), ("float32", 5)])
@@ -61,15 +177,14 @@ def test_forms_that_the_delegate_would_misread_are_avoided(tmp_path):
     assert report["partitions"]["left_out"] == []
 
 
-def test_what_cannot_be_helped_is_warned_of(tmp_path):
+def test_what_costs_speed_is_warned_of(tmp_path):
     def build(net):
         x = net.input(7, 4).tanh().op("CUMSUM", np.int32(1), table=options("Cumsum"))
         return x.tanh()
 
     _, report = for_gpu(Sample(tmp_path, build))
     assert [op["op"] for op in report["partitions"]["left_out"]] == ["CUMSUM"]
-    misread, open_sizes, clusters = report["warnings"]
-    assert "may then fail or give wrong results" in misread
+    open_sizes, clusters = report["warnings"]
     assert "--input-tensor" in open_sizes
     assert "max_delegated_partitions" in clusters
 

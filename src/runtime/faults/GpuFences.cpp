@@ -60,6 +60,25 @@ void widenScalarVariables(ModuleOp module) {
   }
 }
 
+// x, which leaves the GPU and is read there too  ->  x + 0 for the readers outside
+// The accelerator fuses the ops of a norm, and forgets that a step of it was a result.
+void copyLeavingSteps(FuncOp function) {
+  auto leaves = [](Operation *user) { return !infoOf(user) || !isForGpu(user); };
+  for (Operation *op : operatorsOf(function)) {
+    if (!isa<MeanOp, SumOp, AddOp, SubOp, MulOp, DivOp, SquareOp, SquaredDifferenceOp, SqrtOp,
+             RsqrtOp>(op) ||
+        dtypeOf(op->getResult(0)) != DType::Float32 || op->hasOneUse() || !isForGpu(op))
+      continue;
+    auto outside = llvm::filter_to_vector(op->getUsers(), leaves);
+    if (outside.empty() || outside.size() == op->getResult(0).getNumUses())
+      continue;
+    mlir::OpBuilder inserter(op->getNextNode());
+    Value copy = Builder(inserter, op->getLoc()).add(op->getResult(0), 0);
+    for (Operation *user : outside)
+      user->replaceUsesOfWith(op->getResult(0), copy);
+  }
+}
+
 /// Moves `run`, which are neighbours, to a new function that an IF calls in their place.
 FuncOp outline(ArrayRef<Operation *> run) {
   Operation *last = run.back();
@@ -130,6 +149,7 @@ public:
   explicit Fencer(ModuleOp module) : symbols(module) {}
 
   void fence(FuncOp function) {
+    copyLeavingSteps(function);
     std::vector<Operation *> ops = operatorsOf(function);
     Operation *culprit = firstDynamicOp(function);
     auto isUnfenceable = [](Operation *op) { return isa<LstmOp>(op) && !isForGpu(op); };

@@ -55,17 +55,6 @@ bool mistakesUniform(mlir::OpOperand &use) {
          shapeOf(op->getOperand(1 - use.getOperandNumber())) != shapeOf(op->getResult(0));
 }
 
-/// Whether a constant keeps the value from zero, as the epsilon of a norm does.
-bool staysOffZero(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (llvm::isa_and_present<ReshapeOp, TransposeOp, QuantizeOp, DequantizeOp>(op))
-    return staysOffZero(op->getOperand(0));
-  return llvm::isa_and_present<AddOp, MaximumOp>(op) &&
-         llvm::any_of(op->getOperands(), [](Value v) {
-           return (isStored(v) && splatOf(v) != 0) || isDecodedConstant(v);
-         });
-}
-
 // rsqrt(x)  ->  pow(x, -0.5),  or 1 / sqrt(x) at a rank that POW does not broadcast
 void keepInfiniteRoots(FuncOp function) {
   for (RsqrtOp op : llvm::make_early_inc_range(function.getOps<RsqrtOp>())) {

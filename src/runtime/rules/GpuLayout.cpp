@@ -34,8 +34,6 @@ StringRef whyGpuMisreadsArithmetic(Operation *op) {
   Value lhs = op->getOperand(0);
   Value rhs = op->getOperand(1);
   Ints result = loadedSizes(op->getResult(0));
-  if (lhs == rhs && !isa<AddOp, MulOp>(op))
-    return "its operands are the same tensor";
   for (Value operand : {lhs, rhs}) {
     Ints sizes = loadedSizes(operand);
     Ints aligned(result.size() - std::min(result.size(), sizes.size()), 1);
@@ -84,12 +82,27 @@ StringRef whyGpuMisreadsFilter(Operation *op) {
   return "";
 }
 
+/// The GPU finds the padding as if the convolution ran forward over the same input.
+bool gpuCropsAlike(TransposeConvOp op) {
+  ImageSizes input = asImage(loadedSizes(op.getInput()));
+  ImageSizes filter = asImage(loadedSizes(op.getFilter()));
+  ImageSizes result = asImage(loadedSizes(op.getOutput()));
+  return op.getPadding() == Padding::Valid || llvm::all_of(std::array{1, 2}, [&](int axis) {
+           int64_t stride = axis == 1 ? op.getStrideH() : op.getStrideW();
+           int64_t wanted = (input[axis] - 1) * stride + filter[axis] - result[axis];
+           int64_t found = filter[axis] - 1 - (input[axis] - 1) % stride;
+           return std::max<int64_t>(wanted, 0) / 2 == std::max<int64_t>(found, 0) / 2;
+         });
+}
+
 StringRef whyGpuMisreadsLayer(Operation *op) {
   Value bias = op->getOperands().back();
   if (!isAbsent(bias) && !isGpuConstant(bias))
     return "its bias is computed";
   if (isa<Conv2DOp, DepthwiseConv2DOp>(op))
     return whyGpuMisreadsFilter(op);
+  if (auto transposed = dyn_cast<TransposeConvOp>(op))
+    return gpuCropsAlike(transposed) ? "" : "its result would be cropped elsewhere";
   auto dense = dyn_cast<FullyConnectedOp>(op);
   if (!dense)
     return "";
@@ -108,6 +121,15 @@ StringRef whyGpuMisreadsReduction(Operation *op) {
   return isa<MeanOp>(op) && asImage(kept) != asImage(loadedSizes(op->getResult(0)))
              ? "it drops axes from among those that stay"
              : "";
+}
+
+StringRef whyGpuMisreadsChoice(Operation *op) {
+  if (loadedSizes(op->getOperand(0)) != loadedSizes(op->getResult(0)))
+    return "its condition broadcasts";
+  auto isMisplaced = [](Value operand) {
+    return isGpuConstant(operand) && loadedRank(operand) != 4 && product(loadedSizes(operand)) != 1;
+  };
+  return llvm::any_of(op->getOperands(), isMisplaced) ? "a constant has fewer than 4 axes" : "";
 }
 
 bool hasPlainBounds(StridedSliceOp op) {
@@ -132,6 +154,9 @@ StringRef whyGpuMisreadsMovement(Operation *op) {
     return "it reads from a constant";
   if (isa<StridedSliceOp, PadOp, PadV2Op, MirrorPadOp>(op) && rank != 4)
     return "it has 3 axes, of which the first is not taken for the batch";
+  if (isa<PadOp, PadV2Op, MirrorPadOp>(op) &&
+      loadedSizes(op->getOperand(0))[0] != loadedSizes(op->getResult(0))[0])
+    return "it pads the batch";
   if (isa<SliceOp, PadOp, PadV2Op, MirrorPadOp>(op) && dtypeOf(op->getOperand(1)) != DType::Int32)
     return "its bounds are not int32";
   if (isa<PadV2Op>(op) && isQuantized(op->getResult(0)))
@@ -156,17 +181,25 @@ std::string whyGpuMisreads(Operation *op) {
   if (auto leaky = dyn_cast<LeakyReluOp>(op);
       leaky && (leaky.getAlpha() < 0 || leaky.getAlpha() > 1))
     return "its slope is not between 0 and 1";
+  if (std::string reason = whyGpuMisreadsInPlace(op); !reason.empty())
+    return reason;
+  llvm::SmallDenseSet<Value> seen;
+  auto isRepeated = [&](Value v) { return isComputed(v) && !seen.insert(v).second; };
+  if (!isa<AddOp, MulOp, ConcatenationOp>(op) && llvm::any_of(op->getOperands(), isRepeated))
+    return "its operands are the same tensor";
   if (auto prelu = dyn_cast<PreluOp>(op)) {
     Ints slopes = loadedSizes(prelu.getRhs());
     Ints input = loadedSizes(prelu.getLhs());
     bool isPerChannel = !slopes.empty() && product(slopes) == slopes.back() &&
                         slopes.back() == asImage(input).back();
-    bool isPerElement = input.size() == 4 && slopes.size() >= 3 &&
-                        product(slopes) * input.front() == product(input);
+    bool isPerElement = input.size() == 4 && slopes.size() >= 3 && input.front() == 1 &&
+                        product(slopes) == product(input);
     return isGpuConstant(prelu.getRhs()) && (isPerChannel || isPerElement)
                ? ""
                : "it has no constant slope for each channel";
   }
+  if (isa<SelectOp, SelectV2Op>(op))
+    return whyGpuMisreadsChoice(op).str();
   if (auto matmul = dyn_cast<BatchMatMulOp>(op))
     return whyGpuMisreadsProduct(matmul).str();
   if (infoOf(op)->quantRule == QuantRule::Weighted)

@@ -14,6 +14,8 @@ std::string whyXnnpackDeclines(Operation *op);
 std::string whyGpuDeclines(Operation *op);
 /// For an op that the delegate takes: why it then fails to build its graph, or builds a wrong one.
 std::string whyGpuMisreads(Operation *op);
+/// The part of that which depends on the ops around it.
+std::string whyGpuMisreadsInPlace(Operation *op);
 /// Whether the accelerator might take an op that is to stay on the CPU.
 bool mayReachGpu(Operation *op);
 /// Whether a result may get its memory only as the op runs. The GPU then refuses the subgraph.
@@ -37,6 +39,18 @@ inline bool isWidenedHalf(Value value) {
   auto widening = value.getDefiningOp<lite::DequantizeOp>();
   return widening && isStored(widening.getInput()) &&
          lite::dtypeOf(widening.getInput()) == DType::Float16;
+}
+
+/// Whether a constant keeps the value from zero, as the epsilon of a norm does.
+inline bool staysOffZero(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (llvm::isa_and_present<lite::ReshapeOp, lite::TransposeOp, lite::SqrtOp, lite::QuantizeOp,
+                            lite::DequantizeOp>(op))
+    return staysOffZero(op->getOperand(0));
+  return llvm::isa_and_present<lite::AddOp, lite::MaximumOp>(op) &&
+         llvm::any_of(op->getOperands(), [](Value v) {
+           return isWidenedHalf(v) || (isStored(v) && lite::isQuantized(v)) || lite::splatOf(v) > 0;
+         });
 }
 
 inline int64_t loadedRank(Value value) { return std::ssize(loadedSizes(value)); }

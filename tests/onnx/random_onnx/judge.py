@@ -20,6 +20,8 @@ from .oracle import BOOL, I32, I64, F, mismatch
 FAULTS = ("wrong", "unrunnable", "crash")
 TIME_LIMIT_S = 120
 HIGHEST_DB = 70
+# Of the tolerance. A GPU need give only 11 bits of a sine.
+GPU_SHARE = 20
 
 
 def runtimes_for(flags):
@@ -44,10 +46,10 @@ def run(runtime, path, calls, names):
     return [dict(zip(names, arrays, strict=True)) for arrays in results]
 
 
-def first_mismatch(actual, expected):
+def first_mismatch(actual, expected, share):
     for i, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
         for name, array in wanted.items():
-            if why := mismatch(got[name], array):
+            if why := mismatch(got[name], array, share):
                 return f"call {i}: {name}: {why}"
     return None
 
@@ -146,7 +148,7 @@ class Judge:
             if self.quantized:
                 if why := broken_promise(json.loads(done.stdout), actual, expected):
                     return "wrong", f"{runtime}: {why}"
-            elif why := first_mismatch(actual, expected):
+            elif why := first_mismatch(actual, expected, GPU_SHARE if runtime == "gpu" else 1):
                 return "wrong" if case.stable(expected) else "discarded", f"{runtime}: {why}"
         return "pass", ""
 

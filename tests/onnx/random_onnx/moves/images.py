@@ -87,6 +87,8 @@ def pool(g):
         a["count_include_pad"] = int(g.chance())
     if g.chance(0.3) and "auto_pad" not in a:
         a["ceil_mode"] = 1
+        if g.opset < 19 and a.get("count_include_pad"):
+            a["count_include_pad"] = 0  # ONNX Runtime also counts what lies beyond the padding.
     n = x.rank - 2
     pads, dilations = a.get("pads", [0] * 2 * n), a.get("dilations", [1] * n)
     for i, k in enumerate(a["kernel_shape"]):
