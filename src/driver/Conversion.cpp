@@ -50,7 +50,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   const runtime::Target &target = options.target;
   const quantize::Request &request = options.quantization;
   bool isMicro = target.device == runtime::Device::Micro;
-  bool hasItsPrecisions = source.format == SourceFormat::Tflite;
+  bool isTflite = source.format == SourceFormat::Tflite;
   Conversion conversion;
   OwnedModule &module = conversion.module;
 
@@ -65,15 +65,14 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     optimize(*module);
   {
     Phase phase("legalize");
-    legalize(*module);
+    legalize(*module, isTflite ? KernelSet::OfTarget : KernelSet::Portable);
   }
 
   if (request.isCalibrated())
     runtime::fitBeforeQuantizing(*module, target);
-  if (StringRef subject = subjectBeforeRounding(*module, options, hasItsPrecisions);
-      !subject.empty())
+  if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())
     check.beforeRounding(*module, subject);
-  quantize::Quantization quantization(module, request, hasItsPrecisions, statistics);
+  quantize::Quantization quantization(module, request, isTflite, statistics);
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);

@@ -39,11 +39,8 @@ OwnedModule importSource(MLIRContext &context, const Source &source, const Sourc
     return tf::importGraphDef(context, *source.files, source.mainFile, options);
   case SourceFormat::Onnx:
     return onnx::importModel(context, *source.files, source.mainFile, options);
-  case SourceFormat::Tflite: {
-    OwnedModule module = tflite::importModel(context, *source.files, source.mainFile, options);
-    (*module)->setAttr("lite.from_tflite", mlir::UnitAttr::get(&context));
-    return module;
-  }
+  case SourceFormat::Tflite:
+    return tflite::importModel(context, *source.files, source.mainFile, options);
   }
   llvm_unreachable("every format has a front end");
 }

@@ -15,6 +15,9 @@ constexpr llvm::StringLiteral nameAttr = "lite.name";
 constexpr llvm::StringLiteral tensorNameAttr = "lite.tensor_name";
 /// On an argument or result: its channels come first in the source, and last here.
 constexpr llvm::StringLiteral channelsLastAttr = "lite.channels_last";
+/// On a function that a StableHLO op takes as its region. The kernel reads its ops and does not
+/// run them, so none may be added.
+constexpr llvm::StringLiteral regionAttr = "lite.region";
 /// On the module: a dictionary of metadata names to their bytes, as strings.
 constexpr llvm::StringLiteral metadataAttr = "lite.metadata";
 

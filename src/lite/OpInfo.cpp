@@ -8,13 +8,18 @@
 #include <limits>
 
 namespace graphkiln::lite {
+namespace {
 
-bool OpInfo::takes(Type elementType) const {
-  if (types == "any")
-    return true;
+bool lists(StringRef types, Type elementType) {
   std::string name = text(isQuantized(elementType) ? "q" : "", dtypeOf(elementType));
   return llvm::is_contained(llvm::split(types, ' '), name);
 }
+
+} // namespace
+
+bool OpInfo::takes(Type elementType) const { return types == "any" || lists(types, elementType); }
+
+bool OpInfo::takesLater(Type elementType) const { return lists(laterTypes, elementType); }
 
 bool OpInfo::mayLack(unsigned operand) const {
   return llvm::is_contained(optionalOperands, operand);

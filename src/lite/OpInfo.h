@@ -78,6 +78,8 @@ struct OpInfo {
   StringRef resultTypes;
   int maxRank;
   int maxBroadcastRank;
+  StringRef laterTypes;
+  int laterRank;
   Role role;
   QuantRule quantRule;
   int weightAxis;
@@ -85,6 +87,8 @@ struct OpInfo {
 
   /// Whether the runtime's kernel takes this element type as its typed operand.
   bool takes(mlir::Type elementType) const;
+  /// Whether only the latest release does.
+  bool takesLater(mlir::Type elementType) const;
   bool mayLack(unsigned operand) const;
 };
 

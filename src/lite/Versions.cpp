@@ -1,5 +1,6 @@
 #include "lite/Versions.h"
 
+#include "lite/KernelReach.h"
 #include "lite/Ops.h"
 #include "lite/Values.h"
 
@@ -60,6 +61,9 @@ Release releaseOf(Operation *op) {
     for (const VersionInfo &version : info->versions)
       if (version.version == 0 ? version.isNeeded(OpFacts(op)) : version.version <= needed)
         raiseTo(version.release);
+    bool isKnown = llvm::any_of(info->versions, [&](const auto &v) { return v.version >= needed; });
+    if (!isKnown || std::max(typeReach(op), rankReach(op)) != Reach::Record)
+      release = std::max(release, latestRelease);
   }
   // No op version marks blockwise scales, which older runtimes cannot read.
   if (usesBlockwiseQuantization(op))
@@ -120,6 +124,23 @@ int64_t OpFacts::dim(unsigned operand, int64_t axis) const {
 bool OpFacts::broadcastsAboveRank(int64_t limit) const {
   return std::max(rank(0), rank(1)) > limit &&
          shapeOf(op->getOperand(0)) != shapeOf(op->getOperand(1));
+}
+
+bool OpFacts::isDilated() const {
+  return llvm::any_of(infoOf(op)->options, [&](const OptionInfo &info) {
+    return info.name.starts_with("dilation") && option(info.name) != 1;
+  });
+}
+
+bool OpFacts::samePaddingIsNegative() const {
+  auto isNegative = [&](int64_t axis, StringRef strideName, StringRef dilationName) {
+    int64_t stride = std::max<int64_t>(option(strideName), 1);
+    int64_t unread = dim(0, axis) < 0 ? stride - 1 : (dim(0, axis) - 1) % stride;
+    return dim(1, axis) > 0 && (dim(1, axis) - 1) * option(dilationName) < unread;
+  };
+  return static_cast<Padding>(option("padding")) == Padding::Same &&
+         (dim(1, 1) != 1 || dim(1, 2) != 1) &&
+         (isNegative(1, "stride_h", "dilation_h") || isNegative(2, "stride_w", "dilation_w"));
 }
 
 double OpFacts::scale(unsigned operand) const {

@@ -16,6 +16,9 @@ struct Release {
   auto operator<=>(const Release &) const = default;
 };
 
+/// The one that the records were last compared with, which is that of LiteRT 2.4.1.
+constexpr Release latestRelease{2, 23};
+
 /// The version to write for any op that goes into a file.
 int versionOf(mlir::Operation *op);
 /// The oldest runtime that has that version.
@@ -43,6 +46,10 @@ public:
   int64_t rank(unsigned operand) const;
   int64_t dim(unsigned operand, int64_t axis) const;
   bool broadcastsAboveRank(int64_t limit) const;
+  /// These two are for convolutions.
+  bool isDilated() const;
+  /// Whether the last of several-element windows may end before the input does, under `same`.
+  bool samePaddingIsNegative() const;
   /// The scale of a tensor quantised as a whole, else 0.
   double scale(unsigned operand) const;
   double resultScale() const;

@@ -50,8 +50,7 @@ void fitOrRefuse(ModuleOp module, const Target &target, bool optimizes, bool int
   fitToTarget(module, target,
               {.forDelegate = servesDelegate(target, optimizes), .mayUseFloat = !integerOnly});
   avoidIntegerFaults(module, target.device);
-  if (isRestricted(target))
-    refuseUnloadable(module, target);
+  refuseUnloadable(module, target);
 }
 
 Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimizes) {

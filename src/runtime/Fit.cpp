@@ -7,18 +7,12 @@
 #include "runtime/rewrites/Groups.h"
 #include "support/Job.h"
 
-#include "llvm/ADT/ScopeExit.h"
-
 namespace graphkiln::runtime {
 using namespace lite;
 
 namespace {
 
 using Severity = Obstacle::Severity;
-
-/// The legaliser's rewrites that lower an op's rank.
-constexpr std::array<StringRef, 5> rankRewrites{"collapse-broadcast", "collapse-batch-axes",
-                                                "split-slice", "split-pad", "split-transpose"};
 
 /// A rewrite on trial. It builds its ops before the matched one, which stays until `keep`.
 class Trial final : public mlir::PatternRewriter {
@@ -34,9 +28,6 @@ public:
 
   /// Whether the rewrite applies, and gives results of the right types.
   bool run(const Rewrite &rewrite) {
-    auto module = root->getParentOfType<ModuleOp>();
-    module->setAttr(rankCapAttr, getI64IntegerAttr(portableRank));
-    llvm::scope_exit uncap([&] { module->removeAttr(rankCapAttr); });
     Rewriter rewriter(*this, root);
     return mlir::succeeded(rewrite.body(root, rewriter)) &&
            llvm::equal(results->getOperands(), root->getResults(),
@@ -74,16 +65,23 @@ private:
 class Fitter {
 public:
   Fitter(const Target &target, const FitOptions &options) : target(target), options(options) {
-    for (const Rewrite *rewrite : allRewrites())
-      if (!currentJob().disabledPasses.contains(rewrite->name) &&
-          (rewrite->group == group::forms || llvm::is_contained(rankRewrites, rewrite->name) ||
-           (rewrite->group == group::weights && options.mayChangeWeights) ||
-           (rewrite->group == group::floats && options.mayUseFloat)))
-        rewrites.push_back(rewrite);
-    llvm::stable_sort(rewrites, [](const Rewrite *a, const Rewrite *b) {
-      auto priority = [](const Rewrite *r) { return std::pair(!isCostly(*r), r->benefit); };
-      return priority(a) > priority(b);
-    });
+    std::vector<const Rewrite *> all = allRewrites();
+    llvm::erase_if(all,
+                   [](const Rewrite *r) { return currentJob().disabledPasses.contains(r->name); });
+    llvm::stable_sort(all,
+                      [](const Rewrite *a, const Rewrite *b) { return a->benefit > b->benefit; });
+    auto add = [&](StringRef group, bool mayCost) {
+      for (const Rewrite *rewrite : all)
+        if (rewrite->group == group)
+          attempts.push_back({rewrite, mayCost});
+    };
+    add(group::limits, true);
+    add(group::forms, false);
+    if (options.mayChangeWeights)
+      add(group::weights, true);
+    add(group::forms, true);
+    if (options.mayUseFloat)
+      add(group::floats, true);
   }
 
   /// Returns whether the op was replaced.
@@ -93,7 +91,7 @@ public:
       return false;
     std::string name = displayName(op);
     fired.clear();
-    improve(op, obstacle.severity, 0);
+    improve(op, obstacle.severity, 0, true);
     for (const Rewrite *rewrite : fired) {
       ++currentJob().rewritesFired[rewrite->name];
       if (rewrite->group == group::floats)
@@ -103,16 +101,18 @@ public:
   }
 
 private:
-  static bool isCostly(const Rewrite &rewrite) {
-    return rewrite.group == group::weights || rewrite.group == group::floats;
-  }
+  struct Attempt {
+    const Rewrite *rewrite;
+    /// Whether it, or what repairs its ops in turn, may cost size or speed.
+    bool mayCost;
+  };
 
   bool matters(Severity severity) const {
     return options.forDelegate ? severity != Severity::None : severity == Severity::Unloadable;
   }
 
   Severity severityOfNew(Operation *op) const {
-    if (rejectedType(op) || exceedsRank(op) || exceedsBroadcastRank(op))
+    if (rejectedType(op) || exceedsRank(op))
       return Severity::Unloadable;
     // Such reshapes cancel out once the neighbours have lost their ranks too.
     if (target.device == Device::Gpu && isa<ReshapeOp>(op) && highestRank(op) > portableRank)
@@ -134,16 +134,20 @@ private:
   }
 
   /// Returns the worst obstacle of the ops that stand in the place of `op` afterwards.
-  Severity improve(Operation *op, Severity severity, int depth) {
+  Severity improve(Operation *op, Severity severity, int depth, bool mayCost) {
     constexpr int deepest = 4;
     if (!matters(severity) || depth > deepest)
       return severity;
-    for (const Rewrite *rewrite : rewrites) {
-      if ((isCostly(*rewrite) && severity != Severity::Unloadable) ||
+    for (Attempt attempt : attempts) {
+      const Rewrite *rewrite = attempt.rewrite;
+      bool isAllowed =
+          severity == Severity::Unloadable && (mayCost || rewrite->group == group::limits);
+      if ((attempt.mayCost && !isAllowed) ||
           (!rewrite->rootName.empty() && rewrite->rootName != op->getName().getStringRef()))
         continue;
       size_t firedBefore = fired.size();
-      if (std::optional<Severity> outcome = tryRewrite(*rewrite, op, severity, depth)) {
+      if (std::optional<Severity> outcome =
+              tryRewrite(*rewrite, op, severity, depth, mayCost && attempt.mayCost)) {
         fired.push_back(rewrite);
         return *outcome;
       }
@@ -153,13 +157,13 @@ private:
   }
 
   std::optional<Severity> tryRewrite(const Rewrite &rewrite, Operation *op, Severity severity,
-                                     int depth) {
+                                     int depth, bool mayCost) {
     Trial trial(op);
     if (!trial.run(rewrite))
       return std::nullopt;
     Severity worst = Severity::None;
     for (Operation *part : trial.newOperators()) {
-      worst = std::max(worst, improve(part, severityOfNew(part), depth + 1));
+      worst = std::max(worst, improve(part, severityOfNew(part), depth + 1, mayCost));
       if (worst >= severity)
         return std::nullopt;
     }
@@ -171,7 +175,7 @@ private:
 
   const Target &target;
   const FitOptions &options;
-  std::vector<const Rewrite *> rewrites;
+  std::vector<Attempt> attempts;
   /// For the op at hand.
   std::vector<const Rewrite *> fired;
 };
@@ -217,8 +221,10 @@ void refuseUnloadable(ModuleOp module, const Target &target) {
   leftovers.throwIfAny(target.runtime && needed > *target.runtime
                            ? text("the model cannot be made for runtime ", target.runtime->str(),
                                   "; try --runtime ", needed.str())
-                           : "LiteRT for Microcontrollers cannot run these; --output-tensor cuts a "
-                             "graph before them");
+                       : target.device == Device::Micro
+                           ? "LiteRT for Microcontrollers cannot run these; --output-tensor cuts a "
+                             "graph before them"
+                           : "LiteRT cannot run these");
 }
 
 } // namespace graphkiln::runtime

@@ -15,10 +15,16 @@ std::string whyTooNew(Operation *op, std::optional<Release> runtime) {
 }
 
 std::string whyUnloadable(const Target &target, Operation *op) {
-  std::string reason = whyTooNew(op, target.runtime);
+  // An op with a version that no record has may take anything.
+  bool isKnown = infoOf(op) && !op->hasAttr("version");
+  std::string reason = target.device == Device::Micro ? whyMicroRefuses(op)
+                       : isKnown                      ? whyLiteRtLacksKernel(op)
+                                                      : "";
+  if (reason.empty() && isKnown)
+    reason = whyNoRuntimeTakes(op);
   if (reason.empty())
     reason = whyIntegersFail(op, target.device);
-  return reason.empty() && target.device == Device::Micro ? whyMicroRefuses(op) : reason;
+  return reason.empty() ? whyTooNew(op, target.runtime) : reason;
 }
 
 /// A copy of `op` in `block`, with every float32 tensor quantised to `storage` on one grid.

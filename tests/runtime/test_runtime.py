@@ -30,7 +30,7 @@ def hybrid_dense(net):
     ("build", "runtime", "rewrite"),
     [
         (gelu, "2.8", "spell-out-function"),
-        (broadcast_of_rank_five, "2.14", "collapse-broadcast"),
+        (broadcast_of_rank_five, "2.14", "lower-rank"),
         (hybrid_dense, "2.14", "dequantize-weights"),
     ],
 )

@@ -74,6 +74,9 @@ class OnFloat8<int version> : On<["Float8E4M3FN", "Float8E5M2"], version, "2.23"
 defvar Quantized = " qint8 quint8 qint16";
 defvar Numbers = !strconcat("float32 int8 uint8 int16 int32 int64", Quantized);
 
+class Later<string types> { string laterTypes = types; }
+defvar AnySize = "float16 float64 complex64 bool uint16 uint32 uint64";
+
 class Lite_Op<string mnemonic, list<Trait> traits> : Op<Lite_Dialect, mnemonic, traits> {
   let hasCustomAssemblyFormat = 1;
   // Only `Builder` makes ops, so that none escapes its shape rule.
@@ -112,6 +115,10 @@ class Builtin<string mnemonic, int opcode, int table, string release, dag inputs
   // The highest rank that the kernel takes, and the highest at which it broadcasts. 0 is no limit.
   int maxRank = 0;
   int maxBroadcastRank = 0;
+  // What only the latest release takes besides. No lowering leaves such an op behind, but one that
+  // a file holds is kept. XNNPACK alone having a kernel does not count.
+  string laterTypes = "";
+  int laterRank = 0;
   string role = "Other";
   string quantization = "FloatOnly";
   // The axis of the weights along which each channel may have its own scale.
@@ -130,7 +137,8 @@ class Builtin<string mnemonic, int opcode, int table, string release, dag inputs
     # ", hasTrait<::mlir::OpTrait::VariadicResults>() ? -1 : " # !size(outputs)
     # ", {" # !interleave(optional, ", ") # "}, " # !if(writesAbsent, "true", "false")
     # ", " # typed # ", \"" # types # "\", \"" # resultTypes # "\", " # maxRank # ", "
-    # maxBroadcastRank # ", Role::" # role # ", QuantRule::" # quantization # ", " # weightAxis
+    # maxBroadcastRank # ", \"" # laterTypes # "\", " # laterRank
+    # ", Role::" # role # ", QuantRule::" # quantization # ", " # weightAxis
     # ", shapes::" # rule # "}; return record; }";
 }
 

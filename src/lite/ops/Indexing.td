@@ -3,20 +3,21 @@ include "Base.td"
 
 let role = "Movement", quantization = "Shared" in {
   // The kernel takes no negative index, and strings only as a vector.
-  def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather"> {
+  def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather">, Later<"float16"> {
     let options = [Int<"axis">, Int<"batch_dims">];
     let versions = [OnInt8<>, On<["Bool"], 3, "1.15">, OnInt16<4, "2.4">, When<"f.option(\"batch_dims\")", 5, "2.5">,
                     When<"f.in(1) == Int16", 6, "2.13">, On<["Int4"], 7, "2.15">, OnFloat8<8>];
     let types = Numbers # " bool string";
   }
-  def GatherNdOp : Builtin<"gather_nd", 107, 83, "1.14", (ins T:$input, T:$indices), "gatherNd"> {
+  def GatherNdOp : Builtin<"gather_nd", 107, 83, "1.14", (ins T:$input, T:$indices), "gatherNd">,
+      Later<"float16"> {
     let versions = [On<["String"], 2, "2.3">, OnInt16<3, "2.5">, When<"f.in(1) == Int16", 4, "2.13">,
                     On<["Bool"], 5, "2.16">, OnFloat8<6>];
     let types = Numbers # " bool string";
   }
   // Start indices are clamped so that the update fits.
   def DynamicUpdateSliceOp : Builtin<"dynamic_update_slice", 151, 117, "2.9",
-      (ins T:$input, T:$update, T:$start), "dynamicUpdateSlice"> {
+      (ins T:$input, T:$update, T:$start), "dynamicUpdateSlice">, Later<!strconcat(AnySize, " uint8 int16")> {
     let versions = [When<"f.in(2) == Int64", 2, "2.17">, On<["Float16"], 3, "2.19">, OnInt16<4, "2.20">,
                     On<["Int4"], 5, "2.21">, On<["BFloat16"], 6, "2.22">];
     let types = "float32 int8 int32 int64 bool qint8 qint16";
@@ -33,7 +34,8 @@ def ScatterNdOp : Builtin<"scatter_nd", 122, 97, "2.1", (ins T:$indices, T:$upda
 def SparseToDenseOp : Builtin<"sparse_to_dense", 68, 50, "1.9",
     (ins T:$indices, T:$shape, T:$values, T:$default_value), "sparseToDense"> {
   let options = [Flag<"validate_indices">];
-  let versions = [On<["Int64"], 2, "1.14">, On<["Int8", "UInt8"], 3, "1.15">];
+  let versions = [On<["Int64"], 2, "1.14">, On<["Int8", "UInt8"], 3, "1.15">,
+                  Since<"f.rank(0) == 2 && f.rank(2) == 0 && f.dim(0, 0) != 1", "2.23">];
   let typed = 2;
   let types = "float32 int8 uint8 int32 int64";
   let maxRank = 4;
@@ -61,7 +63,8 @@ let types = "float32 int8 uint8 int32 int64" in {
 }
 
 // A quantised table with a float result is dequantised row by row.
-def EmbeddingLookupOp : Builtin<"embedding_lookup", 7, 0, "1.13", (ins T:$indices, T:$table), "embeddingLookup"> {
+def EmbeddingLookupOp : Builtin<"embedding_lookup", 7, 0, "1.13", (ins T:$indices, T:$table), "embeddingLookup">,
+    Later<!strconcat(AnySize, " int16 int32 int64")> {
   let versions = [When<"f.is(Int8)", 3, "1.14">, When<"f.is(Int4) || f.isPerAxis(1)", 4, "2.18">,
                   On<["Int2"], 5, "2.21">];
   let typed = 1;
@@ -70,7 +73,7 @@ def EmbeddingLookupOp : Builtin<"embedding_lookup", 7, 0, "1.13", (ins T:$indice
   let weightAxis = 0;
 }
 def EmbeddingLookupSparseOp : Builtin<"embedding_lookup_sparse", 33, 20, "1.5",
-    (ins T:$ids, T:$indices, T:$dense_shape, T:$weights, T:$table), "unknown"> {
+    (ins T:$ids, T:$indices, T:$dense_shape, T:$weights, T:$table), "unknown">, Later<"qint8"> {
   let options = [Choice<"combiner", "sum mean sqrtn">];
   let typed = 4;
 }

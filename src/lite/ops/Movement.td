@@ -20,13 +20,15 @@ def SqueezeOp : Movement<"squeeze", 43, 30, "1.6", (ins T:$input), "squeeze", "a
 def TransposeOp : Movement<"transpose", 39, 26, "1.6", (ins T:$input, T:$perm), "transpose", Numbers # " bool",
     [OnInt8<>, On<["Bool"], 3, "1.15">, When<"f.rank(0) > 4", 4, "2.3">, OnInt16<5, "2.4">,
      When<"f.rank(0) > 5", 6, "2.12">, On<["Int4"], 7, "2.14.4">,
-     When<"f.rank(0) > 6 || f.is(BFloat16)", 8, "2.22">, OnFloat16<9>]> {
+     When<"f.rank(0) > 6 || f.is(BFloat16)", 8, "2.22">, OnFloat16<9>]>, Later<AnySize> {
   let maxRank = 6;
+  let laterRank = 8;
 }
 
 def ConcatenationOp : Movement<"concatenation", 2, 10, "1.5", (ins Many:$inputs), "concatenation",
     Numbers # " bool uint32",
-    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, On<["Int4"], 5, "2.21">, OnFloat16<6>, OnFloat8<7>]> {
+    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, On<["Int4"], 5, "2.21">, OnFloat16<6>, OnFloat8<7>]>,
+    Later<"float16"> {
   let options = [Int<"axis">, ActivationOption];
 }
 def PackOp : Movement<"pack", 83, 59, "1.11", (ins Many:$inputs), "pack", Numbers # " uint32",
@@ -38,12 +40,12 @@ let outputs = (outs Many:$outputs) in {
   def UnpackOp : Movement<"unpack", 88, 64, "1.11", (ins T:$input), "unpack",
       !strconcat("float32 int8 uint8 int16 int32 bool", Quantized),
       [On<["Int8", "UInt8"], 2, "1.14">, On<["Bool"], 3, "2.2">, OnInt16<4, "2.3">,
-       On<["Float16", "BFloat16"], 5, "2.22">, OnFloat8<6>]> {
+       On<["Float16", "BFloat16"], 5, "2.22">, OnFloat8<6>]>, Later<"float16"> {
     let options = [Int<"num">, Int<"axis">];
   }
   def SplitOp : Movement<"split", 49, 35, "1.5", (ins T:$axis, T:$input), "split",
       !strconcat("float32 int8 uint8 int16 int32", Quantized),
-      [OnInt8<>, On<["Int32"], 3, "1.14">, OnInt16<4, "2.3">, OnFloat8<5>]> {
+      [OnInt8<>, On<["Int32"], 3, "1.14">, OnInt16<4, "2.3">, OnFloat8<5>]>, Later<"int64"> {
     let options = [Int<"num_splits">];
     let typed = 1;
   }
@@ -54,40 +56,45 @@ let outputs = (outs Many:$outputs) in {
 }
 
 let maxRank = 5 in {
+  let laterRank = 8 in
   def SliceOp : Movement<"slice", 65, 48, "1.14", (ins T:$input, T:$begin, T:$size), "slice",
       Numbers # " bool string uint32",
       [OnInt8<>, On<["String"], 3, "1.14">, OnInt16<4, "2.4">, When<"f.rank(0) > 4", 5, "2.5">,
-       On<["UInt32"], 6, "2.14">, On<["Int4"], 7, "2.21">, OnFloat16<8>]>;
+       On<["UInt32"], 6, "2.14">, On<["Int4"], 7, "2.21">, OnFloat16<8>]>, Later<AnySize>;
   def StridedSliceOp : Movement<"strided_slice", 45, 32, "1.6", (ins T:$input, T:$begin, T:$end, T:$strides),
       "stridedSlice", Numbers # " bool string uint32",
       [OnInt8<>, On<["Bool"], 3, "2.1">, When<"f.rank(0) > 4", 4, "2.2">, On<["String"], 5, "2.5">,
        When<"f.option(\"ellipsis_mask\") || f.option(\"new_axis_mask\")", 6, "2.6">,
-       On<["UInt32"], 7, "2.14">, When<"f.option(\"offset\")", 8, "2.14">]> {
+       On<["UInt32"], 7, "2.14">, When<"f.option(\"offset\")", 8, "2.14">]>, Later<AnySize> {
     let options = [Int<"begin_mask">, Int<"end_mask">, Int<"ellipsis_mask">, Int<"new_axis_mask">,
                    Int<"shrink_axis_mask">, Flag<"offset">];
+    let laterRank = 8;
   }
 
   defvar PadVersions = [OnInt8<>, OnInt16<3, "2.4">, When<"f.rank(0) > 4", 4, "2.6">,
                         On<["Bool"], 5, "2.20">, OnFloat8<6>];
-  def PadOp : Movement<"pad", 34, 22, "1.5", (ins T:$input, T:$paddings), "pad", Numbers, PadVersions>;
-  def PadV2Op : Movement<"padv2", 60, 43, "1.9", (ins T:$input, T:$paddings, T:$value), "pad", Numbers, PadVersions>;
+  def PadOp : Movement<"pad", 34, 22, "1.5", (ins T:$input, T:$paddings), "pad", Numbers, PadVersions>,
+      Later<"float16 bool">;
+  def PadV2Op : Movement<"padv2", 60, 43, "1.9", (ins T:$input, T:$paddings, T:$value), "pad", Numbers, PadVersions>,
+      Later<"float16 bool">;
 }
 def MirrorPadOp : Movement<"mirror_pad", 100, 77, "1.13.1", (ins T:$input, T:$paddings), "mirrorPad", Numbers,
-    [OnInt8<2, "2.3">, OnInt16<3, "2.12">]> {
+    [OnInt8<2, "2.3">, OnInt16<3, "2.12">]>, Later<AnySize> {
   let options = [Choice<"mode", "reflect symmetric", "::graphkiln::lite::MirrorMode">];
 }
 
 def TileOp : Movement<"tile", 69, 51, "1.10.1", (ins T:$input, T:$multiples), "tile",
     "float32 int8 uint8 int32 int64 bool string qint8 quint8 qint16",
-    [On<["String"], 2, "2.2">, OnInt8<3, "2.8">, Since<"f.is(Int16)", "2.21">]>;
+    [On<["String"], 2, "2.2">, OnInt8<3, "2.8">, Since<"f.is(Int16)", "2.21">]>,
+    Later<!strconcat(AnySize, " int16")>;
 def BroadcastToOp : Movement<"broadcast_to", 130, 104, "2.5", (ins T:$input, T:$shape), "broadcastTo",
-    Numbers # " bool uint32 complex64", [On<["Int8", "Int16"], 3, "2.5">, OnFloat8<4>]> {
+    Numbers # " bool uint32 float64 complex64", [On<["Int8", "Int16"], 3, "2.5">, OnFloat8<4>]>, Later<AnySize> {
   let firstVersion = 2;
   let maxRank = 8;
 }
 // The kernel takes several axes only if they are adjacent.
 def ReverseV2Op : Movement<"reverse_v2", 105, 81, "1.14", (ins T:$input, T:$axes), "reverse", Numbers # " bool",
-    [On<["Bool"], 2, "2.2">, OnInt8<3, "2.5">, OnFloat8<4>, Since<"f.dim(1, 0) > 1", "2.18">]> {
+    [On<["Bool"], 2, "2.2">, OnInt8<3, "2.5">, OnFloat8<4>, Since<"f.dim(1, 0) > 1", "2.18">]>, Later<"float16"> {
   let maxRank = 8;
 }
 def ReverseSequenceOp : Movement<"reverse_sequence", 112, 87, "1.14", (ins T:$input, T:$lengths),
@@ -104,9 +111,9 @@ let options = [Int<"block_size">], maxRank = 4 in {
 let maxRank = 4 in {
   defvar BatchVersions = [OnInt8<>, When<"f.rank(0) != 4", 3, "2.3">, OnInt16<4, "2.12">];
   def SpaceToBatchNdOp : Movement<"space_to_batch_nd", 38, 25, "1.6", (ins T:$input, T:$block_shape, T:$paddings),
-      "spaceToBatch", Numbers, BatchVersions>;
+      "spaceToBatch", Numbers, BatchVersions>, Later<AnySize>;
   def BatchToSpaceNdOp : Movement<"batch_to_space_nd", 37, 24, "1.6", (ins T:$input, T:$block_shape, T:$crops),
-      "batchToSpace", Numbers, BatchVersions>;
+      "batchToSpace", Numbers, BatchVersions>, Later<AnySize>;
 }
 
 let types = "any", quantization = "InputsOnly" in {
@@ -119,7 +126,8 @@ let types = "any", quantization = "InputsOnly" in {
 def BroadcastArgsOp : Builtin<"broadcast_args", 145, 0, "2.6", (ins T:$lhs, T:$rhs), "broadcastArgs"> {
   let types = "int32 int64";
 }
-def FillOp : Builtin<"fill", 94, 68, "1.13", (ins T:$dims, T:$value), "fill"> {
+def FillOp : Builtin<"fill", 94, 68, "1.13", (ins T:$dims, T:$value), "fill">,
+    Later<!strconcat(AnySize, " uint8")> {
   let versions = [On<["Bool", "String"], 2, "2.3">, On<["Int8", "Int16"], 3, "2.5">, On<["Float16"], 4, "2.12">,
                   OnFloat8<5>];
   let typed = 1;

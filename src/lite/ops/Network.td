@@ -9,6 +9,8 @@ def DilationH : Int<"dilation_h", 1, 1>;
 def BiasType : TypeChoice<"quantized_bias_type">;
 class DeclaresWideBias<int version>
     : When<"f.is(Int16) && f.option(\"quantized_bias_type\")", version, "2.15">;
+// Where `same` padding would be negative, XNNPACK does not take it as none.
+def SkipsTheEnd : Since<"f.samePaddingIsNegative()", "2.19">;
 
 let types = FloatOrQuantized, quantization = "Weighted" in {
   // The filter is [out, height, width, in / groups].
@@ -18,7 +20,7 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
                     When<"f.isHybrid(1) && f.isPerAxis(1)", 5, "2.4">,
                     When<"f.dim(0, 3) > 0 && f.dim(0, 3) != f.dim(1, 3)", 6, "2.9">,
                     When<"f.in(1) == Int4", 7, "2.13">, DeclaresWideBias<8>,
-                    Since<"f.is(Int16) && f.in(1) == Int4", "2.19">];
+                    Since<"!f.is(Int8) && f.in(1) == Int4", "2.19">, SkipsTheEnd];
     let optional = [2];
     let writesAbsent = 1;
     let weightAxis = 0;
@@ -30,7 +32,8 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
                    DilationW, DilationH];
     let versions = [When<"f.option(\"dilation_w\") != 1 || f.option(\"dilation_h\") != 1", 2, "1.12">,
                     OnInt8<3>, When<"f.isHybrid(1)", 4, "2.2">, OnInt16<5, "2.3">,
-                    When<"f.isHybrid(1) && f.isPerAxis(1)", 6, "2.3">, When<"f.in(1) == Int4", 7, "2.13">];
+                    When<"f.isHybrid(1) && f.isPerAxis(1)", 6, "2.3">, When<"f.in(1) == Int4", 7, "2.13">,
+                    SkipsTheEnd];
     let optional = [2];
     let weightAxis = 3;
   }
@@ -59,7 +62,9 @@ let types = FloatOrQuantized, quantization = "Weighted" in {
                     When<"f.is(Int16) && f.in(1) == Int4", 13, "2.18">, When<"f.in(1) == Int2", 14, "2.21">,
                     Since<"f.isPerAxis(1)", "2.11">, Since<"f.isPerAxis(1) && f.in(1) == Int4", "2.19">,
                     Since<"f.is(Int16) && f.isPerAxis(1) && f.option(\"keep_num_dims\") && f.rank(0) != 2", "2.19">,
-                    Since<"f.is(Int16) && !f.has(2)", "2.9">];
+                    Since<"f.is(Int16) && !f.has(2)", "2.9">, Since<"f.in(1) == Int16", "2.23">,
+                    // XNNPACK read these as dense.
+                    Since<"f.is(Float32) && f.in(1) == Float32 && f.isSparse(1)", "2.23">];
     let optional = [2];
     let writesAbsent = 1;
     let weightAxis = 0;
@@ -72,6 +77,7 @@ defvar Conv3DOptions = [PaddingOption, Int<"stride_d", 1>, StrideW, StrideH, Act
 // The filter is [depth, height, width, in, out].
 def Conv3DOp : Builtin<"conv_3d", 132, 106, "2.5", (ins T:$input, T:$filter, T:$bias), "conv3d"> {
   let options = Conv3DOptions;
+  let versions = [Since<"f.isDilated()", "2.23">];
   let optional = [2];
 }
 
@@ -88,6 +94,7 @@ def BatchMatMulOp : Builtin<"batch_matmul", 126, 101, "2.3", (ins T:$lhs, T:$rhs
   let versions = [OnInt8<2, "2.3">, OnInt16<3, "2.4">,
                   When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.5">,
                   Since<"f.rank(0) > 4 || f.rank(1) > 4", "2.11">,
+                  Since<"f.isPerAxis(1)", "2.19">, Since<"f.is(Int16) && f.in(1) == Int8", "2.23">,
                   // Earlier runtimes merge the last batch axis with the rows, which are the columns here.
                   Since<"f.option(\"adj_x\") && f.rank(0) > 2 && f.rank(1) > 2 && f.dim(0, -3) != 1 && f.dim(1, -3) == 1", "2.21">];
   let types = "float32 qint8 qint16";
@@ -107,7 +114,7 @@ def L2Pool2DOp : Pool<"l2_pool_2d", 12>;
 
 // These work along the last axis.
 let quantization = "Fixed" in {
-  def SoftmaxOp : Builtin<"softmax", 25, 9, "1.5", (ins T:$input), "alongLastAxis"> {
+  def SoftmaxOp : Builtin<"softmax", 25, 9, "1.5", (ins T:$input), "alongLastAxis">, Later<"float16"> {
     let options = [Real<"beta", 1>];
     let versions = [OnInt8<>, OnInt16<3, "2.3">, OnFloat16<4>,
                     Since<"f.is(Int16) && f.rank(0) > 4", "2.21">];
@@ -122,6 +129,7 @@ let quantization = "Fixed" in {
     let versions = [OnInt8<>];
     let types = "float32 qint8 quint8";
     let maxRank = 4;
+    let laterRank = 8;
   }
 }
 def LocalResponseNormalizationOp : Builtin<"local_response_normalization", 13, 13, "1.5", (ins T:$input), "image"> {
@@ -134,7 +142,8 @@ let options = [Flag<"align_corners">, Flag<"half_pixel_centers">], quantization 
     let versions = [OnInt8<>, When<"f.option(\"half_pixel_centers\")", 3, "2.2">, OnInt16<4, "2.5">];
     let types = FloatOrQuantized;
   }
-  def ResizeNearestNeighborOp : Builtin<"resize_nearest_neighbor", 97, 74, "1.13.1", (ins T:$input, T:$size), "resize"> {
+  def ResizeNearestNeighborOp : Builtin<"resize_nearest_neighbor", 97, 74, "1.13.1", (ins T:$input, T:$size), "resize">,
+      Later<"float16 bool int32 uint16 uint32"> {
     let versions = [OnInt8<>, When<"f.option(\"half_pixel_centers\") || f.option(\"align_corners\")", 3, "2.3">,
                     OnInt16<4, "2.4">];
     let types = FloatOrQuantized # " int8 uint8 int16";

@@ -1,5 +1,6 @@
 #include "runtime/faults/Outputs.h"
 
+#include "lite/Functions.h"
 #include "lite/Pass.h"
 
 namespace graphkiln::runtime {
@@ -55,6 +56,8 @@ Value separateCopy(Builder &b, Value value) {
 }
 
 void separateOutputs(FuncOp function) {
+  if (function->hasAttr(regionAttr))
+    return;
   Operation *terminator = function.front().getTerminator();
   mlir::OpBuilder inserter(terminator);
   Builder b(inserter, terminator->getLoc());

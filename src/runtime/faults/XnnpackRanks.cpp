@@ -10,7 +10,25 @@ using namespace lite;
 
 bool defeatsXnnpack(Value data) {
   constexpr int64_t highestRank = 6;
-  return isFloat(dtypeOf(data)) && shapeOf(data).hasRank() && rankOf(data) > highestRank;
+  return (isFloat(dtypeOf(data)) || (isQuantized(data) && bitWidth(dtypeOf(data)) == 8)) &&
+         shapeOf(data).hasRank() && rankOf(data) > highestRank;
+}
+
+/// Rounds only once: the axes are moved to the end, and merged.
+Value reduceAtOnce(Builder &b, Operation *op, ArrayRef<int64_t> axes) {
+  Value input = op->getOperand(0);
+  int64_t rank = rankOf(input);
+  auto isKept = [&](int64_t axis) {
+    return !llvm::is_contained(axes, axis) && !llvm::is_contained(axes, axis - rank);
+  };
+  Ints order = sequence(0, rank);
+  SmallVector<Operand> sizes;
+  for (int64_t axis : order)
+    if (isKept(axis) || intOption(op, "keep_dims") != 0)
+      sizes.push_back(isKept(axis) ? b.dim(input, axis) : Operand(1));
+  int64_t kept = std::stable_partition(order.begin(), order.end(), isKept) - order.begin();
+  Value rows = array::mergeAxes(b, b.transpose(input, order), {kept, rank - kept});
+  return b.reshapeTo(b.recreate(op, {rows, b.ints(1)})[0], b.vector(sizes));
 }
 
 // sum(x)  ->  one sum of rank 3 for each axis, and likewise for other reductions
@@ -24,6 +42,8 @@ LogicalResult reduceViews(Operation *op, Rewriter &rewriter) {
   Value result = op->getOperand(0);
   int64_t rank = rankOf(result);
   auto reduceView = [&](Value view) { return rewriter.recreate(op, {view, rewriter.ints(1)})[0]; };
+  if (isQuantized(result))
+    return rewriter.replaceWith(reduceAtOnce(rewriter, op, *axes));
   // From the end, so that an axis that goes leaves the numbers of the others alone.
   for (int64_t axis = rank - 1; axis >= 0; --axis)
     if (llvm::is_contained(*axes, axis) || llvm::is_contained(*axes, axis - rank))

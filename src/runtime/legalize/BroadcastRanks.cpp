@@ -46,8 +46,8 @@ Ints groupAxes(ArrayRef<Value> operands, const Shape &result) {
 
 // op(a, b)  ->  reshape(op(reshape(a), reshape(b)))
 // Merges the axes that broadcast alike. If too many remain, the operands are broadcast in full.
-LogicalResult collapseBroadcast(Operation *op, Rewriter &rewriter) {
-  if (!exceedsBroadcastRank(op))
+template <int64_t Cap> LogicalResult collapseBroadcast(Operation *op, Rewriter &rewriter) {
+  if (!exceedsRank(op, Cap) || infoOf(op)->maxBroadcastRank == 0)
     return rewriter.decline("the kernel broadcasts at this rank");
   Shape result = shapeOf(op->getResult(0));
   Values operands;
@@ -58,7 +58,7 @@ LogicalResult collapseBroadcast(Operation *op, Rewriter &rewriter) {
   }
   Value shape = result.isStatic() ? rewriter.ints(result.sizes()) : commonShape(rewriter, shapes);
   Ints groups = groupAxes(operands, result);
-  bool mergingSuffices = std::ssize(groups) <= broadcastRankLimit(op);
+  bool mergingSuffices = std::ssize(groups) <= rankLimit(op, Cap);
   for (auto [operand, original] : llvm::zip(operands, op->getOperands())) {
     if (shapeOf(original).elementCount() == 1)
       operand = rewriter.reshape(original, {});
@@ -71,8 +71,8 @@ LogicalResult collapseBroadcast(Operation *op, Rewriter &rewriter) {
 }
 
 // batch_matmul(a, b)  ->  reshape(batch_matmul(a', b')), where a' and b' have one batch axis.
-LogicalResult collapseBatchAxes(BatchMatMulOp op, Rewriter &rewriter) {
-  if (!exceedsRank(op) || !shapeOf(op.getOutput()).hasRank())
+template <int64_t Cap> LogicalResult collapseBatchAxes(BatchMatMulOp op, Rewriter &rewriter) {
+  if (!exceedsRank(op, Cap) || !shapeOf(op.getOutput()).hasRank())
     return rewriter.decline("the kernel takes this rank");
   Values shapes;
   for (Value operand : op->getOperands())
@@ -91,8 +91,10 @@ LogicalResult collapseBatchAxes(BatchMatMulOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.reshapeTo(product, shape));
 }
 
-const Rewrite broadcasts("legalize", "collapse-broadcast", collapseBroadcast);
-const Rewrite batches("legalize", "collapse-batch-axes", collapseBatchAxes);
+const Rewrite broadcasts(group::limits, "collapse-broadcast", collapseBroadcast<anyRank>);
+const Rewrite batches(group::limits, "collapse-batch-axes", collapseBatchAxes<anyRank>);
+const Rewrite lowBroadcasts(group::forms, "lower-rank", collapseBroadcast<portableRank>);
+const Rewrite lowBatches(group::forms, "lower-rank", collapseBatchAxes<portableRank>);
 
 } // namespace
 } // namespace graphkiln::runtime

@@ -55,6 +55,8 @@ LogicalResult widenType(Operation *op, Rewriter &rewriter) {
   Type rejected = rejectedType(op);
   if (!rejected || isQuantized(rejected))
     return rewriter.decline("the kernel takes the type, or it is quantized");
+  if (hasWeights(op) && !isa<BatchMatMulOp, EmbeddingLookupOp>(op))
+    return rewriter.decline("it has weights");
   if (isa<DequantizeOp, QuantizeOp, DensifyOp>(op))
     return rewriter.decline("the op's meaning depends on the type");
   for (DType wider : widerTypes(dtypeOf(rejected)))
@@ -64,6 +66,24 @@ LogicalResult widenType(Operation *op, Rewriter &rewriter) {
   if (dtypeOf(rejected) == DType::UInt32 && isa<DivOp, FloorDivOp, ArgMaxOp, ArgMinOp>(op))
     return runCastTo(op, DType::Int64, rewriter);
   return rewriter.decline("the kernel takes no wider type");
+}
+
+// layer(x, w, b), any of them float16  ->  cast(layer(each as float32))
+LogicalResult widenLayer(Operation *op, Rewriter &rewriter) {
+  auto isHalf = [](Value value) {
+    return !isAbsent(value) &&
+           (dtypeOf(value) == DType::Float16 || dtypeOf(value) == DType::BFloat16);
+  };
+  if (!hasWeights(op) || llvm::none_of(op->getOperands(), isHalf) ||
+      !isFloat(dtypeOf(op->getResult(0))) || (isa<EmbeddingLookupOp>(op) && !givesFloat32(op)))
+    return rewriter.decline("no layer on 16-bit floats");
+  Values operands(op->getOperands());
+  for (Value &operand : llvm::make_filter_range(operands, isHalf))
+    operand = constantOf(operand) && dtypeOf(operand) == DType::Float16
+                  ? rewriter.op<DequantizeOp>(operand)
+                  : rewriter.cast(operand, DType::Float32);
+  Value result = rewriter.recreate(op, operands, {}, rewriter.type(DType::Float32)).front();
+  return rewriter.replaceWith(rewriter.cast(result, dtypeOf(op->getResult(0))));
 }
 
 /// Whether an int64 value is made of sizes, or of numbers that came from a narrower type.
@@ -187,13 +207,14 @@ LogicalResult convertIndices(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.recreate(op, operands));
 }
 
-const Rewrite widening("legalize", "widen-type", widenType, 2);
-const Rewrite narrowing("legalize", "narrow-sizes", narrowSizes, 3);
-const Rewrite bits("legalize", "move-as-bits", moveAsBits);
-const Rewrite unsignedCasts("legalize", "move-as-bits", castAsSigned);
-const Rewrite pairs("legalize", "add-as-pairs", addAsPairs);
-const Rewrite positions("legalize", "move-by-positions", moveByPositions);
-const Rewrite indices("legalize", "convert-indices", convertIndices, 4);
+const Rewrite widening(group::limits, "widen-type", widenType, 2);
+const Rewrite widenedLayers(group::limits, "widen-type", widenLayer);
+const Rewrite narrowing(group::limits, "narrow-sizes", narrowSizes, 3);
+const Rewrite bits(group::limits, "move-as-bits", moveAsBits);
+const Rewrite unsignedCasts(group::limits, "move-as-bits", castAsSigned);
+const Rewrite pairs(group::limits, "add-as-pairs", addAsPairs);
+const Rewrite positions(group::limits, "move-by-positions", moveByPositions);
+const Rewrite indices(group::limits, "convert-indices", convertIndices, 4);
 
 } // namespace
 } // namespace graphkiln::runtime

@@ -129,9 +129,9 @@ LogicalResult fillZeros(ZerosLikeOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(array::zerosLike(rewriter, op.getInput()));
 }
 
-const Rewrite spelling("legalize", "spell-out-integer-op", spellOutIntegerOp);
-const Rewrite additions("legalize", "chain-additions", chainAdditions, 3);
-const Rewrite zeros("legalize", "fill-zeros", fillZeros, 3);
+const Rewrite spelling(group::limits, "spell-out-integer-op", spellOutIntegerOp);
+const Rewrite additions(group::limits, "chain-additions", chainAdditions, 3);
+const Rewrite zeros(group::limits, "fill-zeros", fillZeros, 3);
 
 } // namespace
 } // namespace graphkiln::runtime

@@ -1,25 +1,19 @@
 #include "runtime/legalize/KernelLimits.h"
 
+#include "lite/KernelReach.h"
+
 namespace graphkiln::runtime {
 
 using namespace lite;
 
 namespace {
 
-bool hasRankAbove(Value value, int64_t limit) {
-  return !isAbsent(value) && shapeOf(value).hasRank() && rankOf(value) > limit;
-}
-
-int64_t cappedRank(Operation *op, int64_t limit) {
-  auto cap = op->getParentOfType<ModuleOp>()->getAttrOfType<mlir::IntegerAttr>(rankCapAttr);
-  return cap ? std::min(limit, cap.getInt()) : limit;
-}
-
 bool readsIndices(Operation *op) {
   return onlyMovesData(op) || infoOf(op)->role == Role::Reduction ||
          isa<ScatterNdOp, ArgMaxOp, ArgMinOp, TopKV2Op, CumsumOp, SegmentSumOp,
              UnsortedSegmentSumOp, UnsortedSegmentProdOp, UnsortedSegmentMinOp,
-             UnsortedSegmentMaxOp>(op);
+             UnsortedSegmentMaxOp, ResizeBilinearOp, ResizeNearestNeighborOp, Rfft2dOp,
+             NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(op);
 }
 
 bool readsInt64Indices(Operation *op) {
@@ -69,23 +63,24 @@ bool hasRejectedIndexType(Operation *op, unsigned operand) {
   return dtypeOf(value) != DType::Int64 || !readsInt64Indices(op);
 }
 
-int64_t broadcastRankLimit(Operation *op) { return cappedRank(op, infoOf(op)->maxBroadcastRank); }
-
-bool exceedsRank(Operation *op) {
-  const OpInfo *info = infoOf(op);
-  if (!info || info->maxRank == 0)
-    return false;
-  auto isTooHigh = [&](Value value) { return hasRankAbove(value, cappedRank(op, info->maxRank)); };
-  return llvm::any_of(op->getOperands(), isTooHigh) || llvm::any_of(op->getResults(), isTooHigh);
+int64_t rankLimit(Operation *op, int64_t cap) {
+  return std::min(lite::rankLimit(*infoOf(op)), cap);
 }
 
-bool exceedsBroadcastRank(Operation *op) {
-  const OpInfo *info = infoOf(op);
-  if (!info || info->maxBroadcastRank == 0 ||
-      !hasRankAbove(op->getResult(0), broadcastRankLimit(op)))
-    return false;
-  Shape first = shapeOf(op->getOperand(0));
-  return !llvm::all_of(op->getOperands(), [&](Value value) { return shapeOf(value) == first; });
+bool exceedsRank(Operation *op, int64_t cap) {
+  return infoOf(op) && limitedRank(op) > rankLimit(op, cap);
+}
+
+std::string whyBeyondTypes(Operation *op) {
+  Type type = rejectedType(op);
+  return type ? text("LiteRT has no kernel for ", isQuantized(type) ? "quantized " : "",
+                     dtypeOf(type))
+              : text("LiteRT cannot convert to ", dtypeOf(op->getResult(0)));
+}
+
+std::string whyBeyondRank(Operation *op) {
+  return text("LiteRT's kernel ", infoOf(op)->maxRank != 0 ? "takes" : "broadcasts", " at most ",
+              rankLimit(op), " axes");
 }
 
 bool onlyMovesData(Operation *op) {

@@ -2,9 +2,11 @@
 
 // What the runtime's kernels ask of an op's operands.
 
-#include "builder/Rewrite.h"
+#include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {
+
+constexpr int64_t anyRank = std::numeric_limits<int64_t>::max();
 
 /// The operands that have the kernel's element type, as opposed to indices, sizes and conditions.
 SmallVector<unsigned> dataOperands(Operation *op);
@@ -15,14 +17,12 @@ Values mapData(Operation *op, function_ref<Value(Value)> change);
 Type rejectedType(Operation *op);
 /// Whether an operand that holds indices or sizes has a type that the kernel does not read.
 bool hasRejectedIndexType(Operation *op, unsigned operand);
-/// On the module: a rank that takes the place of every higher limit, for a narrower runtime.
-constexpr llvm::StringLiteral rankCapAttr = "lite.rank_cap";
-/// The highest rank at which the op's kernel broadcasts; 0 if it has no limit.
-int64_t broadcastRankLimit(Operation *op);
-/// Whether the op reads or writes a tensor of a rank above its kernel's limit.
-bool exceedsRank(Operation *op);
-/// Whether the op may broadcast at a rank above its kernel's limit.
-bool exceedsBroadcastRank(Operation *op);
+/// The highest rank that the op's kernel takes, or at which it broadcasts; at most `cap`.
+int64_t rankLimit(Operation *op, int64_t cap = anyRank);
+bool exceedsRank(Operation *op, int64_t cap = anyRank);
+/// What to tell of an op that goes beyond its record.
+std::string whyBeyondTypes(Operation *op);
+std::string whyBeyondRank(Operation *op);
 
 /// Whether the op only copies, picks or repeats elements, and so works alike for every type.
 bool onlyMovesData(Operation *op);

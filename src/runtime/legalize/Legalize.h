@@ -4,8 +4,16 @@
 
 namespace graphkiln {
 
-/// Rewrites the ops whose types, ranks or operands LiteRT's kernels do not take, without changing
-/// any result, and refuses all that remain at once. The ops of a .tflite source stay as they are.
-void legalize(ModuleOp module);
+/// Which of LiteRT's kernels a model may use.
+enum class KernelSet : uint8_t {
+  /// Those of the records. Any other op is rewritten or refused, whatever the target.
+  Portable,
+  /// Also those that came later, for a file that has chosen its ops. Fitting it to the target
+  /// rewrites or refuses the ones that the target lacks.
+  OfTarget,
+};
+
+/// Rewrites the ops that LiteRT's kernels do not take or get wrong, without changing any result.
+void legalize(ModuleOp module, KernelSet kernels);
 
 } // namespace graphkiln

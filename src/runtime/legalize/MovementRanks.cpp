@@ -14,13 +14,13 @@ Value element(Builder &b, Value vector, int64_t index) {
 }
 
 /// Whether the op exceeds its kernel's rank, and the rank of its input is known.
-bool needsSplitting(Operation *op) {
-  return exceedsRank(op) && shapeOf(op->getOperand(0)).hasRank();
+bool needsSplitting(Operation *op, int64_t cap) {
+  return exceedsRank(op, cap) && shapeOf(op->getOperand(0)).hasRank();
 }
 
 // slice(x)  ->  one slice for each axis that it cuts
-LogicalResult splitSlice(SliceOp op, Rewriter &rewriter) {
-  if (!needsSplitting(op))
+template <int64_t Cap> LogicalResult splitSlice(SliceOp op, Rewriter &rewriter) {
+  if (!needsSplitting(op, Cap))
     return rewriter.decline("the kernel takes this rank");
   Value result = op.getInput();
   for (int64_t axis = 0; axis < rankOf(op.getInput()); ++axis) {
@@ -35,8 +35,8 @@ LogicalResult splitSlice(SliceOp op, Rewriter &rewriter) {
 
 // strided_slice(x)  ->  one strided slice for each axis that it cuts
 // Holds when the bounds name the axes one by one.
-LogicalResult splitStridedSlice(StridedSliceOp op, Rewriter &rewriter) {
-  if (!needsSplitting(op))
+template <int64_t Cap> LogicalResult splitStridedSlice(StridedSliceOp op, Rewriter &rewriter) {
+  if (!needsSplitting(op, Cap))
     return rewriter.decline("the kernel takes this rank");
   if (op.getEllipsisMask() != 0 || op.getNewAxisMask() != 0 || !shapeOf(op.getBegin()).isStatic())
     return rewriter.decline("the bounds do not name the axes one by one");
@@ -65,8 +65,8 @@ LogicalResult splitStridedSlice(StridedSliceOp op, Rewriter &rewriter) {
 }
 
 // pad(x)  ->  one pad for each axis that grows
-LogicalResult splitPad(Operation *op, Rewriter &rewriter) {
-  if (!isa<PadOp, PadV2Op>(op) || !needsSplitting(op))
+template <int64_t Cap> LogicalResult splitPad(Operation *op, Rewriter &rewriter) {
+  if (!isa<PadOp, PadV2Op>(op) || !needsSplitting(op, Cap))
     return rewriter.decline("no pad of a rank above the kernel's");
   Values operands(op->getOperands());
   Value result = operands[0];
@@ -108,8 +108,8 @@ void moveRun(Builder &b, AxisOrder &order, ArrayRef<Value> sizes, int64_t to, in
 
 // transpose(x)  ->  transposes of rank 4, each of which brings one run of axes into place
 // Holds when the permutation is constant.
-LogicalResult splitTranspose(TransposeOp op, Rewriter &rewriter) {
-  if (!needsSplitting(op))
+template <int64_t Cap> LogicalResult splitTranspose(TransposeOp op, Rewriter &rewriter) {
+  if (!needsSplitting(op, Cap))
     return rewriter.decline("the kernel takes this rank");
   std::optional<Ints> wanted = constantInts(op.getPerm());
   if (!wanted)
@@ -150,11 +150,15 @@ LogicalResult splitReverse(ReverseV2Op op, Rewriter &rewriter) {
   return rewriter.replaceWith(result);
 }
 
-const Rewrite slices("legalize", "split-slice", splitSlice);
-const Rewrite stridedSlices("legalize", "split-slice", splitStridedSlice);
-const Rewrite pads("legalize", "split-pad", splitPad);
-const Rewrite transposes("legalize", "split-transpose", splitTranspose);
-const Rewrite reversals("legalize", "split-reverse", splitReverse);
+const Rewrite slices(group::limits, "split-slice", splitSlice<anyRank>);
+const Rewrite stridedSlices(group::limits, "split-slice", splitStridedSlice<anyRank>);
+const Rewrite pads(group::limits, "split-pad", splitPad<anyRank>);
+const Rewrite transposes(group::limits, "split-transpose", splitTranspose<anyRank>);
+const Rewrite reversals(group::limits, "split-reverse", splitReverse);
+const Rewrite lowSlices(group::forms, "lower-rank", splitSlice<portableRank>);
+const Rewrite lowStridedSlices(group::forms, "lower-rank", splitStridedSlice<portableRank>);
+const Rewrite lowPads(group::forms, "lower-rank", splitPad<portableRank>);
+const Rewrite lowTransposes(group::forms, "lower-rank", splitTranspose<portableRank>);
 
 } // namespace
 } // namespace graphkiln::runtime

@@ -16,6 +16,13 @@ LogicalResult separateActivation(Operation *op, Rewriter &rewriter) {
     return rewriter.decline("no clamp is fused");
   Value plain =
       rewriter.recreate(op, Values(op->getOperands()), {{"activation", Activation::None}})[0];
+  if (isInteger(dtypeOf(plain)) && !isQuantized(plain)) {
+    Value raised = rewriter.maximum(plain, activation == Activation::ReluN1To1 ? -1 : 0);
+    return rewriter.replaceWith(
+        activation == Activation::Relu
+            ? raised
+            : rewriter.minimum(raised, activation == Activation::Relu6 ? 6 : 1));
+  }
   return rewriter.replaceWith(activation == Activation::Relu    ? rewriter.op<ReluOp>(plain)
                               : activation == Activation::Relu6 ? rewriter.op<Relu6Op>(plain)
                                                                 : rewriter.op<ReluN1To1Op>(plain));

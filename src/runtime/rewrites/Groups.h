@@ -9,6 +9,8 @@
 namespace graphkiln::runtime {
 
 namespace group {
+/// Bring an op within the types and ranks of its record.
+constexpr const char *limits = "kernel-limits";
 constexpr const char *forms = "target-forms";
 /// These cost size or speed, and are only for an op that would not run at all.
 constexpr const char *weights = "target-weights";

@@ -198,6 +198,16 @@ LogicalResult reshapeIndices(GatherOp op, Rewriter &rewriter) {
       rewriter.recreate(op, {op.getInput(), rewriter.reshape(op.getIndices(), sizes)}));
 }
 
+// sparse_to_dense(indices, shape, one value)  ->  sparse_to_dense(indices, shape, a value for each)
+LogicalResult repeatSparseValue(SparseToDenseOp op, Rewriter &rewriter) {
+  if (OpFacts(op).rank(0) != 2 || OpFacts(op).rank(2) != 0)
+    return rewriter.decline("no single value for a list of positions");
+  Values operands(op->getOperands());
+  operands[2] = rewriter.broadcastTo(operands[2], rewriter.vector({rewriter.dim(operands[0], 0)}));
+  return rewriter.replaceWith(rewriter.recreate(op, operands));
+}
+
+const Rewrite repeatedValues(group::forms, "repeat-sparse-value", repeatSparseValue);
 const Rewrite spelledShapes(group::forms, "spell-out-shape", spellOutShape);
 const Rewrite spelledBounds(group::forms, "spell-out-bounds", spellOutBounds, 5);
 const Rewrite spelledPermutations(group::forms, "spell-out-permutation", spellOutPermutation, 5);

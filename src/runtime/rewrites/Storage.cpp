@@ -1,6 +1,8 @@
 // Other ways to store an op's tensors.
 
-#include "runtime/rewrites/Groups.h"
+#include "lite/QuantizedTypes.h"
+#include "lite/Sparse.h"
+#include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {
 using namespace lite;
@@ -17,19 +19,67 @@ bool isLayer(Operation *op) { return infoOf(op) && infoOf(op)->quantRule == Quan
 LogicalResult storeResult(Operation *op, Rewriter &rewriter) {
   if (!infoOf(op) || op->getNumResults() != 1 || llvm::any_of(op->getOperands(), isComputed))
     return rewriter.decline("an operand is computed");
-  std::optional<Tensor> tensor = computeConstant(op->getResult(0));
+  std::optional<Tensor> tensor = isa<DensifyOp>(op) && OpFacts(op).isSparse(0)
+                                     ? densified(op->getOperand(0).getDefiningOp<StoredOp>())
+                                     : computeConstant(op->getResult(0));
   if (!tensor)
     return rewriter.decline("the result cannot be computed");
   return rewriter.replaceWith(rewriter.constant(*tensor, elementTypeOf(op->getResult(0))));
 }
 
+// op(sparse w)  ->  op(densify(w))
+LogicalResult densifyOperands(Operation *op, Rewriter &rewriter) {
+  auto isSparse = [&](unsigned operand) { return OpFacts(op).isSparse(operand); };
+  if (!infoOf(op) || isa<DensifyOp>(op) || llvm::none_of(llvm::seq(op->getNumOperands()), isSparse))
+    return rewriter.decline("no operand is sparse");
+  Values operands(op->getOperands());
+  for (unsigned i : llvm::make_filter_range(llvm::seq(op->getNumOperands()), isSparse))
+    operands[i] = isQuantized(operands[i])
+                      ? rewriter.constant(densified(operands[i].getDefiningOp<StoredOp>()),
+                                          elementTypeOf(operands[i]))
+                      : rewriter.op<DensifyOp>(operands[i]);
+  return rewriter.replaceWith(rewriter.recreate(op, operands));
+}
+
+/// Those of a tensor that is quantised as a whole or by channel.
+struct ChannelScales {
+  SmallVector<double> scales;
+  Ints zeroPoints;
+  int64_t axis = 0;
+};
+
+std::optional<ChannelScales> channelScalesOf(Value value) {
+  if (auto grid = gridOf(value))
+    return ChannelScales{{grid.getScale()}, {grid.getZeroPoint()}};
+  if (auto channels = dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(elementTypeOf(value)))
+    return ChannelScales{SmallVector<double>(channels.getScales()), Ints(channels.getZeroPoints()),
+                         channels.getQuantizedDimension()};
+  return std::nullopt;
+}
+
+// layer(x, int4 w)  ->  layer(x, the same numbers as int8)
+LogicalResult unpackWeights(Operation *op, Rewriter &rewriter) {
+  const Tensor *weights = hasWeights(op) ? constantOf(op->getOperand(1)) : nullptr;
+  if (!weights || (weights->dtype() != DType::Int4 && weights->dtype() != DType::Int2))
+    return rewriter.decline("no layer with packed weights");
+  std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1));
+  if (!own)
+    return rewriter.decline("the weights have no scales, or are in blocks");
+  Values operands(op->getOperands());
+  operands[1] = rewriter.constant(
+      weights->convertedTo(DType::Int8),
+      quantizedType(rewriter.context(), DType::Int8, own->scales, own->zeroPoints, own->axis));
+  return rewriter.replaceWith(rewriter.recreate(op, operands));
+}
+
 // layer(float x, quantised w)  ->  layer(x, dequantize(w))
 LogicalResult dequantizeWeights(Operation *op, Rewriter &rewriter) {
-  if ((!isLayer(op) && !isa<BatchMatMulOp, EmbeddingLookupOp>(op)) || !givesFloat32(op) ||
-      !isQuantized(op->getOperand(1)))
+  if (!hasWeights(op) || !givesFloat32(op) || !isQuantized(op->getOperand(1)))
     return rewriter.decline("no layer that mixes floats and quantised weights");
   // These kernels read uint8 weights as int8, and ignore a zero point.
-  if (auto grid = gridOf(op->getOperand(1)); grid && (!grid.isSigned() || grid.getZeroPoint() != 0))
+  if (std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1));
+      own && (isUnsigned(dtypeOf(op->getOperand(1))) ||
+              llvm::any_of(own->zeroPoints, [](int64_t point) { return point != 0; })))
     return rewriter.decline("the weights are not symmetric");
   Values operands(op->getOperands());
   operands[1] = dequantized(rewriter, operands[1]);
@@ -58,6 +108,8 @@ LogicalResult computeInFloat(Operation *op, Rewriter &rewriter) {
   if (!infoOf(op) || !mlir::isMemoryEffectFree(op) || isa<DequantizeOp>(op) ||
       llvm::none_of(op->getOperands(), isReal) || givesFloat32(op))
     return rewriter.decline("no stateless op on quantised activations");
+  if (rejectedType(op) && !onlyMovesData(op) && !isa<DivOp>(op))
+    return rewriter.decline("a kernel would take the stored integers for the numbers");
   Values results;
   for (Value operand : op->getOperands())
     results.push_back(dequantized(rewriter, operand));
@@ -89,6 +141,8 @@ LogicalResult narrowParameters(Operation *op, Rewriter &rewriter) {
 }
 
 const Rewrite storedResults(group::weights, "store-result", storeResult, 4);
+const Rewrite densifiedOperands(group::weights, "densify-operands", densifyOperands, 3);
+const Rewrite unpackedWeights(group::weights, "unpack-weights", unpackWeights, 3);
 const Rewrite widenedBiases(group::weights, "widen-bias", widenBias, 3);
 const Rewrite dequantizedWeights(group::weights, "dequantize-weights", dequantizeWeights, 2);
 const Rewrite floatOps(group::floats, "compute-in-float", computeInFloat);

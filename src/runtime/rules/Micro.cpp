@@ -192,6 +192,8 @@ StringRef whyMicroRefusesWeights(Operation *op) {
   if (OpFacts(op).isSparse(1) ||
       (isa<FullyConnectedOp>(op) && intOption(op, "weights_format") != 0))
     return "Micro reads no sparse or shuffled weights";
+  if (isa<BatchMatMulOp>(op) && dtypeOf(input) != dtypeOf(weights))
+    return "Micro multiplies only matrices of one type";
   if (isa<SvdfOp, UnidirectionalSequenceLstmOp, BatchMatMulOp>(op) || !isQuantized(input))
     return "";
   if (isa<TransposeConvOp>(op) && dtypeOf(input) == DType::Int16 && OpFacts(op).has(3) &&
@@ -239,7 +241,8 @@ StringRef whyMicroRefusesForm(Operation *op) {
     return "Micro's kernel indexes at most 5 axes";
   if (isa<ConcatenationOp>(op) && op->getNumOperands() > 10)
     return "Micro joins at most 10 tensors";
-  if (isa<ConcatenationOp, L2NormalizationOp>(op) && activationOf(op) != Activation::None)
+  if ((isa<L2NormalizationOp>(op) || (isa<AddOp>(op) && facts.is(DType::Int32))) &&
+      activationOf(op) != Activation::None)
     return "Micro cannot fuse its activation";
   if (auto slice = dyn_cast<StridedSliceOp>(op);
       slice && (slice.getEllipsisMask() != 0 || slice.getNewAxisMask() != 0 || slice.getOffset() ||

@@ -9,6 +9,11 @@
 
 namespace graphkiln::runtime {
 
+/// The types and ranks that the latest release has no kernel for.
+std::string whyLiteRtLacksKernel(Operation *op);
+/// The forms that every release, and Micro too, refuses or gets wrong.
+std::string whyNoRuntimeTakes(Operation *op);
+
 std::string whyXnnpackDeclines(Operation *op);
 
 std::string whyGpuDeclines(Operation *op);
@@ -26,6 +31,13 @@ std::string whyMicroRefuses(Operation *op);
 std::string whyMicroLacksKernel(Operation *op);
 /// The method of Micro's op resolver that adds the kernel for `op`, such as `AddConv2D`.
 std::string microResolverMethod(Operation *op);
+
+/// Whether operand 1 is weights, by which the op multiplies or in which it looks up.
+inline bool hasWeights(Operation *op) {
+  return (lite::infoOf(op) && lite::infoOf(op)->quantRule == lite::QuantRule::Weighted) ||
+         isa<lite::BatchMatMulOp, lite::EmbeddingLookupOp, lite::Conv3DOp, lite::Conv3DTransposeOp>(
+             op);
+}
 
 /// Whether the file holds the tensor's elements.
 inline bool isStored(Value value) {

@@ -1,5 +1,7 @@
 #include "tflite/read/Calls.h"
 
+#include "lite/Functions.h"
+
 namespace graphkiln::tflite {
 namespace {
 
@@ -43,17 +45,25 @@ public:
   /// For an op of which we do not know what it passes to its subgraphs.
   void readAsDeclared(const Field &field) {
     if (field.kind == FieldKind::Subgraph)
-      state.attributes.set(field.name, referenceTo(reader.readCallee(indexIn(field.name))));
+      state.attributes.set(field.name, readRegion(indexIn(field.name)));
     if (field.kind != FieldKind::Subgraphs)
       return;
     SmallVector<mlir::Attribute> callees;
     auto indices = cast<mlir::DenseI64ArrayAttr>(state.attributes.get(field.name));
     for (int64_t index : indices.asArrayRef())
-      callees.push_back(referenceTo(reader.readCallee(index)));
+      callees.push_back(readRegion(index));
     state.attributes.set(field.name, mlir::ArrayAttr::get(state.getContext(), callees));
   }
 
 private:
+  mlir::Attribute readRegion(int64_t subgraph) {
+    FuncOp callee = reader.readCallee(subgraph);
+    // STABLEHLO_WHILE and STABLEHLO_CASE run their subgraphs as WHILE and IF do.
+    if (!state.attributes.get("cond") && !state.attributes.get("branches"))
+      callee->setAttr(lite::regionAttr, mlir::UnitAttr::get(state.getContext()));
+    return referenceTo(callee);
+  }
+
   int64_t indexIn(StringRef option) const {
     return cast<mlir::IntegerAttr>(state.attributes.get(option)).getInt();
   }

@@ -3,8 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 GENERATORS = {}
+PLAIN = ["float32", "float16", "float64", "complex64", "bool", "int64", "uint64"]
+PLAIN += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32)]
+QUANTIZED = ["qint8", "quint8", "qint16", "qint32"]
+INTEGER_WEIGHTS = ["qint8", "qint8 channels", "qint4", "qint4 channels"]
+# By the type of the layer's input: the type of the weights, and how they are stored.
+WEIGHT_FORMS = {
+    "float32": [
+        *INTEGER_WEIGHTS,
+        *(f"{word} blocks" for word in ("qint8", "qint4")),
+        *(f"{word} dequantized" for word in ("float16", "qint8", "qint4")),
+        *(f"{word} sparse" for word in ("float32", "qint8")),
+        "float16",
+    ],
+    "float16": ["float16"],
+    "qint8": [*INTEGER_WEIGHTS, "qint8 sparse"],
+    "qint16": [*INTEGER_WEIGHTS, "qint16"],
+}
 
 
 def generates(*names):
@@ -42,13 +60,22 @@ class Kind:
 
 class Case:
     """`word` is the type of the op's typed operand. `rank` is used wherever the rank is free.
-    With `folds`, all operands are constants."""
+    With `folds`, all operands are constants. `form` names a use that a kernel may lack, or get
+    wrong; a generator that does not know it leaves `has_form` unset."""
 
-    def __init__(self, graph, feeds, rng, name, word, rank=None, folds=False):
+    def __init__(self, graph, feeds, rng, name, word, rank=None, folds=False, form=None):
         self.graph, self.feeds, self.rng, self.folds = graph, feeds, rng, folds
         self.name, self.word, self.rank = name, word, rank
+        self.form, self.has_form = form, False
         self.is_quantized = word.startswith("q")
         self.kind = self.new_kind()
+
+    def takes(self, *forms):
+        self.has_form |= self.form in forms
+        return self.form in forms
+
+    def takes_weight_form(self):
+        return self.takes(*WEIGHT_FORMS.get(self.word, []))
 
     def int(self, low, high):
         return int(self.rng.integers(low, high + 1))
@@ -125,6 +152,25 @@ class Case:
         # Weights never hold -128, which the runtime's hybrid kernels get wrong.
         values = np.maximum(values, -127) if kind.word == "qint8" else values
         return self.graph.constant(values, kind.dtype, **kind.details)
+
+    def sparse(self, shape, kind):
+        """A constant of compressed rows."""
+        is_kept = self.rng.random(shape).reshape(-1, shape[-1]) < 0.5
+        is_kept[0, 0] = True
+        *outer, columns = (schema.DimensionMetadataT() for _ in shape)
+        for axis, size in zip(outer, shape, strict=False):
+            axis.denseSize = size
+        columns.format = schema.DimensionType.SPARSE_CSR
+        columns.arraySegmentsType = columns.arrayIndicesType = schema.SparseIndexVector.Int32Vector
+        columns.arraySegments, columns.arrayIndices = schema.Int32VectorT(), schema.Int32VectorT()
+        columns.arraySegments.values = [0, *np.cumsum(is_kept.sum(1))]
+        columns.arrayIndices.values = list(is_kept.nonzero()[1])
+        index = self.constant([is_kept.sum()], kind)
+        tensor = self.graph.table.tensors[index]
+        tensor.shape, tensor.sparsity = list(shape), schema.SparsityParametersT()
+        tensor.sparsity.traversalOrder = list(range(len(shape)))
+        tensor.sparsity.dimMetadata = [*outer, columns]
+        return index
 
     def state(self, shape, kind):
         return self.graph.tensor(shape, kind.dtype, state=True, **kind.details)

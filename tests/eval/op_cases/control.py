@@ -1,5 +1,4 @@
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 from tflite_builder import options, tensor_type
 
 from .case import Kind, generates
@@ -86,18 +85,5 @@ def table(c):
 
 @generates("DENSIFY")
 def densify(c):
-    """A matrix of compressed rows."""
-    is_kept = c.rng.random([c.int(1, 4), c.int(1, 6)]) < 0.5
-    is_kept[0, 0] = True
-    rows, columns = schema.DimensionMetadataT(), schema.DimensionMetadataT()
-    rows.denseSize, columns.format = len(is_kept), schema.DimensionType.SPARSE_CSR
-    columns.arraySegmentsType = columns.arrayIndicesType = schema.SparseIndexVector.Int32Vector
-    columns.arraySegments, columns.arrayIndices = schema.Int32VectorT(), schema.Int32VectorT()
-    columns.arraySegments.values = [0, *np.cumsum(is_kept.sum(1))]
-    columns.arrayIndices.values = list(is_kept.nonzero()[1])
     c.kind.zero_point = 0
-    index = c.constant([is_kept.sum()])
-    tensor = c.graph.table.tensors[index]
-    tensor.shape, tensor.sparsity = list(is_kept.shape), schema.SparsityParametersT()
-    tensor.sparsity.traversalOrder, tensor.sparsity.dimMetadata = [0, 1], [rows, columns]
-    c.op([index])
+    c.op([c.sparse([c.int(1, 4), c.int(1, 6)], c.kind)])

@@ -1,7 +1,7 @@
 import numpy as np
 from tflite_builder import options
 
-from .case import Kind, generates
+from .case import PLAIN, QUANTIZED, Kind, generates
 
 
 @generates("ABS", "CEIL", "COS", "ELU", "FLOOR", "HARD_SWISH", "LOGICAL_NOT", "NEG", "RELU")
@@ -59,12 +59,14 @@ def dequantize(c):
 def quantize(c):
     targets = {"qint16": ["qint8", "qint16", "qint32"], "qint32": ["qint8", "qint16"]}
     target = c.choice(*targets.get(c.word, ["qint8", "quint8", "qint16"]))
+    target = c.form[3:] if c.takes(*(f"to {word}" for word in QUANTIZED)) else target
     c.op([c.input(c.long_shape())], results=[c.new_kind(target)])
 
 
 @generates("CAST")
 def cast(c):
     target = c.choice("float32", "bool", "int8", "uint8", "int16", "int32", "int64", "complex64")
+    target = c.form[3:] if c.takes(*(f"to {word}" for word in PLAIN)) else target
     c.op([c.input(c.shape(), low=0)], results=[target])
 
 
@@ -77,6 +79,7 @@ def bitcast(c):
 def arithmetic(c):
     lhs, rhs = c.broadcasting(2)
     activation = c.int(0, 3) if c.word == "float32" or c.is_quantized else 0
+    activation = c.int(1, 3) if c.takes("activation") else activation
     table = options(c.name.title(), fusedActivationFunction=activation)
     c.op([c.input(lhs), c.input(rhs, c.new_kind())], table, [c.new_kind(reach=8)])
 
@@ -100,7 +103,10 @@ def division(c):
     divisor = c.values(rhs, low=1)
     if not c.is_quantized:
         divisor = (divisor * c.rng.choice([-1, 1], rhs)).astype(divisor.dtype)
-    c.op([c.input(lhs), c.feed(divisor)], options("Div") if c.name == "DIV" else None)
+    table = options("Div") if c.name == "DIV" else None
+    if table and c.takes("activation"):
+        table.fusedActivationFunction = c.int(1, 3)
+    c.op([c.input(lhs), c.feed(divisor)], table)
 
 
 @generates("POW", "RIGHT_SHIFT")

@@ -2,6 +2,7 @@ import numpy as np
 from tflite_builder import options
 
 from .case import Kind, generates
+from .network import weight_kind, weight_tensor
 
 
 def coordinates(c, count, shape):
@@ -85,7 +86,11 @@ def embedding_lookup(c):
     if c.is_quantized:
         c.kind = Kind(c.word, c.rng.uniform(0.01, 0.1, c.choice(1, 5)))
     indices = c.input([4], Kind("int32"), low=0)
-    c.op([indices, c.constant([5, 2 * c.int(1, 4)])], results=["float32"])
+    if c.word == "float32" and c.takes_weight_form():
+        c.op([indices, weight_tensor(c, [5, 64], weight_kind(c, [5, 64], 0))])
+        return
+    result = "float32" if c.is_quantized and not c.takes("same type") else c.kind
+    c.op([indices, c.constant([5, 2 * c.int(1, 4)])], results=[result])
 
 
 @generates("HASHTABLE_LOOKUP")

@@ -42,7 +42,8 @@ def concatenation(c):
     for _ in range(c.int(1, 3)):
         shape[axis] = c.int(1, 3)
         inputs.append(c.input(shape, c.new_kind() if c.word == "quint8" else c.kind))
-    c.op(inputs, options("Concatenation", axis=axis))
+    activation = c.int(1, 3) if c.takes("activation") else 0
+    c.op(inputs, options("Concatenation", axis=axis, fusedActivationFunction=activation))
 
 
 @generates("PACK")

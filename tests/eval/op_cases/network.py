@@ -16,9 +16,34 @@ def window(c, axes="HW", dilated=True):
     return fields | {f"dilation{axis}Factor": c.int(1, 2) for axis in axes if dilated}
 
 
+def weight_kind(c, shape, axis):
+    """As the case's form asks."""
+    word, _, layout = c.form.partition(" ")
+    kind = c.new_kind(word, reach=0.5)
+    kind.zero_point = 0
+    if layout == "channels":
+        kind.scale, kind.axis = kind.scale * c.rng.uniform(0.4, 1, shape[axis]), axis % len(shape)
+    return kind
+
+
+def weight_tensor(c, shape, kind):
+    layout = (c.form or "").partition(" ")[2]
+    if layout == "blocks":
+        scales = c.rng.uniform(0.01, 0.1, [*shape[:-1], max(shape[-1] // 32, 1)])
+        return c.graph.constant(c.values(shape, kind), kind.dtype, block_scales=scales)
+    if layout == "sparse":
+        return c.sparse(shape, kind)
+    weights = c.constant(shape, kind, **({"low": -0.5, "high": 0.5} if kind.scale is None else {}))
+    if layout == "dequantized":
+        return c.graph.op("DEQUANTIZE", [weights], c.graph.tensor(shape))
+    return weights
+
+
 def weights_and_bias(c, shape, axis=0, hybrid=("qint8",), narrow=True, per_axis=False):
     """Returns both tensors. A float case is hybrid about half of the time."""
-    if c.word == "quint8":
+    if c.takes_weight_form():
+        kind = weight_kind(c, shape, axis)
+    elif c.word == "quint8":
         kind = c.new_kind(reach=0.5)
     elif c.is_quantized or (hybrid and c.flag()):
         words = ("qint8", "qint4") if narrow else ("qint8",)
@@ -27,10 +52,10 @@ def weights_and_bias(c, shape, axis=0, hybrid=("qint8",), narrow=True, per_axis=
         kind.scale = c.rng.uniform(0.2, 0.5, count) / kind.limits[1]
     else:
         kind = Kind("float32")
-    weights = c.constant(shape, kind, **({"low": -0.5, "high": 0.5} if kind.scale is None else {}))
+    weights = weight_tensor(c, shape, kind)
     if not c.is_quantized:
         return weights, c.constant([shape[axis]])
-    scale = np.float32(c.kind.scale) * np.float32(kind.scale)
+    scale = np.float32(c.kind.scale) * np.float32(0.01 if kind.scale is None else kind.scale)
     bias = np.rint(c.rng.uniform(-1, 1, shape[axis]) / scale)
     is_wide = c.word == "qint16" and (c.name == "DEPTHWISE_CONV_2D" or c.flag())
     dtype = "int64" if is_wide else "int32"
@@ -110,12 +135,14 @@ def batch_matmul(c):
     inner, adjoints = c.int(1, 9), {"adjX": c.flag(), "adjY": c.flag()}
     lhs += [c.int(1, 5), inner][:: -1 if adjoints["adjX"] else 1]
     rhs += [inner, c.int(1, 5)][:: -1 if adjoints["adjY"] else 1]
-    if c.word == "float32" and c.flag():
+    if c.takes_weight_form():
+        weights = weight_tensor(c, rhs, weight_kind(c, rhs, -2 if adjoints["adjY"] else -1))
+    elif c.word == "float32" and c.flag():
         weights = c.constant(rhs, Kind("qint8", 0.01))
     else:
         weights = c.input(rhs, c.new_kind(reach=1))
     # The runtime corrects for the input's zero point wrongly across two batch axes of weights.
-    is_asymmetric = c.flag() and sum(size > 1 for size in rhs[:-2]) < 2
+    is_asymmetric = c.flag() and (c.form is not None or sum(size > 1 for size in rhs[:-2]) < 2)
     table = options("BatchMatMul", asymmetricQuantizeInputs=is_asymmetric, **adjoints)
     c.op([c.input(lhs), weights], table, [c.new_kind(reach=8)])
 

@@ -13,6 +13,7 @@ class Layer:
         self.c = c
         # The runtime's hybrid bidirectional kernels are no oracle: they give NaNs, or abort.
         self.is_hybrid = not c.is_quantized and "BIDIRECTIONAL" not in c.name and c.flag()
+        self.is_hybrid |= c.word == "float32" and c.takes("qint8")
         self.fields = {"asymmetricQuantizeInputs": c.flag(), "fusedActivationFunction": 4}
         if "SEQUENCE" in c.name:
             self.fields["timeMajor"] = c.flag()
