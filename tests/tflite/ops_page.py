@@ -26,6 +26,7 @@ graphkiln reads, evaluates and writes these LiteRT ops. The page is generated fr
 
 - **Types** are what LiteRT's kernel takes for the main operand. `q` marks a quantised type.
 - **Rank** is the highest that the kernel takes; with `b`, only where its operands broadcast.
+- In brackets is what only the latest release takes besides. A `.tflite` source may keep it.
 - **Scales** says how `--quantize` ties them: each tensor has its `own`; operands and results have
   one that is `shared`; the op has `weights` and a bias; the result's is `fixed` by the kernel; only
   the `inputs` have any; or the op is a `special` case. Without an entry, the op stays in float.
@@ -44,9 +45,10 @@ def row(name, record):
     )
     limits = [(record["maxRank"], ""), (record["maxBroadcastRank"], " b")]
     rank = ", ".join(f"{limit}{mark}" for limit, mark in limits if limit)
-    return (
-        f"| {name} | {record['types']} | {rank} | {RULES[record['quantization']]} | {versions} |\n"
-    )
+    rank += f" ({record['laterRank']})" if record["laterRank"] else ""
+    later = [word for word in record["laterTypes"].split() if word not in record["types"].split()]
+    types = record["types"] + (f" ({' '.join(later)})" if later else "")
+    return f"| {name} | {types} | {rank} | {RULES[record['quantization']]} | {versions} |\n"
 
 
 def render():

@@ -1,4 +1,4 @@
-"""Converts one-op files of every type, rank and weight format for each runtime, and runs them there.
+"""Converts one-op files of every type, rank and weight format, and runs them on each runtime.
 
 PYTHONPATH=tests:tests/eval python tests/tflite/sweep.py [--seed N] [--verbose] [OP_PATTERN]
 """
