@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t widestField = std::numeric_limits<int16_t>::max();
 
 bool isPooling(Operation *op) { return isa<AveragePool2DOp, MaxPool2DOp, L2Pool2DOp>(op); }
-bool isTransposed(Operation *op) { return isa<TransposeConvOp, Conv3DTransposeOp>(op); }
+bool spreadsItsInput(Operation *op) { return isa<TransposeConvOp, Conv3DTransposeOp>(op); }
 bool isThreeDimensional(Operation *op) { return isa<Conv3DOp, Conv3DTransposeOp>(op); }
 
 /// `stride_h` or `dilation_d`, for a spatial axis; empty if the op has none.
@@ -27,7 +27,7 @@ StringRef windowOption(Operation *op, StringRef stem, size_t axis) {
 
 /// Empty for an op without windows. The size of a filter that is not known counts as 1.
 nn::WindowAxes windowsOf(Operation *op) {
-  if (!isPooling(op) && !isTransposed(op) && !isa<Conv2DOp, DepthwiseConv2DOp, Conv3DOp>(op))
+  if (!isPooling(op) && !spreadsItsInput(op) && !isa<Conv2DOp, DepthwiseConv2DOp, Conv3DOp>(op))
     return {};
   nn::WindowAxes axes(isThreeDimensional(op) ? 3 : 2);
   for (auto [i, axis] : llvm::enumerate(axes)) {
@@ -68,7 +68,7 @@ Value lowestLike(Builder &b, Value like) {
 // layer(x) [same]  ->  layer(pad(x)) [valid]
 // A mean is divided by that of ones, since the padding must not count.
 LogicalResult padExplicitly(Operation *op, Rewriter &rewriter) {
-  if (!hasKnownWindows(op) || isTransposed(op))
+  if (!hasKnownWindows(op) || spreadsItsInput(op))
     return rewriter.decline("no convolution or pooling of a known rank");
   nn::WindowAxes axes = windowsOf(op);
   bool skipsTheEnd = isa<Conv2DOp, DepthwiseConv2DOp>(op) && OpFacts(op).samePaddingIsNegative();
