@@ -1,6 +1,7 @@
 #include "check/Runner.h"
 
 #include "check/litert/LiteRtRunner.h"
+#include "support/Parallel.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln::check {
@@ -8,9 +9,7 @@ namespace {
 
 class EvaluatorRunner final : public Runner {
 public:
-  EvaluatorRunner(ModuleOp module, eval::Evaluator::Observer observer) : evaluator(module) {
-    evaluator.setObserver(std::move(observer));
-  }
+  explicit EvaluatorRunner(ModuleOp module) : evaluator(module) {}
 
   StringRef name() const override { return "the evaluator"; }
   void start(ArrayRef<Invocation> invocations) override { waiting = invocations; }
@@ -21,6 +20,9 @@ public:
     return outputs;
   }
   void reset() override { evaluator.reset(); }
+  void setObserver(const eval::Evaluator::Observer &observer) override {
+    evaluator.setObserver(observer);
+  }
 
 private:
   eval::Evaluator evaluator;
@@ -41,8 +43,8 @@ File readBack(MLIRContext &context, Bytes content) {
   }
 }
 
-std::unique_ptr<Runner> evaluatorRunner(ModuleOp module, eval::Evaluator::Observer observer) {
-  return std::make_unique<EvaluatorRunner>(module, std::move(observer));
+std::unique_ptr<Runner> evaluatorRunner(ModuleOp module) {
+  return std::make_unique<EvaluatorRunner>(module);
 }
 
 Judges::Judges(ModuleOp module) : module(module), description("graphkiln's evaluator") {
@@ -60,7 +62,8 @@ Judges::Judges(const File &file, const std::optional<std::string> &library,
   } else {
     runners.clear();
     for (Kernels kind : kernels)
-      runners.push_back(liteRtRunner(file, *library, kind));
+      runners.push_back(liteRtRunner(file, *library, kind,
+                                     std::max<unsigned>(availableThreads() / kernels.size(), 1)));
     description = text(runners.front()->name(), runners.size() > 1 ? " and without" : "");
   }
 }

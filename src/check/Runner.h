@@ -38,6 +38,8 @@ public:
   virtual std::vector<Tensors> finish(Seconds timeLimit) = 0;
   /// Drops what was started, and the state.
   virtual void reset() = 0;
+  /// LiteRT shows nothing.
+  virtual void setObserver(const eval::Evaluator::Observer & /*observer*/) {}
 
   Tensors run(Invocation invocation, Seconds timeLimit) {
     start(invocation);
@@ -45,7 +47,7 @@ public:
   }
 };
 
-std::unique_ptr<Runner> evaluatorRunner(ModuleOp module, eval::Evaluator::Observer observer = {});
+std::unique_ptr<Runner> evaluatorRunner(ModuleOp module);
 
 enum class Kernels : uint8_t { Xnnpack, Builtin, Reference };
 

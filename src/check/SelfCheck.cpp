@@ -6,6 +6,7 @@
 #include "check/Trial.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
+#include "runtime/faults/OpenSizes.h"
 #include "support/Job.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -31,12 +32,12 @@ public:
     }));
   }
 
-  void tryRecipes() {
+  void tryRecipes(bool withEmpty) {
     std::optional<Recipe> least = firstThatWorks({{1, 1}});
     std::optional<Recipe> larger =
         firstThatWorks({{2, 2, true}, {2, 3}, {2, 2}, {1, 32}, {32, 32}, {1, 224}});
     constexpr int64_t mostAxes = 4;
-    for (int64_t axis = 0; axis < mostAxes && (least || larger); ++axis) {
+    for (int64_t axis = 0; withEmpty && axis < mostAxes && (least || larger); ++axis) {
       Recipe empty = larger ? *larger : *least;
       empty.emptyAxis = axis;
       if (isNew(empty))
@@ -118,6 +119,8 @@ Outcome compare(Judges &judges, ModuleOp reference, bool staysAffordable,
                              staysAffordable ? std::min(largestTensor, affordableTensor(reference))
                                              : largestTensor);
   Trials trials(judges, reference, staysAffordable);
+  bool takesEmptyInputs = runtime::OpenSizes(reference).takesEmptyInputs() &&
+                          runtime::OpenSizes(judges.module).takesEmptyInputs();
   Outcome total;
   for (auto [entry, function, original] :
        llvm::enumerate(callableFunctions(judges.module), callableFunctions(reference))) {
@@ -125,7 +128,7 @@ Outcome compare(Judges &judges, ModuleOp reference, bool staysAffordable,
     try {
       search.trySamples(llvm::filter_to_vector(
           samples, [&](const quantize::Example &sample) { return sample.entry == entry; }));
-      search.tryRecipes();
+      search.tryRecipes(takesEmptyInputs);
     } catch (const TooMuchWork &) {
       if (!search.outcome || !search.outcome->whyNot.empty())
         return {tooCostlyToCheck};

@@ -9,6 +9,9 @@
 #include "lite/Values.h"
 #include "quantize/Network.h"
 #include "runtime/Work.h"
+#include "support/Parallel.h"
+
+#include "llvm/ADT/ScopeExit.h"
 
 namespace graphkiln::check {
 namespace {
@@ -100,6 +103,14 @@ struct Trials::Calls {
   std::vector<Tensors> inputs;
 };
 
+struct Trials::Answer {
+  Answer(Runner &runner, FuncOp function, Seconds timeLimit)
+      : failure(errorOf([&] { outputs = realOutputs(runner.finish(timeLimit), function); })) {}
+
+  Tensors outputs;
+  std::optional<Error> failure;
+};
+
 struct Trials::Finding : Outcome {
   Tensors expected;
   /// Measured when an error first needs it.
@@ -111,10 +122,15 @@ struct Trials::Finding : Outcome {
 };
 
 Trials::Trials(Judges &judges, ModuleOp reference, bool staysAffordable)
-    : judges(judges), reference(reference),
-      referenceRunner(evaluatorRunner(reference, std::bind_front(&Trials::observe, this))),
+    : judges(judges), reference(reference), referenceRunner(evaluatorRunner(reference)),
       staysAffordable(staysAffordable),
-      isCoarse(judges.areLiteRt() && coarsenessOf(reference) == Coarseness::Quantized) {}
+      isCoarse(judges.areLiteRt() && coarsenessOf(reference) == Coarseness::Quantized) {
+  referenceRunner->setObserver(std::bind_front(&Trials::observe, this));
+  judges.runners.front()->setObserver(
+      [this](Value, const Tensor &) { require(!isAbandoned, "the source does not run"); });
+}
+
+Trials::~Trials() { judges.runners.front()->setObserver(nullptr); }
 
 void Trials::observe(Value value, const Tensor &tensor) {
   Operation *op = value.getDefiningOp();
@@ -156,10 +172,25 @@ Trials::Finding Trials::tryOnce(const Calls &calls) {
     runner->start(calls.of(calls.function));
   }
   Finding finding;
-  hasEmptyWindows = false;
+  std::optional<Answer> early;
+  bool hasRun = false;
+  isAbandoned = hasEmptyWindows = false;
+  auto runReference = [&] {
+    llvm::scope_exit abandon([&] { isAbandoned = !hasRun; });
+    hasRun = !errorOf([&] {
+      finding.expected = calls.outputsOn(*referenceRunner, calls.original);
+    }) && !hasEmptyWindows;
+  };
+  // On few cores, runs side by side are quicker than runs that each take all.
+  constexpr unsigned manyThreads = 4;
   auto start = std::chrono::steady_clock::now();
-  if (errorOf([&] { finding.expected = calls.outputsOn(*referenceRunner, calls.original); }) ||
-      hasEmptyWindows)
+  parallelFor(availableThreads() < manyThreads ? 2 : 1, [&](int64_t part, unsigned) {
+    if (part == 0)
+      runReference();
+    else if (!judges.areLiteRt())
+      early.emplace(*judges.runners.front(), calls.function, Seconds());
+  });
+  if (!hasRun)
     return {{"the model does not run on made-up inputs"}};
   constexpr double slowestKernels = 200;
   Seconds timeLimit = leastTimeLimit + slowestKernels * (std::chrono::steady_clock::now() - start);
@@ -167,14 +198,13 @@ Trials::Finding Trials::tryOnce(const Calls &calls) {
     finding.whyNot = inconclusiveInputs;
   for (const std::unique_ptr<Runner> &runner : judges.runners)
     if (finding.fault.empty())
-      judge(*runner, calls, timeLimit, finding);
+      judge(*runner, early ? *early : Answer(*runner, calls.function, timeLimit), calls, finding);
   return finding;
 }
 
-void Trials::judge(Runner &runner, const Calls &calls, Seconds timeLimit, Finding &finding) {
-  Tensors actual;
-  std::optional<Error> failure =
-      errorOf([&] { actual = realOutputs(runner.finish(timeLimit), calls.function); });
+void Trials::judge(Runner &runner, const Answer &answer, const Calls &calls, Finding &finding) {
+  const Tensors &actual = answer.outputs;
+  std::optional<Error> failure = answer.failure;
   if (failure && failure->kind() == ErrorKind::Unsupported) {
     finding.whyNot = failure->what();
     return;
@@ -218,9 +248,8 @@ std::vector<double> Trials::roundingNoise(const Calls &calls, ArrayRef<Tensor> e
   auto copy = jittered.module().lookupSymbol<FuncOp>(FuncOp(calls.original).getName());
   std::vector<double> noise(expected.size());
   bool isUndefined = multipliesByNoNumber(reference);
-  std::unique_ptr<Runner> runner =
-      evaluatorRunner(jittered.module(),
-                      [&](Value, const Tensor &made) { isUndefined |= holdsOverflowOrNan(made); });
+  std::unique_ptr<Runner> runner = evaluatorRunner(jittered.module());
+  runner->setObserver([&](Value, const Tensor &made) { isUndefined |= holdsOverflowOrNan(made); });
   std::optional<Error> failure = errorOf([&] {
     for (int run = 0; run < runs; ++run)
       for (auto [most, moved, steady] : llvm::zip(noise, calls.outputsOn(*runner, copy), expected))

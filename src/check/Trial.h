@@ -4,6 +4,8 @@
 
 #include "check/SelfCheck.h"
 
+#include <atomic>
+
 namespace graphkiln::check {
 
 /// What LiteRT gets for a run that takes the evaluator no time.
@@ -16,6 +18,7 @@ public:
   Trials(Judges &judges, ModuleOp reference, bool staysAffordable);
   Trials(const Trials &) = delete;
   Trials &operator=(const Trials &) = delete;
+  ~Trials();
 
   /// Gives inputs for the judges' function; other ones for each seed.
   using Inputs = function_ref<Tensors(uint64_t seed)>;
@@ -25,9 +28,10 @@ public:
 private:
   struct Finding;
   struct Calls;
+  struct Answer;
 
   Finding tryOnce(const Calls &calls);
-  void judge(Runner &runner, const Calls &calls, Seconds timeLimit, Finding &finding);
+  void judge(Runner &runner, const Answer &answer, const Calls &calls, Finding &finding);
   std::vector<double> roundingNoise(const Calls &calls, ArrayRef<Tensor> expected);
   void observe(Value value, const Tensor &tensor);
   [[noreturn]] void reportFault(const Calls &calls, const Finding &finding);
@@ -40,6 +44,8 @@ private:
   bool isCoarse;
   double work = 0;
   bool hasEmptyWindows = false;
+  /// Stops the evaluator as a judge, once the reference has failed.
+  std::atomic<bool> isAbandoned = false;
 };
 
 } // namespace graphkiln::check

@@ -43,6 +43,9 @@ struct Step {
     }
     SmallVector<Tensor, 1> outputs(op->getNumResults());
     invoke(kernel, {op, inputs, shapes, outputs, &runtime, &cache});
+    // Most ops run once, and then the next one can pack its weights into the same memory.
+    if (!std::exchange(hasRun, true))
+      cache.reset();
     if (isConstant)
       constantResults = outputs;
     return outputs;
@@ -60,6 +63,7 @@ struct Step {
   Ints lastShapeKey;
   lite::Shapes shapes;
   std::unique_ptr<KernelCache> cache;
+  bool hasRun = false;
 };
 
 [[noreturn]] void rethrowAt(Operation *op, const Error &error) {

@@ -4,7 +4,6 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
-#include "support/Parallel.h"
 #include "tflite/Encoding.h"
 
 #include "llvm/Support/Endian.h"
@@ -59,8 +58,8 @@ constexpr int64_t succeeded = -1;
 
 class LiteRtRunner final : public Runner {
 public:
-  LiteRtRunner(const File &file, std::string library, Kernels kernels)
-      : file(file), library(std::move(library)), kernels(kernels), threads(availableThreads()),
+  LiteRtRunner(const File &file, std::string library, Kernels kernels, unsigned threads)
+      : file(file), library(std::move(library)), kernels(kernels), threads(threads),
         isStateful(quantize::hasState(*file.module)) {}
 
   StringRef name() const override {
@@ -170,8 +169,9 @@ std::string whyLiteRtCannotJudge(ModuleOp module) {
   return "";
 }
 
-std::unique_ptr<Runner> liteRtRunner(const File &file, std::string library, Kernels kernels) {
-  return std::make_unique<LiteRtRunner>(file, std::move(library), kernels);
+std::unique_ptr<Runner> liteRtRunner(const File &file, std::string library, Kernels kernels,
+                                     unsigned threads) {
+  return std::make_unique<LiteRtRunner>(file, std::move(library), kernels, threads);
 }
 
 } // namespace graphkiln::check

@@ -86,7 +86,7 @@ WindowAxis::WindowAxis(Operation *op, StringRef suffix, int64_t imageSize, int64
 
 std::unique_ptr<Convolver> makeConvolver(const KernelCall &call, const ConvolutionSpec &spec) {
   if (call.cache)
-    if (std::unique_ptr<Convolver> fast = makeXnnpackConvolver(spec))
+    if (std::unique_ptr<Convolver> fast = makeXnnpackConvolver(call, spec))
       return fast;
   return std::make_unique<PortableConvolver>(spec);
 }

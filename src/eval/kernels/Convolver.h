@@ -40,7 +40,8 @@ public:
 /// Folding gets the portable loops, which give the same bits on every processor.
 std::unique_ptr<Convolver> makeConvolver(const KernelCall &call, const ConvolutionSpec &spec);
 /// Null where the build lacks XNNPACK, or XNNPACK declines.
-std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec);
+std::unique_ptr<Convolver> makeXnnpackConvolver(const KernelCall &call,
+                                                const ConvolutionSpec &spec);
 
 /// A matrix as an image with one pixel for each row, or as a filter with one tap.
 inline Tensor asPixels(const Tensor &tensor) {

@@ -1,6 +1,7 @@
 #include "eval/kernels/Pointwise.h"
 
 #include "eval/kernels/RealValues.h"
+#include "eval/kernels/Transposition.h"
 
 #ifdef __x86_64__
 #define GRAPHKILN_WIDE_TARGET __attribute__((target("avx512f")))
@@ -77,21 +78,21 @@ bool PointwiseProduct::suits(const ConvolutionSpec &spec) {
 #endif
 }
 
-PointwiseProduct::PointwiseProduct(const ConvolutionSpec &spec)
+PointwiseProduct::PointwiseProduct(const KernelCall &call, const ConvolutionSpec &spec)
     : depth(spec.filter.dim(3)), channels(spec.filter.dim(0)) {
   auto [low, high] = clampRange(spec.activation);
   bounds = {low, high};
   int64_t padded = llvm::divideCeilSigned(channels, panelChannels) * panelChannels;
-  panels = Bytes::allocate(padded * (depth + 1) * sizeof(float));
-  auto *next = reinterpret_cast<float *>(panels.mutableData());
-  const float *filter = spec.filter.values<float>().data();
-  const float *bias = spec.bias ? spec.bias.values<float>().data() : nullptr;
+  panels = call.temporary(DType::Float32, padded * (depth + 1)).bytes();
+  auto *next = reinterpret_cast<uint32_t *>(panels.mutableData());
   for (int64_t first = 0; first < channels; first += panelChannels) {
-    for (int64_t channel = first; channel < first + panelChannels; ++channel)
-      *next++ = bias && channel < channels ? bias[channel] : 0;
-    for (int64_t k = 0; k < depth; ++k)
-      for (int64_t channel = first; channel < first + panelChannels; ++channel)
-        *next++ = channel < channels ? filter[channel * depth + k] : 0;
+    int64_t count = std::min(panelChannels, channels - first);
+    std::fill_n(next, panelChannels * (count < panelChannels ? depth + 1 : 1), 0);
+    if (spec.bias)
+      llvm::copy(spec.bias.values<uint32_t>().slice(first, count), next);
+    const uint32_t *rows = spec.filter.values<uint32_t>().data() + first * depth;
+    transposeStrip<uint32_t>({rows, depth, next + panelChannels, panelChannels}, depth, count);
+    next += panelChannels * (depth + 1);
   }
 }
 

@@ -9,7 +9,7 @@ namespace graphkiln::eval {
 class PointwiseProduct {
 public:
   static bool suits(const ConvolutionSpec &spec);
-  explicit PointwiseProduct(const ConvolutionSpec &spec);
+  PointwiseProduct(const KernelCall &call, const ConvolutionSpec &spec);
 
   /// The product for `rows` pixels has this many parts, which may run side by side.
   int64_t partsFor(int64_t rows) const;

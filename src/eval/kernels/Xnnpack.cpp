@@ -53,7 +53,7 @@ private:
 /// It shares XNNPACK's threads, which would otherwise spin while it runs.
 class PointwiseConvolver : public Convolver {
 public:
-  explicit PointwiseConvolver(const ConvolutionSpec &spec) : product(spec) {}
+  PointwiseConvolver(const KernelCall &call, const ConvolutionSpec &spec) : product(call, spec) {}
 
   void run(const Tensor &input, const Tensor &output) override {
     if (output.size() == 0)
@@ -88,13 +88,14 @@ bool isWideDepthwise(const ConvolutionSpec &spec) {
 
 } // namespace
 
-std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec) {
+std::unique_ptr<Convolver> makeXnnpackConvolver(const KernelCall &call,
+                                                const ConvolutionSpec &spec) {
   static const bool isReady = xnn_initialize(nullptr) == xnn_status_success;
   const auto &[filter, bias, y, x, groups, activation] = spec;
   if (!isReady || filter.size() == 0 || !isModest(y) || !isModest(x) || isWideDepthwise(spec))
     return nullptr;
   if (PointwiseProduct::suits(spec))
-    return std::make_unique<PointwiseConvolver>(spec);
+    return std::make_unique<PointwiseConvolver>(call, spec);
   auto [low, high] = clampRange(activation);
   int64_t outputs = filter.dim(0), inputs = filter.dim(3);
   xnn_operator_t op = nullptr;
@@ -113,7 +114,7 @@ std::unique_ptr<Convolver> makeXnnpackConvolver(const ConvolutionSpec &spec) {
 #else
 
 std::unique_ptr<graphkiln::eval::Convolver>
-graphkiln::eval::makeXnnpackConvolver(const ConvolutionSpec &spec) {
+graphkiln::eval::makeXnnpackConvolver(const KernelCall &call, const ConvolutionSpec &spec) {
   return nullptr;
 }
 
