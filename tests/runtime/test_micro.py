@@ -7,8 +7,8 @@ import pytest
 from harness import ROOT, assert_close, graphkiln, read_model, refusal, run
 from optimize.nets import Net
 from optimize.random_graphs import Generator, QuantizedGenerator
-from runtimes import Micro
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
+from runtimes import Micro
 from tflite_builder import Model, options
 
 MICRO = "--target", "micro"

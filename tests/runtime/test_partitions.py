@@ -5,8 +5,8 @@ import pytest
 from harness import assert_close, graphkiln, op_counts, run
 from optimize.nets import concat
 from optimize.random_graphs import Generator, QuantizedGenerator
-from runtimes import predicted_clusters, xnnpack_clusters
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
+from runtimes import predicted_clusters, xnnpack_clusters
 from tflite_builder import options
 
 

@@ -1,4 +1,4 @@
-"""`--runtime`. bench/targets.py runs such files on the old release itself."""
+"""`--runtime`. `bench targets` runs such files on the old release itself."""
 
 import numpy as np
 import pytest

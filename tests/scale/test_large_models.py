@@ -1,28 +1,39 @@
 """Smaller editions of the benchmarks of scale. They time nothing."""
 
 import resource
+import shutil
+import subprocess
 
-import chains
-import large_models
+import long_chains
 import pytest
 from harness import BUILD, graphkiln, unsanitized
+from isolated import run_on
+from large_weights import TOLERANCE, WRITERS, Chain
+
+
+def peak_bytes(source, chain, folder, *flags):
+    """GNU time is the parent, because a child of Python starts with Python's own peak."""
+    folder.mkdir()
+    command = [BUILD / "graphkiln", "convert", chain.write(source, folder), "-o", folder / "out"]
+    subprocess.run(["/usr/bin/time", "-f%M", "-o", folder / "peak", *command, *flags], check=True)
+    assert chain.error_of(lambda x: run_on("builtin", folder / "out", [x])[0]) < TOLERANCE
+    peak = int((folder / "peak").read_text()) * 1024
+    shutil.rmtree(folder)
+    return peak
 
 
 @unsanitized
-@pytest.mark.parametrize("source", large_models.WRITERS)
+@pytest.mark.parametrize("source", WRITERS)
 @pytest.mark.parametrize(("layers", "width"), [(48, 512), (1, 12_000)])
-def test_weights_are_not_held_twice(source, layers, width):
-    chain, program = large_models.Chain(layers, width), BUILD / "graphkiln"
-    run, error = large_models.convert(program, source, chain)
-    tiny, _ = large_models.convert(
-        program, source, large_models.Chain(layers, large_models.TINY_WIDTH)
-    )
-    assert run.peak_bytes - tiny.peak_bytes < 1.3 * chain.weight_bytes()
-    assert error < large_models.TOLERANCE
+def test_weights_are_not_held_twice(tmp_path, source, layers, width):
+    chain = Chain(layers, width)
+    # The check of a tiny model would raise the baseline.
+    baseline = peak_bytes(source, Chain(layers, 16), tmp_path / "tiny", "--no-verify")
+    assert peak_bytes(source, chain, tmp_path / "large") - baseline < 1.3 * chain.weight_bytes()
 
 
 @unsanitized
-@pytest.mark.parametrize(("source", "kind", "make"), chains.CHAINS)
+@pytest.mark.parametrize(("source", "kind", "make"), long_chains.CHAINS)
 def test_nothing_recurses_by_the_depth_of_the_graph(tmp_path, source, kind, make):
     def limit_stack():
         resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 256 << 10))

@@ -1,4 +1,4 @@
-"""Published files keep their custom ops, metadata and label files. bench/score.py runs them."""
+"""Published files keep their custom ops, metadata and label files. `bench score` runs them."""
 
 import collections
 import zipfile

@@ -1,4 +1,4 @@
-"""Exports four trained Hugging Face models to ONNX, with samples, for hub_models.py.
+"""Exports four trained Hugging Face models to ONNX, with samples, for `hub` and `accuracy`.
 
 Needs torch, onnxscript, timm, transformers and pillow. Each model gets FOLDER/NAME/model.onnx,
 calibration.npz and evaluation.npz. Images are seeded crops of the photographs given, and text is
@@ -109,15 +109,12 @@ def export(name: str, folder: Path, photos: list[Path]) -> None:
         np.savez(folder / f"{part}.npz", **arrays)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--photos", type=Path, nargs="+", required=True)
     parser.add_argument("--only", choices=MODELS, nargs="+", default=list(MODELS))
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        export(name, arguments.folder / name, sorted(arguments.photos))
 
 
-if __name__ == "__main__":
-    main()
+def run(args: argparse.Namespace) -> None:
+    for name in args.only:
+        export(name, args.folder / name, sorted(args.photos))

@@ -1,22 +1,25 @@
-#!/usr/bin/env python3
-"""Checks the models that hub_export.py wrote against ONNX Runtime, in float and quantised.
+"""Checks the models that make-hub wrote against ONNX Runtime, in float and quantised.
 
-Each folder also gets the io.npz that makes it a case for score.py and onnx_peers.py.
-quantization.py measures the quantised models' accuracy on their tasks.
+Each folder also gets the io.npz that makes it a case for `score` and `onnx-peers`.
+`accuracy` measures the quantised models' accuracy on their tasks.
 """
 
 import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
-from litert_runs import Arrays, convert, run_calls, sqnr
-from measure import add_program_flag
-from score import DEFAULT_TOLERANCE, mismatch
+
+from bench.cases import (
+    DEFAULT_TOLERANCE,
+)
+from bench.compare import mismatch, sqnr
+from bench.program import convert
+from bench.runner import Arrays, run_calls
+from bench.table import Table
 
 MODES = ["fp16", "dynamic", "int4", "int8", "int16"]
 SAMPLES = 4
@@ -44,7 +47,7 @@ def write_case(folder: Path, calls: list[Arrays], expected: list[Arrays]) -> Non
     (folder / "case.json").write_text(json.dumps({"dynamic": True}))
 
 
-def check(folder: Path, program: Path, modes: list[str], result: Path) -> bool:
+def check(folder: Path, program: Path, modes: list[str], result: Path, table: Table) -> bool:
     """Prints a row for each mode, and returns whether the float model matches."""
     source = folder / "model.onnx"
     session = onnxruntime.InferenceSession(source)
@@ -52,41 +55,31 @@ def check(folder: Path, program: Path, modes: list[str], result: Path) -> bool:
     expected = [{"output": session.run(["output"], call)[0]} for call in calls]
     write_case(folder, calls, expected)
 
-    def measure(label: str, *flags: str | Path) -> list[Arrays]:
+    def show(label: str, *flags: str | Path) -> list[Arrays]:
         report = convert(program, source, result, *flags)
         actual = run_calls(result, calls)
-        print(
-            f"| {folder.name} | {label} | {report['bytes'] / 1e6:.1f} | {report['op_count']} "
-            f"| {sqnr(expected, actual, 'output'):.1f} |",
-            flush=True,
-        )
+        size, error = report["bytes"] / 1e6, sqnr(expected, actual, "output")
+        table.row(folder.name, label, f"{size:.1f}", report["op_count"], f"{error:.1f}")
         return actual
 
-    pairs = zip(measure("float32"), expected, strict=True)
+    pairs = zip(show("float32"), expected, strict=True)
     matches = not any(mismatch(a["output"], e["output"], DEFAULT_TOLERANCE) for a, e in pairs)
     for mode in modes:
         calibration = ["--calibration", f"{folder}/calibration.npz"] * (mode in ("int8", "int16"))
-        measure(mode, "--quantize", mode, *calibration)
+        show(mode, "--quantize", mode, *calibration)
     return matches
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("hub", type=Path, help="the folder that hub_export.py wrote")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hub", type=Path, help="the folder that make-hub wrote")
     parser.add_argument("models", nargs="*", help="default: all")
     parser.add_argument("--modes", nargs="*", choices=MODES, default=["dynamic", "int8"])
-    add_program_flag(parser)
-    args = parser.parse_args()
 
-    print("| Model | Mode | File, MB | Ops | SQNR against ONNX Runtime, dB |")
-    print("|---" * 5 + "|")
+
+def run(args: argparse.Namespace) -> None:
+    table = Table("Model", "Mode", "File, MB", "Ops", "SQNR against ONNX Runtime, dB")
     folders = [args.hub / name for name in args.models] or sorted(args.hub.iterdir())
-    with tempfile.TemporaryDirectory() as scratch:
-        result = Path(scratch, "model.tflite")
-        wrong = [f.name for f in folders if not check(f, args.program, args.modes, result)]
+    result = args.scratch / "model.tflite"
+    wrong = [f.name for f in folders if not check(f, args.program, args.modes, result, table)]
     if wrong:
         sys.exit(f"In float these differ from ONNX Runtime: {', '.join(wrong)}")
-
-
-if __name__ == "__main__":
-    main()

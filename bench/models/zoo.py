@@ -1,7 +1,4 @@
-#!/usr/bin/env python3
 """Builds seeded SavedModels with reference inputs and outputs.
-
-Usage: make_zoo.py OUT [name...]
 
 Writes OUT/<name>/saved_model/ and OUT/<name>/io.npz. The archive records
 successive calls on one freshly loaded model. Its keys are `in:<input>` and
@@ -437,16 +434,13 @@ def write_model(name: str, directory: Path) -> None:
         (directory / "case.json").write_text('{"tolerance": 0.02}\n')
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("names", nargs="*", metavar="name", help=", ".join(MODELS))
-    args = parser.parse_args()
+
+
+def run(args: argparse.Namespace) -> None:
     if unknown := sorted(set(args.names) - set(MODELS)):
-        parser.error(f"unknown models: {', '.join(unknown)}")
+        raise SystemExit(f"unknown models: {', '.join(unknown)}")
     for name in args.names or MODELS:
         write_model(name, args.out / name)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,16 +1,18 @@
-#!/usr/bin/env python3
 """Builds the zoo in two variants twice, and shows what a changed weight or sample rebuilds."""
 
 import argparse
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from measure import add_program_flag, measure
-from quantize_zoo import varied
+
+from bench.cases import (
+    varied,
+)
+from bench.table import Table
+from bench.timer import measure
 
 CALIBRATED = "kws_dscnn"
 
@@ -51,35 +53,27 @@ def change_one_weight(folder: Path) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
-    add_program_flag(parser)
-    args = parser.parse_args()
-
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-
-        def build(label: str) -> None:
-            flags = ["--json", f"--cache-dir={folder / 'cache'}"]
-            run = measure([args.program, "build", folder / "kiln.toml", *flags])
-            built = [
-                m["output"] for m in json.loads(run.output)["models"] if m["status"] == "built"
-            ]
-            names = ", ".join(built) if 0 < len(built) < 5 else len(built)
-            print(f"| {label} | {run.seconds:.3f} | {names} |")
-
-        write_manifest(args.zoo, folder)
-        print("| Build | Seconds | Built |\n|---|---|---|")
-        build("First")
-        build("Second")
-        shutil.rmtree(folder / "out")
-        build("Outputs deleted")
-        change_one_sample(folder)
-        build("One sample changed")
-        change_one_weight(folder)
-        build("One weight changed")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("zoo", type=Path, help="the folder that make-zoo wrote")
 
 
-if __name__ == "__main__":
-    main()
+def run(args: argparse.Namespace) -> None:
+    folder, table = args.scratch, Table("Build", "Seconds", "Built")
+
+    def build(label: str) -> None:
+        flags = ["--json", f"--cache-dir={folder / 'cache'}"]
+        taken = measure([args.program, "build", folder / "kiln.toml", *flags])
+        built = [m["output"] for m in json.loads(taken.output)["models"] if m["status"] == "built"]
+        table.row(
+            label, f"{taken.seconds:.3f}", ", ".join(built) if 0 < len(built) < 5 else len(built)
+        )
+
+    write_manifest(args.zoo, folder)
+    build("First")
+    build("Second")
+    shutil.rmtree(folder / "out")
+    build("Outputs deleted")
+    change_one_sample(folder)
+    build("One sample changed")
+    change_one_weight(folder)
+    build("One weight changed")

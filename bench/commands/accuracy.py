@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Accuracy of quantised trained models on LiteRT, beside two other quantisers, in Markdown.
+"""Accuracy of quantised trained models on LiteRT, beside two other quantisers.
 
 Every quantiser starts from the same float file and the same calibration samples, and is measured
 on other samples. Rows named "without" switch off one of our methods.
@@ -10,19 +9,20 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from litert_runs import Arrays, convert, run_calls, sqnr
-from measure import add_program_flag
-from numpy.typing import NDArray
 from PIL import Image
 
-HERE = Path(__file__).parent
+from bench.compare import sqnr
+from bench.peers import QUANTIZE
+from bench.program import convert
+from bench.runner import Array, Arrays, run_calls
+from bench.table import Table
+
+ROWS = ["peers", "ablation", "variants"]
 INT8_METHODS = ["ranges", "equalization", "bias-correction"]
 INT4_METHODS = ["gptq", "bias-correction"]
 
@@ -32,16 +32,16 @@ class Case:
     name: str
     source: Path
     # An array for each input, in order.
-    calibration: list[NDArray[Any]]
-    evaluation: list[NDArray[Any]]
-    labels: NDArray[Any] | None = None
+    calibration: list[Array]
+    evaluation: list[Array]
+    labels: Array | None = None
     mode: str = "int8"
     is_language_model: bool = False
     # Flags for further rows.
     variants: list[str] = field(default_factory=list)
 
 
-def enlarged(photos: NDArray[Any], width: int, height: int) -> NDArray[Any]:
+def enlarged(photos: Array, width: int, height: int) -> Array:
     pictures = (Image.fromarray(np.round(photo * 255).astype(np.uint8)) for photo in photos)
     resized = [picture.resize((width, height), Image.Resampling.BILINEAR) for picture in pictures]
     return np.asarray(resized, np.float32) / np.float32(127.5) - 1
@@ -85,7 +85,7 @@ def hub_cases(hub: Path) -> Iterator[Case]:
         yield case
 
 
-def task_score(case: Case, outputs: NDArray[Any], floats: NDArray[Any]) -> str:
+def task_score(case: Case, outputs: Array, floats: Array) -> str:
     if case.is_language_model:
         logits, following = outputs[:, :-1], case.evaluation[0][:, 1:, np.newaxis]
         logits = logits - logits.max(-1, keepdims=True)
@@ -103,8 +103,8 @@ def task_score(case: Case, outputs: NDArray[Any], floats: NDArray[Any]) -> str:
 class Bench:
     """One case. The float file and the peers' files are made only if `folder` lacks them."""
 
-    def __init__(self, case: Case, folder: Path, program: Path) -> None:
-        self.case, self.folder, self.program = case, folder, program
+    def __init__(self, case: Case, folder: Path, program: Path, table: Table) -> None:
+        self.case, self.folder, self.program, self.table = case, folder, program, table
         folder.mkdir(parents=True, exist_ok=True)
         self.float_file, self.samples = folder / "float.tflite", folder / "calibration.npz"
         if not self.float_file.exists():
@@ -131,18 +131,18 @@ class Bench:
             "" if actual is self.expected else f"{sqnr(self.expected, actual, self.output):.1f}"
         )
         size, score = f"{model.stat().st_size / 1000:.0f}", task_score(self.case, outputs, floats)
-        print(f"| {self.case.name} | {label} | {size} | {decibels} | {score} |", flush=True)
+        self.table.row(self.case.name, label, size, decibels, score)
 
     def peer(self, name: str, python: str) -> None:
-        result, script = self.folder / f"{name}.tflite", HERE / "peer_quantize.py"
+        result = self.folder / f"{name}.tflite"
         if not result.exists():
             arguments = name, self.case.mode, self.float_file, self.samples, result
-            subprocess.run([python, script, *arguments], capture_output=True, check=False)
+            subprocess.run([python, QUANTIZE, *arguments], capture_output=True, check=False)
         try:
             self.show(name, result)
         except (RuntimeError, ValueError):
             failure = "does not run" if result.exists() else "fails to quantise"
-            print(f"| {self.case.name} | {name} | | | {failure} |", flush=True)
+            self.table.row(self.case.name, name, "", "", failure)
 
     def ours(self, label: str, flags: str = "") -> None:
         result = self.folder / "graphkiln.tflite"
@@ -171,25 +171,18 @@ def compare(bench: Bench, rows: list[str], aeq_python: str) -> None:
             bench.ours(f"`{flags}`", flags)
 
 
-def main() -> None:
-    kinds = ["peers", "ablation", "variants"]
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", type=Path, help="holds imagenet/, mlperf-tiny/ and onnx/")
-    parser.add_argument("--hub", type=Path, help="what hub_export.py and train_swish.py wrote")
+    parser.add_argument("--hub", type=Path, help="what make-hub and make-swish wrote")
     parser.add_argument("--only", default="", help="regular expression on model names")
-    parser.add_argument("--rows", nargs="*", choices=kinds, default=kinds)
+    parser.add_argument("--rows", nargs="*", choices=ROWS, default=ROWS)
     parser.add_argument("--keep", type=Path, help="keeps float and peers' files for the next run")
     parser.add_argument("--aeq-python", default=sys.executable, help="has ai-edge-quantizer")
-    add_program_flag(parser)
-    args = parser.parse_args()
-
-    print("| Model | Quantiser | kB | SQNR, dB | Task |\n|---|---|--:|--:|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for case in (*corpus_cases(args.corpus), *(hub_cases(args.hub) if args.hub else ())):
-            if re.search(args.only, case.name):
-                bench = Bench(case, Path(args.keep or scratch, case.name), args.program)
-                compare(bench, args.rows, args.aeq_python)
 
 
-if __name__ == "__main__":
-    main()
+def run(args: argparse.Namespace) -> None:
+    table = Table("Model", "Quantiser", "kB", "SQNR, dB", "Task")
+    for case in (*corpus_cases(args.corpus), *(hub_cases(args.hub) if args.hub else ())):
+        if re.search(args.only, case.name):
+            bench = Bench(case, (args.keep or args.scratch) / case.name, args.program, table)
+            compare(bench, args.rows, args.aeq_python)

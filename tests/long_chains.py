@@ -1,20 +1,10 @@
-#!/usr/bin/env python3
-"""How the time of a conversion grows with the number of nodes, as a Markdown table.
+"""Graphs that are one long chain of nodes."""
 
-The stack is held to 256 kB, which anything that recursed by the depth of the graph would overrun.
-"""
-
-import argparse
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
-
-from measure import add_program_flag, median_of
 
 import onnx
 from onnx import helper
 
-SMALL_STACK = ["prlimit", f"--stack={256 << 10}"]
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 # Each kind of chain repeats these ops.
 TENSORFLOW_CHAINS = {
@@ -78,30 +68,3 @@ CHAINS: list[tuple[str, str, Callable[[str, int], bytes]]] = [
     *(("GraphDef", kind, graph_def) for kind in TENSORFLOW_CHAINS),
     *(("ONNX", kind, onnx_model) for kind in ONNX_CHAINS),
 ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=10_000, help="of the shorter chain")
-    add_program_flag(parser)
-    args = parser.parse_args()
-
-    counts = args.nodes, 10 * args.nodes
-    print(f"| Source | Chain of | {counts[0]:,} nodes, s | {counts[1]:,} nodes, s | Ratio |")
-    print("|---" * 5 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        model, result = Path(scratch, "model"), Path(scratch, "result")
-        for source, kind, make in CHAINS:
-            seconds = []
-            for count in counts:
-                model.write_bytes(make(kind, count))
-                command = [*SMALL_STACK, args.program, "convert", model, "-o", result]
-                seconds.append(median_of(3, command).seconds)
-            short, long = seconds
-            print(
-                f"| {source} | {kind} | {short:.2f} | {long:.2f} | {long / short:.1f} |", flush=True
-            )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Quantises the zoo in every mode, and checks each printed error against LiteRT's.
 
 A cell holds the printed SQNR of the worst output, and then the one measured on the same samples
@@ -8,26 +7,29 @@ of a 1x1 convolution's input on a grid of its own. The zoo is untrained: this is
 """
 
 import argparse
-import re
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from litert_runs import Arrays, Runtime, convert, sqnr
-from measure import add_program_flag
-from score import Call, Case, load_case, source_flags
+
+from bench.cases import (
+    Call,
+    Case,
+    add_case_arguments,
+    chosen_cases,
+    source_flags,
+    varied,
+)
+from bench.compare import sqnr
+from bench.program import convert
+from bench.runner import Arrays, Runner
+from bench.table import Table
 
 MODES = ["fp16", "dynamic", "int4", "int8", "int16"]
 TOLERANCE_DB = 1
 # Above this, the error is that of float32 arithmetic itself.
 EXACT_DB = 90
-
-
-def varied(value: Any, step: int) -> Any:
-    shifted = value.ndim > 1 and value.dtype.kind == "f"
-    return np.roll(value, 7 * step, axis=1) if shifted else value
 
 
 def write_samples(case: Case, signatures: list[str], turns: range, folder: Path) -> list[Call]:
@@ -44,16 +46,17 @@ def write_samples(case: Case, signatures: list[str], turns: range, folder: Path)
     return calls
 
 
-def outputs_of(model: Path, calls: list[Call], xnnpack: bool) -> dict[str, list[Arrays]]:
-    runtime = Runtime(model, xnnpack)
+def outputs_of(model: Path, calls: list[Call], kernels: str) -> dict[str, list[Arrays]]:
+    runner = Runner(model, kernels)
     outputs: dict[str, list[Arrays]] = {}
     for call in calls:
-        outputs.setdefault(call.signature, []).append(runtime.call(call.inputs, call.signature))
+        outputs.setdefault(call.signature, []).append(runner.call(call.inputs, call.signature))
     return outputs
 
 
-def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path) -> bool:
-    """Prints a row."""
+def check(
+    case: Case, modes: list[str], count: int, program: Path, scratch: Path, table: Table
+) -> bool:
     original, result = scratch / "float.tflite", scratch / "quantized.tflite"
     report = convert(program, case.model, original, *source_flags(case))
     signatures = [entry["name"] for entry in report["signatures"]]
@@ -66,14 +69,14 @@ def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path
         for name in ("calibration", "evaluation")
         for word in (f"--{name}", str(scratch / name))
     ]
-    expected = outputs_of(original, calls, xnnpack=True)
+    expected = outputs_of(original, calls, "xnnpack")
     cells, passes = [], True
     for mode in modes:
         try:
             report = convert(
                 program, case.model, result, "--quantize", mode, *source_flags(case), *flags
             )
-            runs = [outputs_of(result, calls, xnnpack) for xnnpack in (True, False)]
+            runs = [outputs_of(result, calls, kernels) for kernels in ("xnnpack", "builtin")]
         except (RuntimeError, ValueError) as error:
             cells.append(f"**{' '.join(str(error).split())[:200]}**")
             passes = False
@@ -81,7 +84,7 @@ def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path
         rows = []
         for output in report["quantization"]["outputs"]:
             signature, name = output["signature"], output["name"]
-            measured = (sqnr(expected[signature], run[signature], name) for run in runs)
+            measured = (sqnr(expected[signature], each[signature], name) for each in runs)
             rows.append([min(decibels, EXACT_DB) for decibels in (output["sqnr_db"], *measured)])
         may_gain = mode in ("dynamic", "int4")
         agrees = all(
@@ -92,27 +95,19 @@ def check(case: Case, modes: list[str], count: int, program: Path, scratch: Path
         cell = " ".join(f"{decibels:.1f}" for decibels in np.min(rows, axis=0))
         cells.append(cell if agrees else f"**{cell}**")
         passes &= agrees
-    print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
+    table.row(case.name, *cells)
     return passes
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("zoo", type=Path, help="the folder that make_zoo.py wrote")
-    parser.add_argument("--only", default="", help="regular expression on model names")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_case_arguments(parser)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     parser.add_argument("--samples", type=int, default=16, help="half as many more are measured")
-    add_program_flag(parser)
-    args = parser.parse_args()
-
-    print(f"| Model | {' | '.join(args.modes)} |\n" + "|---" * (len(args.modes) + 1) + "|")
-    passes = True
-    for folder in sorted(args.zoo.iterdir()):
-        if re.search(args.only, folder.name) and (case := load_case(folder)):
-            with tempfile.TemporaryDirectory() as scratch:
-                passes &= check(case, args.modes, args.samples, args.program, Path(scratch))
-    return int(not passes)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def run(args: argparse.Namespace) -> None:
+    table, passes = Table("Model", *args.modes), True
+    for case in chosen_cases(args):
+        with tempfile.TemporaryDirectory() as scratch:
+            passes &= check(case, args.modes, args.samples, args.program, Path(scratch), table)
+    sys.exit(not passes)

@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Trains a small network of MobileNetV3's blocks on Fashion-MNIST, for quantization.py.
+"""Trains a small network of MobileNetV3's blocks on Fashion-MNIST, for `accuracy`.
 
 It has hard-swish, swish and squeeze-and-excite gates, and is saved in FOLDER/fashion-swish.
 """
@@ -14,8 +13,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-TRAINING_IMAGES = 16_000
-load = runpy.run_path(str(Path(__file__).parent / "../examples/fashion/train.py"))["load"]
+load = runpy.run_path(str(Path(__file__).parent / "../../examples/fashion/train.py"))["load"]
 
 
 def normalized(x: Any, activation: str) -> Any:
@@ -31,10 +29,13 @@ def block(x: Any, width: int, stride: int, activation: str) -> Any:
     return x + y if stride == 1 else y
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder / "fashion-swish"
+    parser.add_argument("--images", type=int, default=16_000, help="to train on")
+
+
+def run(args: argparse.Namespace) -> None:
+    folder = args.folder / "fashion-swish"
     keras.utils.set_random_seed(1)
     image = keras.Input((28, 28, 1))
     x = normalized(layers.Conv2D(8, 3, 2, "same")(layers.Rescaling(1 / 255)(image)), "hard_swish")
@@ -48,7 +49,7 @@ def main() -> None:
     model = keras.Model(image, layers.Dense(10)(x))
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.Adam(0.01), loss)
-    images, labels = (array[:TRAINING_IMAGES] for array in load("train"))
+    images, labels = (array[: args.images] for array in load("train"))
     model.fit(images, labels, 64, epochs=2, verbose=2)
 
     archive = keras.export.ExportArchive()
@@ -58,7 +59,3 @@ def main() -> None:
     np.savez(folder / "calibration.npz", x=images[:100])
     images, labels = load("t10k")
     np.savez(folder / "evaluation.npz", x=images[:2000], y=labels[:2000])
-
-
-if __name__ == "__main__":
-    main()

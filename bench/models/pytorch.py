@@ -1,4 +1,4 @@
-"""Exports small seeded PyTorch models with both of its exporters, as cases for score.py.
+"""Exports small seeded PyTorch models with both of its exporters, as cases for `score`.
 
 Needs torch, torchvision, onnxscript, onnxruntime and transformers. The expected values are ONNX
 Runtime's. A dynamic case has a second call with other sizes.
@@ -284,21 +284,18 @@ def export(case: Case, folder: Path, dynamo: bool) -> None:
     (folder / "case.json").write_text(json.dumps({"dynamic": True}))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="", help="regular expression on case names")
-    arguments = parser.parse_args()
+
+
+def run(args: argparse.Namespace) -> None:
     for exporter in ("torchscript", "dynamo"):
         for name, build in CASES.items():
-            if not re.search(arguments.only, f"{name}-{exporter}"):
+            if not re.search(args.only, f"{name}-{exporter}"):
                 continue
             torch.manual_seed(0)
             try:
-                export(build(), arguments.folder / f"{name}-{exporter}", exporter == "dynamo")
+                export(build(), args.folder / f"{name}-{exporter}", exporter == "dynamo")
             except Exception as error:
                 print(f"not exported: {name}-{exporter}: {str(error)[:200]}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Quantises a float .tflite file with TensorFlow's quantiser or with ai-edge-quantizer.
 
 Each runs with its defaults. The samples are stacked on axis 0, without their batch axis of 1.

@@ -1,0 +1,1 @@
+"""Subcommands that measure. Each has `add_arguments(parser)` and `run(args)`."""

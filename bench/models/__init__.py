@@ -1,0 +1,1 @@
+"""Subcommands that write the models to measure on."""
