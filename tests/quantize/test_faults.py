@@ -1,5 +1,8 @@
 """Integer kernels that wrap or abort, and numbers that must not be rounded."""
 
+from pathlib import Path
+
+import ai_edge_litert
 import harness
 import numpy as np
 import pytest
@@ -182,6 +185,18 @@ def test_quantize_saturates(tmp_path, nodes, extreme):
     assert wrapped != extreme
     for runtime in (*KERNELS, "2.14"):
         assert run_on(runtime, result, calls)[0][0].tolist() == [[ordinary, extreme]]
+
+
+def test_the_judge_sees_what_only_the_builtin_kernels_get_wrong(tmp_path):
+    source = from_onnx(
+        tmp_path,
+        """g (float[1,64] x) => (float[1,64] y) <float c = {1e12}, float s = {0.1}, int8 z = {5}>
+        { h = Mul(x, c) q = QuantizeLinear(h, s, z) y = DequantizeLinear(q, s, z) }""",
+    )
+    library = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
+    flags = "--litert", library, "--disable-pass", "saturate-quantize"
+    assert "without XNNPACK" in harness.refusal(source, tmp_path / "wrapping.tflite", *flags)
+    harness.convert(source, tmp_path / "repaired.tflite", "--litert", library)
 
 
 def test_requantising_saturates(tmp_path):

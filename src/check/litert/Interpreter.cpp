@@ -62,8 +62,10 @@ Interpreter::Interpreter(const std::string &library, const Bytes &content, Kerne
                               "\"\nnum_threads = ", threads, '\n');
   Handle options = api.get("CreateOptions");
   api.call("SetOptionsHardwareAccelerators", options, cpuAccelerator);
-  api.call("AddOpaqueOptions", options,
-           api.get("CreateOpaqueOptions", "xnnpack", strdup(settings.c_str()), &std::free));
+  // Releases look for these under different names, and silently ignore the rest.
+  for (const char *name : {"cpu_options", "cpu_delegate", "xnnpack"})
+    api.call("AddOpaqueOptions", options,
+             api.get("CreateOpaqueOptions", name, strdup(settings.c_str()), &std::free));
   if (!api.succeeds("CreateModelFromBuffer", environment, content.data(), content.size(), &model) ||
       !api.succeeds("CreateCompiledModel", environment, model, options, &compiled))
     throwError(ErrorKind::Check, "cannot load the file");
