@@ -66,6 +66,9 @@ Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimi
   if (target.device == Device::Gpu)
     fenceOffGpu.run(module);
   deferSubgraphs.run(module);
+  // The guards have added ops.
+  if (target.runtime)
+    refuseUnloadable(module, target);
   Partitions partitions = predictPartitions(module, delegate);
   if (target.device == Device::Gpu)
     adviseOnGpu(module, partitions);

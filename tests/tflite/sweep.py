@@ -4,6 +4,7 @@ PYTHONPATH=tests:tests/eval python tests/tflite/sweep.py [--seed N] [--verbose] 
 """
 
 import argparse
+import functools
 import re
 import tempfile
 import zlib
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from harness import graphkiln
+from harness import graphkiln, op_counts, read_model
 from isolated import RuntimeFailure, run_on
 from op_cases import GENERATORS, Case
 from op_cases.case import PLAIN, QUANTIZED, WEIGHT_FORMS
@@ -122,15 +123,36 @@ def evaluated(source, inputs):
     return None if done.returncode else list(np.load(result).values())
 
 
+def alike(first, second):
+    """Whether two files have the same ops, on tensors that are stored alike."""
+    forms = [
+        sorted((t.type, bool(t.sparsity)) for t in read_model(path).subgraphs[0].tensors)
+        for path in (first, second)
+    ]
+    return op_counts(first) == op_counts(second) and forms[0] == forms[1]
+
+
 def judge(model, inputs, folder, targets=TARGETS):
     """Returns for each target `pass`, `refused: ...` or `fault: ...`, and whether the source runs.
 
-    LiteRT says what the source computes. Where it cannot, the evaluator does.
+    LiteRT says what the source computes. Where its kernel fails or reads an operand as something
+    else, and so the op had to be rewritten, the evaluator does.
     """
     source, result = model.save(folder / "source.tflite"), folder / "result.tflite"
     outputs = attempt("builtin", source, inputs)
     runs = not isinstance(outputs, str)
-    verdicts, answers = {}, {}
+    meant = functools.cache(lambda: evaluated(source, inputs))
+
+    def fault_on(runtime):
+        actual = attempt(runtime, result, inputs)
+        if isinstance(actual, str):
+            return actual
+        why = difference(model, actual, outputs) if runs else "the source does not run"
+        if why and not (runs and alike(result, source)) and (meant() or not runs):
+            why = meant() and difference(model, actual, meant())
+        return why and f"{runtime}: {why}"
+
+    verdicts = {}
     for target in targets:
         if target != "latest" and any(x.dtype == np.uint16 for x in inputs):
             continue  # The Python interfaces of these runtimes cannot pass it.
@@ -140,15 +162,7 @@ def judge(model, inputs, folder, targets=TARGETS):
             kind = "refused" if done.returncode == 1 else "fault"
             verdicts[target] = f"{kind}: {' '.join(done.stderr.split())}"
             continue
-        if isinstance(outputs, str):
-            outputs = evaluated(source, inputs)
-        faults = []
-        for runtime in runtimes:
-            actual = answers[runtime] = attempt(runtime, result, inputs)
-            if isinstance(actual, str):
-                faults.append(actual)
-            elif outputs is not None and (why := difference(model, actual, outputs)):
-                faults.append(f"{runtime}: {why}")
+        faults = [why for runtime in runtimes if (why := fault_on(runtime))]
         verdicts[target] = f"fault: {'; '.join(faults)}" if faults else "pass"
     return verdicts, runs
 

@@ -9,6 +9,7 @@
 
 #include "runtime/faults/XnnpackFolding.h"
 
+#include "builder/array/Axes.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/rules/Rules.h"
 
@@ -55,7 +56,7 @@ bool mistakesUniform(mlir::OpOperand &use) {
          shapeOf(op->getOperand(1 - use.getOperandNumber())) != shapeOf(op->getResult(0));
 }
 
-// rsqrt(x)  ->  pow(x, -0.5),  or 1 / sqrt(x) at a rank that POW does not broadcast
+// rsqrt(x)  ->  pow(x, -0.5),  on a vector if POW does not broadcast at this rank
 void keepInfiniteRoots(FuncOp function) {
   for (RsqrtOp op : llvm::make_early_inc_range(function.getOps<RsqrtOp>())) {
     Value x = op.getInput();
@@ -63,9 +64,10 @@ void keepInfiniteRoots(FuncOp function) {
       continue;
     mlir::OpBuilder inserter(op);
     Builder b(inserter, op.getLoc());
-    op.replaceAllUsesWith(loadedRank(x) <= PowOp::info().maxBroadcastRank
-                              ? b.binary<PowOp>(x, -0.5)
-                              : b.div(1, b.op<SqrtOp>(x)));
+    op.replaceAllUsesWith(
+        loadedRank(x) <= PowOp::info().maxBroadcastRank
+            ? b.binary<PowOp>(x, -0.5)
+            : b.reshapeTo(b.binary<PowOp>(array::flatten(b, x), -0.5), b.shape(x)));
     op.erase();
   }
 }

@@ -15,6 +15,9 @@ void fixInterface(ModuleOp module) {
         quoteList(llvm::map_to_vector(entries, [](FuncOp f) { return signatureOf(f).str(); })),
         "\nchoose one with --signature");
   for (auto [index, input] : llvm::enumerate(entries.front().getArguments())) {
+    if (dtypeOf(input) == DType::String)
+      unsupported("Micro has no strings, and the input ", quote(inputName(entries.front(), index)),
+                  " holds some");
     Shape shape = shapeOf(input);
     if (shape.isStatic())
       continue;

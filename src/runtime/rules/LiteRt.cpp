@@ -106,7 +106,9 @@ std::string whyNoRuntimeTakes(Operation *op) {
     return "the runtime keeps strides, dilations, padding and multipliers in 16 bits";
   if (hasUnreadIndices(op))
     return "its kernel does not read indices of this type";
-  if (isa<ConcatenationOp>(op) && activationOf(op) != Activation::None)
+  bool poolsPlainIntegers =
+      isa<AveragePool2DOp, MaxPool2DOp>(op) && isInteger(facts.out()) && !facts.isQuantized(0);
+  if ((isa<ConcatenationOp>(op) || poolsPlainIntegers) && activationOf(op) != Activation::None)
     return "its kernel cannot fuse an activation";
   if (isa<ReduceProdOp>(op) && facts.isQuantized(0) &&
       shapeOf(op->getOperand(0)).elementCount() == shapeOf(op->getResult(0)).elementCount())
