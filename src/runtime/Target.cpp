@@ -27,15 +27,19 @@ std::string whyUnloadable(const Target &target, Operation *op) {
   return reason.empty() ? whyTooNew(op, target.runtime) : reason;
 }
 
-/// A copy of `op` in `block`, with every float32 tensor quantised to `storage` on one grid.
+/// A copy of `op` in `block`, with float32 weights as int8, and other such tensors as `storage`.
 Operation *integerTwin(Operation *op, DType storage, mlir::Block &block) {
   Type element = quantizedType(op->getContext(), storage, {1}, {0});
   auto isReal = [](Value value) { return !isAbsent(value) && dtypeOf(value) == DType::Float32; };
   Operation *twin = op->clone();
   block.push_back(twin);
-  for (mlir::OpOperand &operand : twin->getOpOperands())
+  for (mlir::OpOperand &operand : twin->getOpOperands()) {
+    bool isWeights =
+        infoOf(op)->quantRule == QuantRule::Weighted && operand.getOperandNumber() == 1;
+    Type own = isWeights ? quantizedType(op->getContext(), DType::Int8, {1}, {0}) : element;
     if (isReal(operand.get()))
-      operand.set(block.addArgument(tensorType(shapeOf(operand.get()), element), op->getLoc()));
+      operand.set(block.addArgument(tensorType(shapeOf(operand.get()), own), op->getLoc()));
+  }
   for (Value result : twin->getResults())
     if (isReal(result))
       result.setType(tensorType(shapeOf(result), element));
