@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints src/tf/import/OpOutputs.inc from the op definitions of the installed TensorFlow."""
+"""Prints src/import/tf/read/OpOutputs.inc from the op definitions of the installed TensorFlow."""
 
 import collections
 import textwrap

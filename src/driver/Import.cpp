@@ -3,9 +3,9 @@
 #include "driver/Source.h"
 
 #include "driver/Plugins.h"
-#include "onnx/Import.h"
+#include "import/onnx/Import.h"
+#include "import/tf/Import.h"
 #include "support/Job.h"
-#include "tf/Import.h"
 #include "tflite/Reader.h"
 
 namespace graphkiln {

@@ -1,9 +1,9 @@
 // Random bytes rarely get past a length or a checksum. These changes do.
 
 #include "Fuzz.h"
+#include "import/tf/format/Crc32c.h"
+#include "import/tf/format/SortedTable.h"
 #include "support/Protobuf.h"
-#include "tf/format/Crc32c.h"
-#include "tf/format/SortedTable.h"
 
 #include "llvm/Support/LEB128.h"
 

@@ -22,7 +22,7 @@ raw = tf.raw_ops
 ALL_MODES = ("static", "dynamic", "folded")
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 TYPES = [np.float32, np.bool_, np.complex64, *INTEGERS]
-LOWERINGS = harness.ROOT / "src/tf/lowerings"
+LOWERINGS = harness.ROOT / "src/import/tf/lowerings"
 # The ops of every graph that was written, for `covering`.
 written_ops = set()
 

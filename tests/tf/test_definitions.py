@@ -53,4 +53,4 @@ def test_field_numbers(our_files):
 
 def test_table_of_op_outputs_is_current():
     script = runpy.run_path(str(harness.ROOT / "scripts/tf_op_outputs.py"))
-    assert script["table"]() == (harness.ROOT / "src/tf/import/OpOutputs.inc").read_text()
+    assert script["table"]() == (harness.ROOT / "src/import/tf/read/OpOutputs.inc").read_text()

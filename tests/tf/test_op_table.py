@@ -39,7 +39,7 @@ def test_the_page_is_current():
 def test_each_file_of_lowerings_is_named_by_a_coverage_test():
     tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     claimed = "".join(part.split(")")[0] for part in tests.split("= covering(")[1:])
-    sources = (harness.ROOT / "src/tf/lowerings").glob("*/*.cpp")
+    sources = (harness.ROOT / "src/import/tf/lowerings").glob("*/*.cpp")
     files = [f"{s.parent.name}/{s.stem}" for s in sources if "const Lowerings" in s.read_text()]
     assert files
     assert [file for file in files if f'"{file}"' not in claimed] == []

@@ -2,13 +2,13 @@
 
 #include "builder/Rewrite.h"
 #include "driver/Source.h"
+#include "import/onnx/Import.h"
+#include "import/tf/dialect/Dialect.h"
+#include "import/tf/lower/Lower.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/ShapeRules.h"
-#include "onnx/Import.h"
 #include "support/Job.h"
-#include "tf/dialect/Dialect.h"
-#include "tf/lower/Lower.h"
 #include "tflite/Writer.h"
 
 #include "mlir/IR/Diagnostics.h"

@@ -3,9 +3,9 @@
 #include "driver/Options.h"
 #include "driver/Overwriting.h"
 #include "driver/Source.h"
+#include "import/tf/export/Export.h"
+#include "import/tf/read/Load.h"
 #include "report/Describe.h"
-#include "tf/export/Export.h"
-#include "tf/import/Load.h"
 
 namespace graphkiln::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/faults/EmptyAtRunTime.h"
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "lite/Functions.h"
 #include "runtime/faults/EmptyGuards.h"
 #include "runtime/faults/Outputs.h"

@@ -1,6 +1,6 @@
 // Keeps tensors that are known to be empty away from kernels, many of which reject them.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {

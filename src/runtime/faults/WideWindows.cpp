@@ -2,8 +2,8 @@
 
 #include "runtime/faults/WideWindows.h"
 
-#include "builder/array/Axes.h"
-#include "builder/nn/Window.h"
+#include "decompose/array/Axes.h"
+#include "decompose/nn/Window.h"
 #include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {

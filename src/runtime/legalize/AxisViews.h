@@ -2,7 +2,7 @@
 
 // A tensor of any rank, seen as `[outer, axis, inner]`.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 
 namespace graphkiln::runtime {
 

@@ -1,6 +1,6 @@
 // Lowers the rank at which an op broadcasts.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {

@@ -1,6 +1,6 @@
 // Runs an op in another element type that gives the same result.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/legalize/KernelLimits.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 // Spells out the integer ops that have no kernel, in ops that have one.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {

@@ -1,6 +1,6 @@
 // Spells ops out in more common ones.
 
-#include "builder/nn/ErrorFunction.h"
+#include "decompose/nn/ErrorFunction.h"
 #include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {

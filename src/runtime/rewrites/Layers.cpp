@@ -1,6 +1,6 @@
 // Plainer forms of convolutions and matrix products.
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {

@@ -1,0 +1,162 @@
+#include "import/onnx/Import.h"
+
+#include "decompose/nn/Window.h"
+#include "import/onnx/CutTypes.h"
+#include "import/onnx/Float16Weights.h"
+#include "import/onnx/Interface.h"
+#include "import/onnx/Scope.h"
+#include "import/onnx/Sequence.h"
+#include "import/onnx/SharedSizes.h"
+#include "import/onnx/format/ElementTypes.h"
+#include "lite/Functions.h"
+#include "support/InlinedSize.h"
+
+namespace graphkiln::onnx {
+namespace {
+
+constexpr int64_t oldestOpset = 7;
+constexpr int64_t newestOpset = 29;
+
+void requireKnownOpset(const Opsets &opsets) {
+  auto own = opsets.find("");
+  if (own != opsets.end() && (own->second < oldestOpset || own->second > newestOpset))
+    unsupported("the model has opset ", own->second, ", and only ", oldestOpset, " to ",
+                newestOpset, " are supported\nexport it again, or use onnx.version_converter");
+}
+
+Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
+  b.setLocation(lite::namedLocation(b.context(), port.name));
+  Type type = b.type(portType(port.name, port.type));
+  if (!movesChannels(port.shape, options))
+    return b.cast(lite::addInput(function, port.name, port.shape, type), computeType(port.type));
+  lite::Dims dims = port.shape.dims();
+  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
+  Value argument = lite::addInput(function, port.name, dims, type);
+  function.setArgAttr(function.getNumArguments() - 1, lite::channelsLastAttr,
+                      mlir::UnitAttr::get(b.context()));
+  return nn::toChannelsFirst(b, b.cast(argument, computeType(port.type)));
+}
+
+void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values results,
+                 const SourceOptions &options) {
+  std::vector<std::string> names;
+  SmallVector<unsigned> moved;
+  for (auto [index, port, result] : llvm::enumerate(ports, results)) {
+    if (!isTensor(result))
+      unsupported("output ", quote(port.name), " is not a tensor");
+    b.setLocation(lite::namedLocation(b.context(), port.name));
+    if (movesChannels(shapeOf(result), options)) {
+      result = nn::toChannelsLast(b, result);
+      moved.push_back(index);
+    }
+    if (port.isFloat16)
+      result = b.cast(result, DType::Float16);
+    names.push_back(port.name.str());
+  }
+  lite::setOutputs(function, results, names);
+  for (unsigned index : moved)
+    function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
+}
+
+void requireModestInlining(const Model &model) {
+  auto visit = [&](const Graph *graph, function_ref<void(const Graph *)> callee) {
+    for (const NodeDef &node : graph->nodes) {
+      if (const Function *function = model.functionFor(node))
+        callee(&function->body);
+      for (const Attribute &attribute : node.attributes)
+        if (attribute.graph)
+          callee(attribute.graph.get());
+    }
+    return std::ssize(graph->nodes);
+  };
+  require(InlinedSizes<const Graph *>().of(&model.graph, visit) <= limits::nodes,
+          "the model expands to more than ", limits::nodes, " nodes");
+}
+
+OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &interface) {
+  OwnedModule module = lite::makeModule(&context);
+  FuncOp function = lite::addEntryFunction(*module, "serving_default");
+  auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
+  Builder b(inserter, function.getLoc());
+
+  Frame frame{session.model.opsets, {}, {}};
+  Scope scope(session, frame);
+  for (const InputPort &port : interface.inputs) {
+    scope.bind(port.name, addPort(b, function, port, session.options));
+    session.computesFloat64 |= port.type == DType::Float64;
+  }
+  Values results;
+  try {
+    results = scope.lower(b, session.model.graph, interface.outputNames());
+  } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): reported next.
+  }
+  session.unsupportedOps.throwIfAny(session.advice);
+  returnPorts(b, function, interface.outputs, results, session.options);
+
+  eraseSequences(*module);
+  lite::removeDeadCode(*module);
+  session.float64.requireFloat32Suffices(*module);
+  if (session.hasFloat16Weights)
+    module->walk(restoreFloat16Weights);
+  return module;
+}
+
+OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFiles &files,
+                         const SourceOptions &options);
+
+/// Lowers what leads to a tensor, to learn its type and shape.
+InputPort inferPort(MLIRContext &context, const Model &model, const ModelFiles &files,
+                    const SourceOptions &options, StringRef name) {
+  SourceOptions upstream;
+  upstream.dims = options.dims;
+  upstream.outputs = {name.str()};
+  try {
+    OwnedModule module = importParsed(context, model, files, upstream);
+    Value result = lite::outputsOf(lite::entryFunctions(*module).front()).front();
+    return {name, dtypeOf(result), shapeOf(result)};
+  } catch (const Error &error) {
+    // Going round an op that cannot be lowered is the usual reason for a cut.
+    if (error.kind() != ErrorKind::Unsupported)
+      throw;
+    if (std::optional<DType> type = typeRequiredOf(model.graph, name))
+      return {name, *type, Shape::unranked()};
+    unsupported("neither the model nor the nodes that read ", quote(name),
+                " tell its type\ndeclare it in the graph's value_info, or cut elsewhere");
+  }
+}
+
+OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFiles &files,
+                         const SourceOptions &options) {
+  Interface interface = interfaceOf(model.graph, options, [&](StringRef name) {
+    return inferPort(context, model, files, options, name);
+  });
+  return lowerWithSharedSizes(interface, [&](const Interface &sized) {
+    BranchGuesses guesses;
+    return guesses.search([&] {
+      Session session(model, files, options, guesses);
+      return lowerModel(context, session, sized);
+    });
+  });
+}
+
+} // namespace
+
+OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
+                        const SourceOptions &options) {
+  Model model = readModel(files, mainFile);
+  requireKnownOpset(model.opsets);
+  for (const auto &[name, function] : model.functions)
+    requireKnownOpset(function.opsets);
+  if (!model.functions.empty())
+    requireModestInlining(model);
+  return importParsed(context, model, files, options);
+}
+
+std::string supportedOpsTable() {
+  std::string table = "| Op | Notes |\n|---|---|\n";
+  for (const auto &[op, entry] : allLowerings())
+    table += text("| ", op, " | ", entry.note, StringRef(entry.note).empty() ? "|\n" : " |\n");
+  return table;
+}
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,119 @@
+#include "import/onnx/Quantized.h"
+
+#include "decompose/array/Axes.h"
+#include "import/onnx/Sequence.h"
+#include "import/onnx/format/ElementTypes.h"
+#include "lite/QuantizedTypes.h"
+
+namespace graphkiln::onnx {
+namespace {
+
+using namespace lite;
+using mlir::quant::UniformQuantizedPerAxisType;
+using mlir::quant::UniformQuantizedType;
+
+/// The `lite` type that says what `linear` does, or null if the runtime has none.
+Type quantizedType(Builder &b, Value tensor, const LinearScale &linear, DType storage) {
+  const Tensor *scale = constantOf(linear.scale);
+  if (!scale || linear.blockSize != 0 || (linear.zeroPoint && !constantOf(linear.zeroPoint)) ||
+      !llvm::is_contained({DType::Int8, DType::UInt8, DType::Int16}, storage))
+    return {};
+  std::vector<double> scales = scale->toDoubles();
+  Ints zeroPoints = linear.zeroPoint ? constantOf(linear.zeroPoint)->toInts() : Ints(scales.size());
+  auto isUsableScale = [](double number) { return std::isnormal(number) && number > 0; };
+  auto isUsableZero = [&](int64_t number) {
+    return storage == DType::Int16 ? number == 0
+                                   : number >= lowestOf(storage) && number <= highestOf(storage);
+  };
+  if (scales.empty() || scales.size() != zeroPoints.size() ||
+      !llvm::all_of(scales, isUsableScale) || !llvm::all_of(zeroPoints, isUsableZero))
+    return {};
+
+  if (scales.size() == 1)
+    return lite::quantizedType(b.context(), storage, scales, zeroPoints);
+  // Only weights have a scale for each channel.
+  if (!constantOf(tensor) || storage == DType::Int16)
+    return {};
+  int64_t axis = normalizeAxis(linear.axis, rankOf(tensor));
+  require(shapeOf(tensor)[axis] == std::ssize(scales), "there are ", scales.size(),
+          " scales for axis ", axis, " of shape ", shapeOf(tensor));
+  return lite::quantizedType(b.context(), storage, scales, zeroPoints, axis);
+}
+
+/// A scale or zero point as float32, in a shape that broadcasts to `tensor`.
+Value spread(Builder &b, Value parameter, Value tensor, const LinearScale &linear) {
+  parameter = b.cast(parameter, DType::Float32);
+  if (shapeOf(parameter).elementCount() == 1)
+    return b.reshape(parameter, {});
+  int64_t axis = normalizeAxis(linear.axis, rankOf(tensor));
+  if (linear.blockSize > 0) {
+    Value blocks = b.floorDiv(b.range(b.dim(tensor, axis)), linear.blockSize);
+    return b.gather(parameter, blocks, axis);
+  }
+  require(rankOf(parameter) == 1, "a scale of shape ", shapeOf(parameter), " needs a block size");
+  return array::withUnitAxes(b, parameter, 0, rankOf(tensor) - 1 - axis);
+}
+
+/// An input of the model that nothing has read yet, so that its type can still change.
+bool isFreshInput(Builder &b, Value value) {
+  mlir::Block *block = b.opBuilder().getInsertionBlock();
+  return isa<mlir::BlockArgument>(value) && value.use_empty() && value.getParentBlock() == block &&
+         cast<FuncOp>(block->getParentOp()).isPublic();
+}
+
+Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DType storage) {
+  Value steps =
+      b.op<RoundOp>(b.div(b.cast(real, DType::Float32), spread(b, linear.scale, real, linear)));
+  if (linear.zeroPoint)
+    steps = b.add(steps, spread(b, linear.zeroPoint, real, linear));
+  require(isInteger(storage) && bitWidth(storage) <= 16, "nothing can be quantised to ", storage);
+  return b.cast(b.minimum(b.maximum(steps, lowestOf(storage)), highestOf(storage)),
+                computeType(storage));
+}
+
+} // namespace
+
+Value dequantize(Builder &b, Value value) { return b.op<DequantizeOp>(value); }
+
+Value storedIntegers(Builder &b, Value value) {
+  if (!isTensor(value) || dtypeOf(value) == DType::Float64)
+    return value;
+  DType whole = computeType(dtypeOf(value));
+  if (!isQuantized(value) && whole == dtypeOf(value))
+    return value;
+  if (const Tensor *tensor = constantOf(value))
+    return b.constant(whole == tensor->dtype() ? *tensor : tensor->convertedTo(whole));
+  auto type = dyn_cast<UniformQuantizedType>(elementTypeOf(value));
+  if (!type)
+    unsupported("4-bit integers are supported only as weights");
+  Value steps = b.op<RoundOp>(b.div(dequantize(b, value), type.getScale()));
+  return b.cast(b.add(steps, type.getZeroPoint()), whole);
+}
+
+Value quantizeLinear(Builder &b, Value real, const LinearScale &linear, DType storage) {
+  // A constant is rounded here, where ties go to even as in ONNX.
+  Type type = constantOf(real) ? Type() : quantizedType(b, real, linear, storage);
+  return type ? b.typedOp<QuantizeOp>(type, b.cast(real, DType::Float32))
+              : roundedAndSaturated(b, real, linear, storage);
+}
+
+Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
+  require(isTensor(stored) && isInteger(dtypeOf(stored)), "only integers can be dequantised");
+  Type type = quantizedType(b, stored, linear, computeType(dtypeOf(stored)));
+  if (type) {
+    if (constantOf(stored))
+      return dequantize(b, b.constant(*constantOf(storedIntegers(b, stored)), type));
+    if (isFreshInput(b, stored) && !isQuantized(stored))
+      stored.setType(tensorType(shapeOf(stored), type));
+    if (elementTypeOf(stored) == type)
+      return dequantize(b, stored);
+  }
+  Value steps = b.cast(storedIntegers(b, stored), DType::Float32);
+  if (linear.zeroPoint && splatOf(linear.zeroPoint) != 0.0)
+    steps = b.sub(steps, spread(b, linear.zeroPoint, stored, linear));
+  Value real = b.mul(steps, spread(b, linear.scale, stored, linear));
+  // No op gives plain integers a scale, but this lets those that follow be integer ops.
+  return type ? dequantize(b, b.typedOp<QuantizeOp>(type, real)) : real;
+}
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "builder/Float64.h"
+#include "builder/Unsupported.h"
+#include "import/onnx/BranchGuesses.h"
+#include "import/onnx/format/TensorLoader.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln::onnx {
+
+/// What all the graphs of a model share during one attempt to lower it.
+struct Session {
+  Session(const Model &model, const ModelFiles &files, const SourceOptions &options,
+          BranchGuesses &guesses)
+      : model(model), options(options), guesses(guesses), tensors(model, files) {}
+
+  /// Every float becomes float32.
+  Tensor load(const StoredTensor &stored);
+
+  const Model &model;
+  const SourceOptions &options;
+  BranchGuesses &guesses;
+  TensorLoader tensors;
+  Float64Values float64;
+
+  UnsupportedOps unsupportedOps;
+  /// What the user might try, from the first refusal that has something to say.
+  std::string advice;
+  /// A body is lowered several times, but each of its nodes is counted once.
+  llvm::DenseSet<const NodeDef *> refusedNodes;
+  int64_t loweredNodes = 0;
+  int64_t depth = 0;
+  bool hasFloat16Weights = false;
+  /// Whether a float32 that is no constant may stand for a float64.
+  bool computesFloat64 = false;
+};
+
+} // namespace graphkiln::onnx

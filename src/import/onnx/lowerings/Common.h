@@ -1,0 +1,42 @@
+#pragma once
+
+// Small steps that several families of lowerings share.
+
+#include "decompose/array/Axes.h"
+#include "import/onnx/Lowering.h"
+
+namespace graphkiln::onnx {
+
+/// A note that several ops have in the table.
+constexpr const char *constantAxes = "The axes must be constant.";
+
+inline Value toFloat(Builder &b, Value x) { return b.cast(x, DType::Float32); }
+inline Value toInt32(Builder &b, Value x) { return b.cast(x, DType::Int32); }
+inline Value toInt64(Builder &b, Value x) { return b.cast(x, DType::Int64); }
+/// Whether shape arithmetic tells every element, so that all fit in int32.
+bool holdsSizes(Value x);
+/// Integers beyond int32, which exporters write for "no limit", become its nearest.
+Value saturatedToInt32(Builder &b, Value x);
+
+/// These two leave out an op that would change nothing.
+Value scaled(Builder &b, Value x, double factor);
+Value plusOptional(Builder &b, Value x, Value offset);
+
+/// One element of a vector as a scalar, which is a constant if shape arithmetic tells it.
+Value elementAt(Builder &b, Value vector, int64_t index);
+/// Refuses a vector whose length is not known.
+Values elementsOfVector(Builder &b, Value vector);
+/// An int32 vector of scalars.
+inline Value vectorOf(Builder &b, ArrayRef<Value> scalars) {
+  return b.vector(SmallVector<Operand>(scalars.begin(), scalars.end()));
+}
+/// What shape arithmetic tells about a scalar.
+Dim symbolOf(Value scalar);
+
+/// Counted from the start. Refuses an axis that is named twice.
+Ints normalizedAxes(ArrayRef<int64_t> axes, int64_t rank);
+/// Shapes a vector so that it broadcasts along the channels of `like`.
+Value alongChannels(Builder &b, Value vector, Value like);
+void requireRank(Value value, int64_t rank, StringRef what);
+
+} // namespace graphkiln::onnx

@@ -1,0 +1,186 @@
+// Ops that cut tensors, join them, or pad them.
+
+#include "decompose/array/Padding.h"
+#include "import/onnx/Quantized.h"
+#include "import/onnx/lowerings/Common.h"
+
+namespace graphkiln::onnx {
+namespace {
+
+using namespace lite;
+
+/// The operands of a strided slice that takes every axis whole, until told otherwise.
+class StridedSlice {
+public:
+  StridedSlice(Builder &b, Value input)
+      : b(b), input(input), begins(rankOf(input), 0), ends(begins), steps(rankOf(input), 1),
+        beginMask((int64_t{1} << rankOf(input)) - 1), endMask(beginMask) {}
+
+  /// All three are int32 scalars.
+  void restrict(int64_t axis, Value start, Value end, Value step) {
+    std::optional<double> stride = splatOf(step);
+    require(stride != 0.0, "a step is 0");
+    steps[axis] = step;
+    // Going backward, ONNX moves a start that lies before the axis onto its first element.
+    if (!(stride > 0.0) && !(splatOf(start) >= -1.0))
+      start = b.maximum(start, b.op<NegOp>(b.dim(input, axis)));
+    if (!(stride > 0.0 && splatOf(start) == 0.0)) {
+      begins[axis] = start;
+      beginMask &= ~(int64_t{1} << axis);
+    }
+    constexpr double farthest = std::numeric_limits<int32_t>::max();
+    // XNNPACK reads an end of 0 as the end of the axis.
+    if (stride > 0.0 && splatOf(end) == 0.0)
+      end = b.scalarLike(end, -farthest);
+    if (!stride || splatOf(end) != std::copysign(farthest, *stride)) {
+      ends[axis] = end;
+      endMask &= ~(int64_t{1} << axis);
+    }
+  }
+
+  Value build() const {
+    return b.op<StridedSliceOp>({input, b.vector(begins), b.vector(ends), b.vector(steps)},
+                                {{"begin_mask", beginMask}, {"end_mask", endMask}});
+  }
+
+private:
+  Builder &b;
+  Value input;
+  SmallVector<Operand> begins, ends, steps;
+  int64_t beginMask, endMask;
+};
+
+Values slice(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  auto list = [&](StringRef name, size_t index) {
+    if (node.opset() >= 10)
+      return elementsOfVector(b, node.input(index));
+    Ints numbers = node.wideIntsAttr(name);
+    return elementsOfVector(b, b.constant(Tensor::from<int64_t>(std::ssize(numbers), numbers)));
+  };
+  Values starts = list("starts", 1);
+  Values ends = list("ends", 2);
+  Values steps = node.hasInput(4) ? list("steps", 4) : Values(starts.size(), b.intScalar(1));
+  Ints axes = normalizedAxes(
+      node.intsArgument("axes", 3, 10).value_or(sequence(0, std::ssize(starts))), rankOf(x));
+  require(llvm::all_equal({starts.size(), ends.size(), steps.size(), axes.size()}),
+          "starts, ends, axes and steps differ in length");
+  if (axes.empty())
+    return {x};
+  StridedSlice sliced(b, x);
+  for (auto [axis, start, end, step] : llvm::zip_equal(axes, starts, ends, steps)) {
+    // The runtime adds a step to a position, which must not overflow.
+    constexpr int32_t longestStep = 1 << 30;
+    Value stride = b.minimum(b.maximum(saturatedToInt32(b, step), -longestStep), longestStep);
+    sliced.restrict(axis, saturatedToInt32(b, start), saturatedToInt32(b, end), stride);
+  }
+  return {sliced.build()};
+}
+
+Values concat(const Node &node, Builder &b) {
+  Values parts = node.inputs();
+  int64_t axis = node.intAttr("axis");
+  Value first = parts.front();
+  // Exporters join empty tensors of any shape, as PyTorch allows.
+  llvm::erase_if(parts, [&](Value part) {
+    Shape shape = shapeOf(part);
+    return shape.hasRank() && shape.rank() > 0 && shape[shape.rank() == 1 ? 0 : axis] == 0;
+  });
+  return {parts.empty() ? first : b.concat(parts, axis)};
+}
+
+/// Equal parts, of which the last may be smaller.
+Value evenSizes(Builder &b, Value length, int64_t count) {
+  Value part = b.floorDiv(b.add(length, count - 1), count);
+  Values sizes(count - 1, part);
+  sizes.push_back(b.sub(length, b.mul(part, count - 1)));
+  return vectorOf(b, sizes);
+}
+
+Values split(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  int64_t axis = node.axisAttr(rankOf(x), 0);
+  auto count = static_cast<int64_t>(node.outputCount());
+  require(node.intAttr("num_outputs", count) == count, "num_outputs is not the number of outputs");
+  Value sizes;
+  if (node.hasInput(1))
+    sizes = node.sizesInput(1);
+  else if (node.opset() < 13 && node.hasAttr("split"))
+    sizes = b.ints(node.intsAttr("split"));
+  else if (node.hasAttr("num_outputs") && !shapeOf(x)[axis].dividedBy(count))
+    sizes = evenSizes(b, b.dim(x, axis), count);
+  else
+    return b.split(x, axis, count);
+  return b.ops<SplitVOp>({x, sizes, b.intScalar(axis)}, {{"num_splits", count}}, count);
+}
+
+Value paddingTable(Builder &b, ArrayRef<Operand> amounts) {
+  return b.reshape(b.vector(amounts), {std::ssize(amounts) / 2, 2});
+}
+
+Values pad(const Node &node, Builder &b) {
+  using enum array::PadMode;
+  Value x = node.input(0);
+  int64_t rank = rankOf(x);
+  auto mode = node.choiceAttr<array::PadMode>(
+      "mode", {{"constant", Constant}, {"reflect", Reflect}, {"edge", Edge}, {"wrap", Wrap}});
+  bool hasInputs = node.opset() >= 11;
+  Values pads = elementsOfVector(b, hasInputs ? node.sizesInput(1) : b.ints(node.intsAttr("pads")));
+  Ints axes = node.hasInput(3) ? normalizedAxes(node.intsInput(3), rank) : sequence(0, rank);
+  require(pads.size() == 2 * axes.size(), "there are ", pads.size(), " pads for ", axes.size(),
+          " axes");
+  SmallVector<Operand> amounts(2 * rank, 0);
+  for (auto [index, axis] : llvm::enumerate(axes)) {
+    amounts[2 * axis] = pads[index];
+    amounts[2 * axis + 1] = pads[axes.size() + index];
+  }
+  Value filler;
+  if (!hasInputs)
+    filler = b.scalarLike(x, node.floatAttr("value", 0));
+  else if (node.hasInput(2) && shapeOf(node.input(2)).elementCount() != 0)
+    filler = node.scalarInput(2);
+  Value table = paddingTable(b, amounts);
+  auto type = dyn_cast<mlir::quant::UniformQuantizedType>(elementTypeOf(node.rawInput(0)));
+  if (!type)
+    return {array::pad(b, x, table, mode, mode == Constant ? filler : Value())};
+  // A quantised tensor keeps its scale, in which the filler is counted too.
+  Value steps = b.sub(filler ? Operand(toFloat(b, filler)) : 0, type.getZeroPoint());
+  Value padded = array::pad(b, dequantize(b, node.rawInput(0)), table, mode,
+                            mode == Constant ? b.mul(steps, type.getScale()) : Value());
+  return {b.typedOp<QuantizeOp>(type, padded)};
+}
+
+Values centerCropPad(const Node &node, Builder &b) {
+  Value x = node.input(0);
+  int64_t rank = rankOf(x);
+  Ints axes = normalizedAxes(node.intsAttr("axes", sequence(0, rank)), rank);
+  Values sizes = elementsOfVector(b, node.sizesInput(1));
+  require(sizes.size() == axes.size(), "there are ", sizes.size(), " sizes for ", axes.size(),
+          " axes");
+  SmallVector<Operand> amounts(2 * rank, 0);
+  for (auto [axis, size] : llvm::zip_equal(axes, sizes)) {
+    Value growth = b.sub(size, b.dim(x, axis));
+    Value before = b.div(growth, 2);
+    amounts[2 * axis] = before;
+    amounts[2 * axis + 1] = b.sub(growth, before);
+  }
+  return {array::pad(b, x, paddingTable(b, amounts), array::PadMode::Constant)};
+}
+
+Values reverseSequence(const Node &node, Builder &b) {
+  return {b.op<ReverseSequenceOp>(
+      {node.input(0), node.sizesInput(1)},
+      {{"seq_dim", node.intAttr("time_axis", 0)}, {"batch_dim", node.intAttr("batch_axis", 1)}})};
+}
+
+const Lowerings slicingLowerings = {
+    {"Slice", slice, constantAxes, OnQuantized::KeepScale},
+    {"Concat", concat},
+    {"Split", split, "", OnQuantized::KeepScale},
+    {"Pad", pad, constantAxes},
+    {"CenterCropPad", centerCropPad},
+    {"ReverseSequence", reverseSequence},
+};
+
+} // namespace
+} // namespace graphkiln::onnx

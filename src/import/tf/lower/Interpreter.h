@@ -1,0 +1,63 @@
+#pragma once
+
+#include "import/tf/lower/Step.h"
+#include "support/ModelFiles.h"
+#include "support/SourceOptions.h"
+
+namespace graphkiln::tf {
+
+/// Lowers a function by running it on items: each node builds the `lite` ops that compute it.
+class Interpreter {
+public:
+  Interpreter(ModuleOp graph, const ModelFiles &files, const SourceOptions &options)
+      : files(files), options(options), symbols(graph) {}
+
+  /// For a function that may be run again.
+  Items run(Builder &b, FuncOp function, ArrayRef<Item> arguments);
+  /// Frees each weight as soon as its last reader is lowered.
+  Items runOnce(Builder &b, FuncOp function, ArrayRef<Item> arguments);
+  /// Runs the initialiser, of which only the contents of resources remain.
+  void initialize(Builder &b, FuncOp initializer);
+  /// Accounts for the functions of a node whose condition failed.
+  Items skip(const Step &step, const Failure &failure);
+
+  /// Reads a reference variable, and refuses anything else that is not a tensor.
+  Value tensorOf(Builder &b, const Item &item);
+  Resource &resourceFor(Operation *node);
+  /// Numbers the resource, if this is its first use at run time.
+  int64_t runtimeIdOf(Resource &resource);
+  ArrayRef<Resource *> runtimeResources() const { return numbered; }
+
+  /// Makes the conversion fail in the end.
+  void need(const Failure &failure);
+  void throwIfFailed() const;
+
+  bool isInitializing() const { return initializing != nullptr; }
+  /// Refuses a write by the initialiser that may or may not happen.
+  void requireUnconditional(Builder &b) const;
+
+  const ModelFiles &files;
+  const SourceOptions &options;
+  const mlir::SymbolTable symbols;
+  Float64Values float64;
+
+private:
+  class Frame;
+
+  Items runIn(Frame &frame, Builder &b, FuncOp function, ArrayRef<Item> arguments);
+  Items lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs);
+  Items applyRule(const Rule *rule, const Step &step);
+  Failure record(Operation *node, const Error &error, bool isKnownOp);
+  void failEffects(const Rule *rule, const Step &step, const Failure &failure);
+
+  std::map<std::string, Resource> resources;
+  std::vector<Resource *> numbered;
+  /// The reason for each node that is not supported; empty if its op is unknown.
+  llvm::MapVector<Operation *, std::string> refused;
+  Failure needed;
+  mlir::Block *initializing = nullptr;
+  int64_t steps = 0;
+  int64_t depth = 0;
+};
+
+} // namespace graphkiln::tf
