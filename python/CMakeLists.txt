@@ -16,6 +16,6 @@ install(CODE "
   set(library \"$<TARGET_FILE:graphkiln_shared>\")
   set(headers \"${PROJECT_SOURCE_DIR}/include\")
   set(strip \"${CMAKE_STRIP}\")
-  set(linked_statically \"${LLVM_ROOT}/lib/libMLIRIR.a\")
+  set(linked_statically \"${LLVM_ROOT}/lib/libMLIRIR.a\" \"${ARCHIVE_LIBRARY}\")
   include(\"${CMAKE_CURRENT_SOURCE_DIR}/Bundle.cmake\")"
   COMPONENT wheel EXCLUDE_FROM_ALL)

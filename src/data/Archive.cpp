@@ -5,8 +5,8 @@
 #include "support/Job.h"
 #include "support/Limits.h"
 
-#include "llvm/Support/MathExtras.h"
-
+#include <archive.h>
+#include <archive_entry.h>
 #include <filesystem>
 #include <utility>
 #include <zlib.h>
@@ -14,15 +14,13 @@
 namespace graphkiln::data {
 namespace {
 
-constexpr size_t tarBlock = 512;
-
 bool isZip(StringRef content) { return content.starts_with("PK\x03\x04"); }
 bool isGzip(StringRef content) { return content.starts_with("\x1f\x8b"); }
 bool isTar(StringRef content) { return content.substr(257, 5) == "ustar"; }
 
-class Unpacked {
+class UnpackLimit {
 public:
-  explicit Unpacked(uint64_t archiveBytes)
+  explicit UnpackLimit(uint64_t archiveBytes)
       : limit(std::clamp(archiveBytes * limits::unpackedRatio, limits::unpackedBytesOfSmallArchive,
                          limits::unpackedBytes)) {}
 
@@ -33,151 +31,167 @@ public:
     used += bytes;
   }
 
-  void add(std::string name, Bytes content) {
-    std::ranges::replace(name, '\\', '/');
-    std::filesystem::path path = std::filesystem::path(name).lexically_normal();
-    require(!path.empty() && !path.is_absolute() && *path.begin() != "..", "the path ", quote(name),
-            " leads outside the archive");
-    files[path.generic_string()] = std::move(content);
-  }
-
-  std::map<std::string, Bytes> files;
-
 private:
   uint64_t limit;
   uint64_t used = 0;
 };
 
-/// The bytes of a tar file in order, inflated on the way if need be.
+using UnpackedFiles = std::map<std::string, Bytes>;
+
+std::string memberPath(std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  std::filesystem::path path = std::filesystem::path(name).lexically_normal();
+  require(!path.empty() && !path.is_absolute() && *path.begin() != "..", "the path ", quote(name),
+          " leads outside the archive");
+  return path.generic_string();
+}
+
+/// The bytes of a tar file in pieces. libarchive's own gzip filter would not check the checksum.
 class TarStream {
 public:
-  explicit TarStream(Bytes archive) : archive(std::move(archive)) {
+  explicit TarStream(StringRef file) : unread(file), isDeflated(isGzip(file)), limit(file.size()) {
     constexpr int gzipHeader = 16;
-    if (isGzip(this->archive.str()))
-      require(inflateInit2(&inflater, MAX_WBITS + gzipHeader) == Z_OK, "not enough memory");
+    require(inflateInit2(&inflater, MAX_WBITS + gzipHeader) == Z_OK, "not enough memory");
   }
   TarStream(const TarStream &) = delete;
   TarStream &operator=(const TarStream &) = delete;
   ~TarStream() { inflateEnd(&inflater); }
 
-  Bytes read(uint64_t length) {
-    if (!isGzip(archive.str())) {
-      require(length <= archive.size() - position, "it is cut short");
-      return archive.slice(std::exchange(position, position + length), length);
-    }
-    Bytes result = Bytes::allocate(length);
-    require(inflateInto(result) == length, "it is cut short");
-    return result;
-  }
-
-  /// Reads on to the checksum at the end of a compressed file.
-  void finish(Unpacked &unpacked) {
-    Bytes scratch = Bytes::allocate(1 << 16);
-    while (isGzip(archive.str()) && inflateInto(scratch) == scratch.size())
-      unpacked.reserve(scratch.size());
-  }
-
-private:
-  uint64_t inflateInto(const Bytes &target) {
-    constexpr uint64_t step = 16 << 20;
-    uint64_t filled = 0;
-    while (filled < target.size() && !hasEnded) {
+  /// Empty at the end.
+  StringRef next() {
+    if (!isDeflated)
+      return std::exchange(unread, {});
+    inflater.next_out = reinterpret_cast<Bytef *>(piece.mutableData());
+    inflater.avail_out = piece.size();
+    while (inflater.avail_out > 0 && !hasEnded) {
       throwIfCancelled();
-      inflater.next_in = reinterpret_cast<Bytef *>(archive.mutableData() + position);
-      inflater.next_out = reinterpret_cast<Bytef *>(target.mutableData() + filled);
-      uInt offered = inflater.avail_in = std::min(step, archive.size() - position);
-      uInt room = inflater.avail_out = std::min(step, target.size() - filled);
+      inflater.next_in = unread.bytes_begin();
+      uInt offered = inflater.avail_in = std::min(piece.size(), unread.size());
       int status = inflate(&inflater, Z_NO_FLUSH);
       require(status == Z_OK || status == Z_STREAM_END,
               offered == 0 ? "it is cut short" : "it is damaged");
-      position += offered - inflater.avail_in;
-      filled += room - inflater.avail_out;
+      unread = unread.drop_front(offered - inflater.avail_in);
       // Parallel compressors write several streams in a row.
       if (status == Z_STREAM_END)
-        hasEnded = !isGzip(archive.str().drop_front(position)) || inflateReset(&inflater) != Z_OK;
+        hasEnded = !isGzip(unread) || inflateReset(&inflater) != Z_OK;
     }
-    return filled;
+    limit.reserve(piece.size() - inflater.avail_out);
+    return piece.str().drop_back(inflater.avail_out);
   }
 
-  Bytes archive;
-  uint64_t position = 0;
+private:
+  StringRef unread;
+  bool isDeflated;
+  UnpackLimit limit;
+  Bytes piece = Bytes::allocate(1 << 18);
   z_stream inflater{};
   bool hasEnded = false;
 };
 
-/// The fields of a tar header that matter here.
-struct TarHeader {
-  StringRef block;
-
-  StringRef field(size_t offset, size_t length) const {
-    return block.substr(offset, length).split('\0').first;
-  }
-  char kind() const { return block[156]; }
-
-  std::string name() const {
-    StringRef prefix = field(257, 6) == "ustar" ? field(345, 155) : "";
-    return text(prefix, prefix.empty() ? "" : "/", field(0, 100));
+class TarReader {
+public:
+  explicit TarReader(const Bytes &file) : file(file), stream(file.str()) {
+    if (!reader)
+      throw std::bad_alloc();
+    succeeds(archive_read_support_format_tar(reader.get()));
+    succeeds(archive_read_open(reader.get(), this, nullptr, supply, nullptr));
   }
 
-  /// In octal, or from 8 GiB in binary behind a marker byte.
-  uint64_t size() const {
-    uint64_t size = 0;
-    if (block[124] == '\x80')
-      for (unsigned char byte : block.substr(128, 8))
-        size = size << 8U | byte;
-    else
-      require(!field(124, 12).trim().getAsInteger(8, size), "it is no tar file, or is damaged");
-    return size;
+  /// Null after the last.
+  archive_entry *nextEntry() {
+    archive_entry *entry = nullptr;
+    if (succeeds(archive_read_next_header(reader.get(), &entry)))
+      return entry;
+    // The last header must be the mark of the end, and a compressed file's checksum lies beyond.
+    require(archive_filter_bytes(reader.get(), 0) > archive_read_header_position(reader.get()),
+            "it is cut short");
+    while (!stream.next().empty()) {
+    }
+    return nullptr;
   }
-};
 
-/// Records have the form `LENGTH key=value\n`.
-StringRef paxValue(StringRef records, StringRef key) {
-  size_t length = 0;
-  while (!records.split(' ').first.getAsInteger(10, length) && length > 0) {
-    auto [name, value] = records.take_front(length).split(' ').second.split('=');
-    if (name == key && value.consume_back("\n"))
-      return value;
-    records = records.substr(length);
+  Bytes content(uint64_t size) {
+    const void *block = nullptr;
+    size_t length = 0;
+    la_int64_t offset = 0;
+    auto nextBlock = [&] {
+      return succeeds(archive_read_data_block(reader.get(), &block, &length, &offset));
+    };
+    bool hasBlock = nextBlock();
+    // A member of an uncompressed file stays mapped.
+    if (hasBlock && length == size && size > 0 && !isGzip(file.str()))
+      return file.slice(static_cast<const char *>(block) - file.data(), size);
+    Bytes result = Bytes::allocate(size);
+    // A sparse member has gaps.
+    std::memset(result.mutableData(), 0, size);
+    for (; hasBlock; hasBlock = nextBlock())
+      std::copy_n(static_cast<const char *>(block), length,
+                  result.slice(offset, length).mutableData());
+    return result;
   }
-  return {};
-}
 
-void unpackTar(const Bytes &archive, Unpacked &unpacked) {
-  TarStream stream(archive);
-  std::string longName;
-  std::optional<uint64_t> longSize;
-  while (true) {
-    unpacked.reserve(tarBlock);
-    Bytes block = stream.read(tarBlock);
-    TarHeader header{block.str()};
-    if (header.name().empty())
-      return stream.finish(unpacked);
-    uint64_t size = std::exchange(longSize, std::nullopt).value_or(header.size());
-    unpacked.reserve(size);
-    Bytes content = stream.read(size);
-    stream.read(llvm::alignTo(size, tarBlock) - size);
-
-    if (header.kind() == 'L') {
-      longName = content.str().split('\0').first;
-    } else if (header.kind() == 'x') {
-      longName = paxValue(content.str(), "path");
-      if (!paxValue(content.str(), "size").getAsInteger(10, size))
-        longSize = size;
-    } else {
-      if (header.kind() == '0' || header.kind() == '\0')
-        unpacked.add(longName.empty() ? header.name() : longName, content);
-      longName.clear();
+private:
+  /// No exception may pass through libarchive.
+  static la_ssize_t supply(archive *, void *client, const void **start) {
+    auto &self = *static_cast<TarReader *>(client);
+    try {
+      StringRef piece = self.stream.next();
+      *start = piece.data();
+      self.isExhausted = piece.empty();
+      return static_cast<la_ssize_t>(piece.size());
+    } catch (...) {
+      self.failure = std::current_exception();
+      return ARCHIVE_FATAL;
     }
   }
+
+  /// False at the end. A warning is about a name that the locale cannot spell, which stays as it
+  /// is.
+  bool succeeds(int status) const {
+    if (failure)
+      std::rethrow_exception(failure);
+    require(status == ARCHIVE_OK || status == ARCHIVE_WARN || status == ARCHIVE_EOF,
+            isExhausted ? "it is cut short" : "it is no tar file, or is damaged");
+    return status != ARCHIVE_EOF;
+  }
+
+  Bytes file;
+  TarStream stream;
+  std::exception_ptr failure;
+  bool isExhausted = false;
+  std::unique_ptr<archive, int (*)(archive *)> reader{archive_read_new(), archive_read_free};
+};
+
+UnpackedFiles unpackTar(const Bytes &archive) {
+  UnpackedFiles files;
+  UnpackLimit limit(archive.size());
+  TarReader reader(archive);
+  while (archive_entry *entry = reader.nextEntry()) {
+    std::string name = StringRef(archive_entry_pathname(entry)).str();
+    uint64_t size = archive_entry_size(entry);
+    const char *target = archive_entry_hardlink(entry);
+    if (target && size == 0) {
+      if (auto linked = files.find(memberPath(target)); linked != files.end()) {
+        limit.reserve(linked->second.size());
+        files[memberPath(name)] = linked->second;
+      }
+    } else if (archive_entry_filetype(entry) == AE_IFREG) {
+      limit.reserve(size);
+      files[memberPath(name)] = reader.content(size);
+    }
+  }
+  return files;
 }
 
-void unpackZip(const Bytes &archive, Unpacked &unpacked) {
+UnpackedFiles unpackZip(const Bytes &archive) {
+  UnpackedFiles files;
+  UnpackLimit limit(archive.size());
   for (const ZipMember &member : listZip(archive)) {
-    unpacked.reserve(member.size);
+    limit.reserve(member.size);
     if (!member.name.ends_with('/'))
-      unpacked.add(member.name, ZipStream(member).read(member.size));
+      files[memberPath(member.name)] = ZipStream(member).read(member.size);
   }
+  return files;
 }
 
 } // namespace
@@ -186,12 +200,7 @@ bool isArchive(StringRef content) { return isZip(content) || isGzip(content) || 
 
 std::map<std::string, Bytes> unpackArchive(const Bytes &archive) {
   Phase phase("unpack");
-  Unpacked unpacked(archive.size());
-  if (isZip(archive.str()))
-    unpackZip(archive, unpacked);
-  else
-    unpackTar(archive, unpacked);
-  return std::move(unpacked.files);
+  return isZip(archive.str()) ? unpackZip(archive) : unpackTar(archive);
 }
 
 } // namespace graphkiln::data

@@ -10,7 +10,8 @@ namespace graphkiln::data {
 bool isArchive(StringRef content);
 
 /// The regular files of an archive, in memory, by their normalised paths. Refuses a path that
-/// leaves the archive, and contents out of proportion to its size. Links are left out.
+/// leaves the archive, and contents out of proportion to its size. A tar's hard link is read as
+/// the member that it names, and symbolic links are left out.
 std::map<std::string, Bytes> unpackArchive(const Bytes &archive);
 
 } // namespace graphkiln::data

@@ -1,13 +1,20 @@
 """A model gives the same file from a folder, an archive or a folder of versions."""
 
+import gzip
 import io
+import os
 import shutil
+import subprocess
 import tarfile
 import zipfile
 
+import numpy as np
 import pytest
 from harness import convert, refusal
+from isolated import run_on
 from samples import FASHION, dense_model
+
+import onnx
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +53,66 @@ def test_an_archive(tmp_path, expected, pack, prefix):
 
 @pytest.mark.parametrize("form", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_long_names_in_each_form_of_tar(tmp_path, expected, form):
-    archive = tar_of(tmp_path / "archive", fashion_under("long-name/" * 12), format=form)
+    archive = tar_of(tmp_path / "archive", fashion_under("long-näme/" * 12), format=form)
     assert convert(archive, tmp_path / "m.tflite").read_bytes() == expected
+
+
+@pytest.mark.parametrize("flags", ["-c", "-cz", "-cS", "-czS --format=pax"])
+def test_hard_links_and_holes_in_a_tar(tmp_path, flags):
+    """The weights are a link to a file that comes first, and end in a hole."""
+    (tmp_path / "in").mkdir()
+    values = np.float32(np.arange(1 << 16) < 100)
+    with (tmp_path / "in/first").open("wb") as file:
+        file.write(values[:100].tobytes())
+        file.truncate(values.nbytes)
+    os.link(tmp_path / "in/first", tmp_path / "in/weights")
+    graph = f"g (float[1] x) => (float[{values.size}] y) {{ y = Add(x, w) }}"
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + graph)
+    weights = model.graph.initializer.add(name="w", data_type=1, dims=values.shape, data_location=1)
+    weights.external_data.add(key="location", value="weights")
+    (tmp_path / "in/model.onnx").write_bytes(model.SerializeToString())
+    command = ["tar", *flags.split(), "-f", "../tar", "first", "weights", "model.onnx"]
+    subprocess.run(command, cwd=tmp_path / "in", check=True)
+    result = convert(tmp_path / "tar", tmp_path / "m.tflite")
+    (outputs,) = run_on("builtin", result, [{"x": np.float32([1])}])
+    np.testing.assert_array_equal(outputs["y"], values + 1)
+
+
+def test_a_hard_link_cannot_leave_the_archive(tmp_path):
+    link = tarfile.TarInfo("model.tflite")
+    link.type, link.linkname = tarfile.LNKTYPE, str(dense_model(tmp_path / "dense"))
+    with tarfile.open(tmp_path / "tar", "w") as archive:
+        archive.addfile(link)
+    assert "leads outside the archive" in refusal(tmp_path / "tar", tmp_path / "m.tflite")
+
+
+def test_a_damaged_tar(tmp_path, expected):
+    archive = tar_of(tmp_path / "archive", {"a": b"a"} | fashion_under(""))
+    plain = gzip.decompress(archive.read_bytes())
+    # Without compression, only the checksum can tell that a weight has changed.
+    stored = bytearray(gzip.compress(plain, 0))
+    stored[len(stored) // 2] ^= 1
+    for content, cause in (
+        (stored, "it is damaged"),
+        (plain[:1024], "it is cut short"),
+        (plain[:50_000], "it is cut short"),
+        (plain[:1024] + b"?" + plain[1025:], "or is damaged"),
+        (gzip.compress(b"text" * 1000), "it is no tar file"),
+    ):
+        archive.write_bytes(content)
+        assert cause in refusal(archive, tmp_path / "m.tflite")
+    archive.write_bytes(gzip.compress(plain[:700]) + gzip.compress(plain[700:]))
+    assert convert(archive, tmp_path / "m.tflite").read_bytes() == expected
+
+
+@pytest.mark.parametrize("kind", [tarfile.REGTYPE, b"V"])
+def test_the_unpacked_size_of_a_tar_is_limited(tmp_path, kind):
+    """Whether the member is read or skipped."""
+    member = tarfile.TarInfo("model.tflite")
+    member.type, member.size = kind, 257 << 20
+    zeros = gzip.compress(bytes(1 << 20))
+    (tmp_path / "bomb").write_bytes(gzip.compress(member.tobuf()) + zeros * 258)
+    assert "more than the limit" in refusal(tmp_path / "bomb", tmp_path / "m.tflite")
 
 
 def test_the_latest_version_is_the_highest_number(tmp_path, expected):
