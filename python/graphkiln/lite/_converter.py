@@ -15,14 +15,14 @@ from graphkiln._errors import UsageError
 from graphkiln._options import StrPath
 from graphkiln._request import Request, request
 from graphkiln.lite import _translation
-from graphkiln.lite._settings import Optimize, TargetSpec
+from graphkiln.lite._settings import ConverterSettings
 
 #: Writes a SavedModel into a folder, and returns the inputs of each signature in their order.
 _Exporter = Callable[[Path], Mapping[str, Sequence[str]]]
 _Shapes = Mapping[str, Sequence[int | None] | None]
 
 
-class TFLiteConverter:
+class TFLiteConverter(ConverterSettings):
     """Takes the settings of `tf.lite.TFLiteConverter`, and two attributes of its own.
 
     `options` holds further keyword arguments of `graphkiln.convert`, such as `min_sqnr`.
@@ -31,29 +31,12 @@ class TFLiteConverter:
 
     def __init__(self, source: StrPath | _Exporter, source_options: Mapping[str, Any]) -> None:
         """Use one of the `from_` methods."""
-        self.optimizations: Any = set()
-        self.representative_dataset: Any = None
-        self.target_spec: Any = TargetSpec()
-        self.allow_custom_ops = False
-        self.inference_type: Any = "float32"
-        self.inference_input_type: Any = None
-        self.inference_output_type: Any = None
-        self.quantized_input_stats: Mapping[str, tuple[float, float]] = {}
-        self._experimental_full_integer_quantization_bias_type: Any = None
+        super().__init__()
         self.options: dict[str, Any] = {}
         self.report: dict[str, Any] | None = None
         self._source = source
         self._source_options = source_options
         self._known = {*vars(self), "_known"}
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        """TensorFlow 1 has two settings under older names."""
-        if name == "post_training_quantize":
-            self.optimizations = {Optimize.DEFAULT} if value else self.optimizations
-        elif name == "target_ops":
-            self.target_spec.supported_ops = value
-        else:
-            super().__setattr__(name, value)
 
     @classmethod
     def from_saved_model(

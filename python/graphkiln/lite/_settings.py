@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,28 @@ class TargetSpec:
     supported_types: Any = field(default_factory=set)
     experimental_select_user_tf_ops: Any = field(default_factory=set)
     experimental_supported_backends: Any = field(default_factory=set)
+
+
+class ConverterSettings:
+    def __init__(self) -> None:
+        self.optimizations: Any = set()
+        self.representative_dataset: Any = None
+        self.target_spec: Any = TargetSpec()
+        self.allow_custom_ops = False
+        self.inference_type: Any = "float32"
+        self.inference_input_type: Any = None
+        self.inference_output_type: Any = None
+        self.quantized_input_stats: Mapping[str, tuple[float, float]] = {}
+        self._experimental_full_integer_quantization_bias_type: Any = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """TensorFlow 1 has two settings under older names."""
+        if name == "post_training_quantize":
+            self.optimizations = {Optimize.DEFAULT} if value else self.optimizations
+        elif name == "target_ops":
+            self.target_spec.supported_ops = value
+        else:
+            super().__setattr__(name, value)
 
 
 #: These steer TensorFlow's own passes, logs and debug data. No value changes what a file computes.

@@ -6,13 +6,17 @@ import dataclasses
 import enum
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from graphkiln._errors import UnsupportedError, UsageError, warn
-from graphkiln.lite._settings import HARMLESS, REFUSED, OpsSet, Optimize, TargetSpec
-
-if TYPE_CHECKING:
-    from graphkiln.lite._converter import TFLiteConverter
+from graphkiln.lite._settings import (
+    HARMLESS,
+    REFUSED,
+    ConverterSettings,
+    OpsSet,
+    Optimize,
+    TargetSpec,
+)
 
 _Enum = TypeVar("_Enum", bound=enum.Enum)
 _INT8 = OpsSet.TFLITE_BUILTINS_INT8
@@ -40,7 +44,7 @@ def check_settings(settings: Mapping[str, Any], known: Iterable[str]) -> None:
             raise UnsupportedError(f"graphkiln cannot honour {name}: {REFUSED[name]}")
 
 
-def source_options(converter: TFLiteConverter) -> dict[str, Any]:
+def source_options(converter: ConverterSettings) -> dict[str, Any]:
     spec = converter.target_spec
     check_settings(vars(spec), (field.name for field in dataclasses.fields(TargetSpec)))
     ops = _supported_ops(converter)
@@ -53,11 +57,11 @@ def source_options(converter: TFLiteConverter) -> dict[str, Any]:
     }
 
 
-def _supported_ops(converter: TFLiteConverter) -> set[OpsSet]:
+def _supported_ops(converter: ConverterSettings) -> set[OpsSet]:
     return _members(OpsSet, converter.target_spec.supported_ops, "supported_ops")
 
 
-def target_options(converter: TFLiteConverter) -> dict[str, Any]:
+def target_options(converter: ConverterSettings) -> dict[str, Any]:
     given = converter.target_spec.experimental_supported_backends
     backends = {str(name).upper() for name in given or ()}
     if backends - {"CPU", "GPU"}:
@@ -66,7 +70,7 @@ def target_options(converter: TFLiteConverter) -> dict[str, Any]:
 
 
 def quantization_options(
-    converter: TFLiteConverter, has_trained_ranges: Callable[[], bool], inputs_have_scales: bool
+    converter: ConverterSettings, has_trained_ranges: Callable[[], bool], inputs_have_scales: bool
 ) -> dict[str, Any]:
     optimizations = _members(Optimize, converter.optimizations, "optimizations")
     if Optimize.EXPERIMENTAL_SPARSITY in optimizations:
@@ -106,7 +110,7 @@ def quantization_options(
     return options
 
 
-def _interface_options(converter: TFLiteConverter) -> dict[str, Any]:
+def _interface_options(converter: ConverterSettings) -> dict[str, Any]:
     """As in TensorFlow 1, `inference_type` stands for a type that is not set."""
     options: dict[str, Any] = {}
     for side in ("input", "output"):
@@ -119,14 +123,14 @@ def _interface_options(converter: TFLiteConverter) -> dict[str, Any]:
     return options
 
 
-def _check_bias_type(converter: TFLiteConverter, mode: str) -> None:
+def _check_bias_type(converter: ConverterSettings, mode: str) -> None:
     asked = converter._experimental_full_integer_quantization_bias_type
     written = "int64" if mode == "int16" else "int32"
     if asked and _type_name(asked) != written:
         raise UnsupportedError(f"the biases of an {mode} model are {written}")
 
 
-def quantized_inputs(converter: TFLiteConverter) -> dict[str, tuple[str, float, int]]:
+def quantized_inputs(converter: ConverterSettings) -> dict[str, tuple[str, float, int]]:
     """TensorFlow 1 gives an integer input's meaning as real = (q - mean) / deviation."""
     dtype = _interface_options(converter).get("input_type")
     if not dtype:
