@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, assert_close, call, load
+from harness import BUILD, ROOT, assert_close, call, graphkiln, load
 from optimize.rewrites import optimizer_rewrites
 
 CASES = sorted((ROOT / "tests/lit/optimize").glob("*.mlir"))
@@ -14,8 +14,9 @@ DYNAMIC_SIZE = 3
 
 
 def test_every_rewrite_and_pass_has_its_cases():
-    sources = "".join(path.read_text() for path in (ROOT / "src/optimize").rglob("*.cpp"))
-    passes = set(re.findall(r'const Pass \w+\(\s*"([\w-]+)"', sources))
+    files = {path.stem.lower() for path in (ROOT / "src/optimize").rglob("*.cpp")}
+    listed = (line.split()[0] for line in graphkiln("passes").stdout.splitlines())
+    passes = {name for name in listed if name.replace("-", "") in files}
     assert passes | optimizer_rewrites() == {path.stem for path in CASES}
 
 

@@ -8,7 +8,6 @@ The arrays are fed, so nothing folds; whatever the function closes over is a con
 may return any nest of tensors, and several ops in one case share the cost of converting.
 """
 
-import re
 import tempfile
 import zlib
 from pathlib import Path
@@ -17,12 +16,12 @@ import harness
 import numpy as np
 import pytest
 import tensorflow as tf
+from op_table import rules_by_op
 
 raw = tf.raw_ops
 ALL_MODES = ("static", "dynamic", "folded")
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 TYPES = [np.float32, np.bool_, np.complex64, *INTEGERS]
-LOWERINGS = harness.ROOT / "src/import/tf/lowerings"
 # The ops of every graph that was written, for `covering`.
 written_ops = set()
 
@@ -178,12 +177,9 @@ def covering(*files):
         ran = {item.originalname for item in request.session.items if item.path == request.path}
         if ran != {name for name in vars(request.module) if name.startswith("test_")}:
             pytest.skip("only some tests of the module ran")
-        tables = [
-            (LOWERINGS / f"{file}.cpp").read_text().split("const Lowerings")[1] for file in files
-        ]
-        lists = re.findall(r'{((?:"[\w ]+"\s*)+),', "".join(tables))
-        assert lists
-        untested = set(re.findall(r"\w+", " ".join(lists))) - written_ops
+        rules = rules_by_op()
+        assert set(files) <= {rule.file for rule in rules.values()}
+        untested = {op for op, rule in rules.items() if rule.file in files} - written_ops
         assert not untested, f"no test converts {sorted(untested)}"
 
     return test

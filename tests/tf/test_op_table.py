@@ -5,25 +5,19 @@ To write the page's tables: PYTHONPATH=tests python tests/tf/test_op_table.py
 
 import collections
 import itertools
-import subprocess
 from pathlib import Path
 
 import harness
+from op_table import rules_by_op
 
 PAGE = harness.ROOT / "docs/tensorflow-ops.md"
 HEADING = "## Ops with limits\n"
 
 
-def notes_by_op():
-    command = [harness.BUILD / "graphkiln-opt", "--tensorflow-ops"]
-    rows = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    return dict(map(str.strip, row.strip("|").split("|")) for row in rows[2:])
-
-
 def current_page():
     groups = collections.defaultdict(list)
-    for op, note in notes_by_op().items():
-        groups[note].append(op)
+    for op, rule in rules_by_op().items():
+        groups[rule.note].append(op)
     lines = [HEADING, "| Ops | Limits |", "|---|---|"]
     lines += [f"| {', '.join(ops)} | {note} |" for note, ops in groups.items() if note]
     lines += ["", "## Other ops", "", "| | Ops |", "|---|---|"]
@@ -39,8 +33,7 @@ def test_the_page_is_current():
 def test_each_file_of_lowerings_is_named_by_a_coverage_test():
     tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     claimed = "".join(part.split(")")[0] for part in tests.split("= covering(")[1:])
-    sources = (harness.ROOT / "src/import/tf/lowerings").glob("*/*.cpp")
-    files = [f"{s.parent.name}/{s.stem}" for s in sources if "const Lowerings" in s.read_text()]
+    files = {rule.file for rule in rules_by_op().values()} - {""}
     assert files
     assert [file for file in files if f'"{file}"' not in claimed] == []
 

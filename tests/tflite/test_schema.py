@@ -1,11 +1,13 @@
 """src/tflite/Schema.fbs and our enums against the schema of the installed LiteRT."""
 
 import re
+import subprocess
 from unittest import mock
 
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from harness import ROOT
+from op_records import LLVM
 
 SOURCE = re.sub("//.*", "", (ROOT / "src/tflite/Schema.fbs").read_text())
 TABLES = dict(re.findall(r"table (\w+) \{(.*?)\}", SOURCE, re.S))
@@ -98,20 +100,23 @@ def test_unions():
     assert ours("Scheme").index("Blocks") == details["BlockwiseQuantization"]
 
 
-@pytest.mark.parametrize(
-    ("header", "name", "theirs"),
-    [
-        ("support/DType.h", "DType", schema.TensorType),
-        ("lite/OpInfo.h", "Padding", schema.Padding),
-        ("lite/OpInfo.h", "Activation", schema.ActivationFunctionType),
-        ("lite/OpInfo.h", "MirrorMode", schema.MirrorPadMode),
-    ],
-)
-def test_enums(header, name, theirs):
-    text = (ROOT / "src" / header).read_text()
-    body = re.search(rf"enum class {name} : uint8_t \{{(.*?)\}}", text, re.S)[1]
-    ours = {
-        word.lower(): int(number or position)
-        for position, (word, number) in enumerate(re.findall(r"(\w+)(?: = (\d+))?", body))
+def test_enums():
+    """The compiler checks each number, and by a switch that ours has no other members."""
+    enums = {
+        "DType": schema.TensorType,
+        "Padding": schema.Padding,
+        "Activation": schema.ActivationFunctionType,
+        "MirrorMode": schema.MirrorPadMode,
     }
-    assert ours == {word.replace("_", "").lower(): n for word, n in members(theirs).items()}
+    lines = ['#include "lite/OpInfo.h"', "namespace graphkiln::lite {"]
+    for enum, theirs in enums.items():
+        cases = ""
+        for word, number in members(theirs).items():
+            name = word.title().replace("_", "").replace("Uint", "UInt").replace("Bfl", "BFl")
+            name = f"{enum}::{name.replace('Fn', 'FN')}"
+            lines.append(f"static_assert(int({name}) == {number});")
+            cases += f"case {name}: "
+        lines.append(f"void lists({enum} value) {{ switch (value) {{ {cases} break; }} }}")
+    flags = "-std=c++20", "-fsyntax-only", "-Werror=switch", "-I", ROOT / "src"
+    command = ["clang++-22", *flags, "-isystem", LLVM / "include", "-xc++", "-"]
+    subprocess.run(command, input="\n".join([*lines, "}"]), text=True, check=True)

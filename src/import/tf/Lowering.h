@@ -64,7 +64,7 @@ struct LoweringEntry {
 
 /// Define one at namespace scope in each file of lowerings.
 struct Lowerings {
-  Lowerings(std::initializer_list<LoweringEntry> entries);
+  Lowerings(std::initializer_list<LoweringEntry> entries, const char *file = __builtin_FILE());
 };
 
 } // namespace graphkiln::tf

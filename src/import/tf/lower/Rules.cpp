@@ -17,9 +17,9 @@ void addRule(StringRef ops, const Rule &rule) {
 
 } // namespace
 
-Lowerings::Lowerings(std::initializer_list<LoweringEntry> entries) {
+Lowerings::Lowerings(std::initializer_list<LoweringEntry> entries, const char *file) {
   for (const LoweringEntry &entry : entries)
-    addRule(entry.ops, {.lower = entry.lower, .note = entry.note});
+    addRule(entry.ops, {.lower = entry.lower, .note = entry.note, .file = file});
 }
 
 Handlers::Handlers(std::initializer_list<HandlerEntry> entries) {
@@ -38,9 +38,9 @@ bool isEffectFree(StringRef kind) {
 }
 
 std::string supportedOpsTable() {
-  std::string table = "| Op | Notes |\n|---|---|\n";
+  std::string table = "| Op | Notes | File |\n|---|---|---|\n";
   for (const auto &[op, rule] : allRules())
-    table += text("| ", op, " | ", rule.note, rule.note.empty() ? "|\n" : " |\n");
+    table += text("| ", op, " | ", rule.note, " | ", rule.file, " |\n");
   return table;
 }
 

@@ -85,6 +85,8 @@ struct Rule {
   Items (*handle)(const Step &step) = nullptr;
   HandlerEntry::Kind kind = HandlerEntry::Pure;
   StringRef note;
+  /// The source file of a lowering, by which the tests share out the ops.
+  StringRef file;
 };
 
 /// Null for an unsupported op.
