@@ -32,6 +32,10 @@ def attachments(path):
 def test_nothing_is_lost_without_a_warning(tmp_path):
     result, seen = tmp_path / "result.tflite", collections.Counter()
     for source in sorted(CORPUS.glob("tflite/*/model.tflite")):
+        if source.parent.name == "litert-blockwise-quantized":
+            # LiteRT aborts on it.
+            assert "no kernel" in graphkiln("convert", source, "-o", result, expect=1).stderr
+            continue
         warnings = graphkiln("convert", source, "-o", result, "--no-verify").stderr
         custom_ops, metadata, files = attachments(source)
         metadata = {name: data for name, data in metadata.items() if f"'{name}'" not in warnings}
