@@ -9,6 +9,8 @@ from optimize.random_graphs import Generator
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
 from tflite_builder import options
 
+UNGUARDED = ("--disable-pass", "fence-off-gpu", "--disable-pass", "raise-rank")
+
 
 def for_gpu(sample, *flags):
     result, report = convert_with_report(sample.path, "--target", "gpu", *flags)
@@ -74,6 +76,10 @@ MISREAD = {
     "padded with ones": lambda net: (
         net.input(1, 4, 4, 4).pad([[0, 0], [1, 1], [1, 1], [0, 0]], 1).conv(padding=VALID)
     ),
+    "decoded constant": lambda net: (
+        net.input(4, 4)
+        * net.constant(np.arange(16).reshape(4, 4), "int8", scale=[0.1], zero_point=0).dequantize()
+    ),
     "one tensor twice": lambda net: (x := net.input(1, 4, 4).tanh()) @ x,
 }
 
@@ -107,6 +113,10 @@ def upsampled(net):
     return net.op("TRANSPOSE_CONV", operands, net.value([1, 10, 8, 2]), table)
 
 
+def quantized_difference(net):
+    return (net.input(1, 5, 4).quantize() - net.input(1, 4).quantize()).dequantize()
+
+
 def swapped_halves(net):
     return concat(net.input(1, 3, 3, 8).split(3, 2)[::-1], 3)
 
@@ -119,6 +129,7 @@ def swapped_halves(net):
         (padded_pool("AVERAGE_POOL_2D"), "separate-padding"),
         (padded_pool("MAX_POOL_2D"), "separate-padding"),
         (upsampled, "crop-afterwards"),
+        (quantized_difference, "align-ranks"),
         (swapped_halves, "split-as-slices"),
     ],
 )
@@ -128,7 +139,7 @@ def test_other_forms_stay_on_the_gpu(build, rewrite, tmp_path):
     assert rewrite in report["rewrites"]
     assert report["partitions"]["left_out"] == []
     with pytest.raises((AssertionError, RuntimeFailure)):
-        on_gpu(sample, "--disable-pass", rewrite, "--disable-pass", "fence-off-gpu")
+        on_gpu(sample, "--disable-pass", rewrite, *UNGUARDED)
 
 
 @pytest.mark.parametrize(("word", "rank"), [("float32", None), ("qint8", None), ("float32", 5)])

@@ -2,6 +2,7 @@
 
 #include "lite/Functions.h"
 #include "runtime/OpOrder.h"
+#include "runtime/Partitions.h"
 #include "runtime/Target.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/rules/Rules.h"
@@ -60,22 +61,24 @@ void widenScalarVariables(ModuleOp module) {
   }
 }
 
-// x, which leaves the GPU and is read there too  ->  x + 0 for the readers outside
-// The accelerator fuses the ops of a norm, and forgets that a step of it was a result.
-void copyLeavingSteps(FuncOp function) {
-  auto leaves = [](Operation *user) { return !infoOf(user) || !isForGpu(user); };
-  for (Operation *op : operatorsOf(function)) {
-    if (!isa<MeanOp, SumOp, AddOp, SubOp, MulOp, DivOp, SquareOp, SquaredDifferenceOp, SqrtOp,
-             RsqrtOp>(op) ||
-        dtypeOf(op->getResult(0)) != DType::Float32 || op->hasOneUse() || !isForGpu(op))
+// x, which leaves its cluster and is read there too  ->  a copy for the readers outside
+// The accelerator fuses arithmetic with what follows, and forgets that a step was a result.
+void copyLeavingSteps(const Cluster &cluster) {
+  llvm::DenseSet<Operation *> inside(cluster.ops.begin(), cluster.ops.end());
+  for (Operation *op : cluster.ops) {
+    Value step = op->getResult(0);
+    if (!llvm::is_contained({Role::Unary, Role::Binary, Role::Reduction}, infoOf(op)->role) ||
+        (dtypeOf(step) != DType::Float32 && !isQuantized(step)))
       continue;
-    auto outside = llvm::filter_to_vector(op->getUsers(), leaves);
-    if (outside.empty() || outside.size() == op->getResult(0).getNumUses())
+    auto outside = llvm::filter_to_vector(op->getUsers(),
+                                          [&](Operation *user) { return !inside.contains(user); });
+    if (outside.empty() || outside.size() == step.getNumUses())
       continue;
     mlir::OpBuilder inserter(op->getNextNode());
-    Value copy = Builder(inserter, op->getLoc()).add(op->getResult(0), 0);
+    Builder b(inserter, op->getLoc());
+    Value copy = copyOnGpu(b, step);
     for (Operation *user : outside)
-      user->replaceUsesOfWith(op->getResult(0), copy);
+      user->replaceUsesOfWith(step, copy);
   }
 }
 
@@ -149,7 +152,6 @@ public:
   explicit Fencer(ModuleOp module) : symbols(module) {}
 
   void fence(FuncOp function) {
-    copyLeavingSteps(function);
     std::vector<Operation *> ops = operatorsOf(function);
     Operation *culprit = firstDynamicOp(function);
     auto isUnfenceable = [](Operation *op) { return isa<LstmOp>(op) && !isForGpu(op); };
@@ -195,6 +197,7 @@ private:
 
 void fenceModule(ModuleOp module) {
   widenScalarVariables(module);
+  llvm::for_each(predictPartitions(module, Delegate::Gpu).clusters, copyLeavingSteps);
   Fencer fencer(module);
   auto functions = llvm::to_vector(module.getOps<FuncOp>());
   // Before any function is added, which the table of symbols would lack.
@@ -210,6 +213,10 @@ void fenceModule(ModuleOp module) {
 
 const Pass fenceOffGpu("fence-off-gpu", "Hide from the GPU what is not known to be right on it",
                        fenceModule);
+
+Value copyOnGpu(Builder &b, Value value) {
+  return isQuantized(value) ? b.typedOp<QuantizeOp>(elementTypeOf(value), value) : b.add(value, 0);
+}
 
 bool isHiddenFromDelegates(FuncOp function) {
   auto name = function->getAttrOfType<mlir::StringAttr>(tflite::subgraphNameAttr);

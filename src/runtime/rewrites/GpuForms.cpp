@@ -1,5 +1,6 @@
 // Other forms of the layers that the GPU misreads.
 
+#include "runtime/faults/GpuFences.h"
 #include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {
@@ -51,15 +52,12 @@ LogicalResult spellOutLeak(LeakyReluOp op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.add(rewriter.op<ReluOp>(op.getInput()), leak));
 }
 
-// pool(pad(x))  ->  pool(pad(x) + 0),  or a QUANTIZE onto the same grid
+// pool(pad(x))  ->  pool(copy(pad(x)))
 LogicalResult separatePadding(Operation *op, Rewriter &rewriter) {
   if (!isa<AveragePool2DOp, MaxPool2DOp>(op) ||
       !llvm::isa_and_present<PadOp, PadV2Op>(op->getOperand(0).getDefiningOp()))
     return rewriter.decline("no pool after a pad");
-  Value padded = op->getOperand(0);
-  return rewriter.replaceWith(rewriter.recreate(
-      op, isQuantized(padded) ? rewriter.typedOp<QuantizeOp>(elementTypeOf(padded), padded)
-                              : rewriter.add(padded, 0)));
+  return rewriter.replaceWith(rewriter.recreate(op, copyOnGpu(rewriter, op->getOperand(0))));
 }
 
 const Rewrite croppedResults(group::forms, "crop-afterwards", cropAfterwards);

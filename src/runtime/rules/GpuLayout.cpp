@@ -34,6 +34,8 @@ StringRef whyGpuMisreadsArithmetic(Operation *op) {
   Value lhs = op->getOperand(0);
   Value rhs = op->getOperand(1);
   Ints result = loadedSizes(op->getResult(0));
+  if (isQuantized(lhs) && isComputed(lhs) && isComputed(rhs) && loadedRank(lhs) != loadedRank(rhs))
+    return "its quantised operands differ in rank";
   for (Value operand : {lhs, rhs}) {
     Ints sizes = loadedSizes(operand);
     Ints aligned(result.size() - std::min(result.size(), sizes.size()), 1);
@@ -176,8 +178,8 @@ std::string whyGpuMisreads(Operation *op) {
       return "a scalar is computed";
   if (llvm::any_of(tensorsOf(op), [](Value tensor) { return product(loadedSizes(tensor)) == 0; }))
     return "a tensor is empty";
-  if (isa<DequantizeOp>(op) && isStored(op->getOperand(0)) && loadedRank(op->getResult(0)) != 4)
-    return "its constant has fewer than 4 axes";
+  if (isa<DequantizeOp>(op) && isStored(op->getOperand(0)))
+    return "it decodes a constant";
   if (auto leaky = dyn_cast<LeakyReluOp>(op);
       leaky && (leaky.getAlpha() < 0 || leaky.getAlpha() > 1))
     return "its slope is not between 0 and 1";

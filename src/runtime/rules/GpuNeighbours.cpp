@@ -37,7 +37,7 @@ bool mergesIntoPool(Operation *pad) {
 int64_t channelsOf(Value tensor) { return loadedRank(tensor) < 2 ? 1 : loadedSizes(tensor).back(); }
 
 /// The GPU rounds the channels up to a multiple of four, and computes on the spare ones too. A
-/// layer multiplies them by zero, which does not get rid of an infinity.
+/// layer or a sum multiplies them by zero, which does not get rid of an infinity.
 bool spoilsSpareChannels(Operation *op) {
   if (!isa<DivOp, FloorDivOp, FloorModOp, PowOp, LogOp, RsqrtOp, SqrtOp>(op))
     return false;
@@ -49,7 +49,7 @@ bool spoilsSpareChannels(Operation *op) {
   llvm::SetVector<Operation *> reached(op->user_begin(), op->user_end());
   for (size_t i = 0; i < reached.size(); ++i) {
     Operation *user = reached[i];
-    if (multiplyAccumulates(user) > 0)
+    if (multiplyAccumulates(user) > 0 || isa<MeanOp, SumOp, ReduceProdOp>(user))
       return true;
     for (Value result : user->getResults())
       if (isFloat(dtypeOf(result)) && channelsOf(result) == channels)
