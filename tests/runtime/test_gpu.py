@@ -80,6 +80,9 @@ MISREAD = {
         net.input(4, 4)
         * net.constant(np.arange(16).reshape(4, 4), "int8", scale=[0.1], zero_point=0).dequantize()
     ),
+    "channels from a constant": lambda net: (
+        net.random(1, 1, 1, 3) + net.input(1, 2).dense(1, bias=False).reshape(1, 1, 1, 1)
+    ),
     "one tensor twice": lambda net: (x := net.input(1, 4, 4).tanh()) @ x,
 }
 

@@ -36,6 +36,9 @@ StringRef whyGpuMisreadsArithmetic(Operation *op) {
   Ints result = loadedSizes(op->getResult(0));
   if (isQuantized(lhs) && isComputed(lhs) && isComputed(rhs) && loadedRank(lhs) != loadedRank(rhs))
     return "its quantised operands differ in rank";
+  if (isa<AddOp>(op) && isGpuConstant(lhs) != isGpuConstant(rhs) &&
+      asImage(loadedSizes(isGpuConstant(lhs) ? rhs : lhs)).back() != asImage(result).back())
+    return "its constant adds channels";
   for (Value operand : {lhs, rhs}) {
     Ints sizes = loadedSizes(operand);
     Ints aligned(result.size() - std::min(result.size(), sizes.size()), 1);
