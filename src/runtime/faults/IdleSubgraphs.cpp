@@ -9,6 +9,7 @@
 #include "runtime/faults/IdleSubgraphs.h"
 
 #include "lite/Functions.h"
+#include "runtime/faults/GpuFences.h"
 #include "runtime/faults/OpenSizes.h"
 
 namespace graphkiln::runtime {
@@ -41,6 +42,8 @@ void deferOpenSubgraphs(ModuleOp module) {
     for (WhileOp loop : function.getOps<WhileOp>())
       defer(loop.getBody());
     for (IfOp choice : function.getOps<IfOp>()) {
+      if (isFence(choice))
+        continue;
       defer(choice.getThenBranch());
       defer(choice.getElseBranch());
     }

@@ -1,5 +1,6 @@
 // What LiteRT's accelerator never takes, and what keeps it from a whole subgraph.
 
+#include "runtime/faults/OpenSizes.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
@@ -7,23 +8,15 @@ using namespace lite;
 
 namespace {
 
-/// The operands whose numbers decide the shape of a result.
-ValueRange sizeOperandsOf(Operation *op) {
-  ValueRange operands = op->getOperands();
-  if (isa<RangeOp>(op))
-    return operands;
-  if (isa<FillOp, SplitOp, TransposeConvOp, Conv3DTransposeOp>(op) ||
-      infoOf(op)->builtinName.starts_with("RANDOM"))
-    return operands.take_front();
-  if (isa<PadV2Op, OneHotOp, SparseToDenseOp>(op))
-    return operands.slice(1, 1);
-  if (isa<ScatterNdOp, NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(op))
-    return operands.slice(2, 1);
-  if (infoOf(op)->role == Role::Reduction || infoOf(op)->builtinName.starts_with("UNSORTED") ||
-      isa<ReshapeOp, ExpandDimsOp, SliceOp, StridedSliceOp, SplitVOp, TileOp, PadOp, MirrorPadOp,
-          BroadcastToOp, TransposeOp, ResizeBilinearOp, ResizeNearestNeighborOp, ArgMaxOp, ArgMinOp,
-          TopKV2Op, SpaceToBatchNdOp, BatchToSpaceNdOp, Rfft2dOp, MultinomialOp>(op))
-    return operands.drop_front();
+/// The operands that decide a result's shape as axes or factors, rather than as sizes.
+ValueRange axisOperandsOf(Operation *op) {
+  if (isa<SplitOp>(op))
+    return op->getOperands().take_front();
+  if (infoOf(op)->role == Role::Reduction ||
+      isa<ExpandDimsOp, TransposeOp, ArgMaxOp, ArgMinOp, SpaceToBatchNdOp, BatchToSpaceNdOp,
+          Rfft2dOp, MultinomialOp, UnsortedSegmentSumOp, UnsortedSegmentProdOp,
+          UnsortedSegmentMaxOp, UnsortedSegmentMinOp>(op))
+    return op->getOperands().drop_front();
   return {};
 }
 
@@ -38,9 +31,10 @@ bool allocatesAsItRuns(Operation *op) {
             !(followsOperands ? shape.hasRank() : shape.isStatic()) ||
             (isa<ReadVariableOp>(op) && shape.rank() == 0));
   };
-  return llvm::any_of(op->getResults(), isLate) ||
-         isa<WhereOp, UniqueOp, SegmentSumOp, EmbeddingLookupSparseOp>(op) ||
-         (infoOf(op) && llvm::any_of(sizeOperandsOf(op), isComputed));
+  return llvm::any_of(op->getResults(), isLate) || isa<EmbeddingLookupSparseOp>(op) ||
+         (isa<IfOp, WhileOp>(op) && llvm::any_of(op->getOperands(), hasOpenSize)) ||
+         llvm::any_of(sizeOperandsOf(op), isComputed) ||
+         (infoOf(op) && llvm::any_of(axisOperandsOf(op), isComputed));
 }
 
 bool mayReachGpu(Operation *op) {
