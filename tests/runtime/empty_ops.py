@@ -127,8 +127,8 @@ def window(table, **fields):
 i32, f32 = np.int32, np.float32
 POOL = window("Pool2D", filterWidth=2, filterHeight=2)
 STRIDED = options("Conv2D", padding=1, strideW=1, strideH=2)
-UNARY = """ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG LOGISTIC NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1
-    ROUND RSQRT SIGN SIN SQRT SQUARE TANH ZEROS_LIKE LOG_SOFTMAX"""
+UNARY = """ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG LOGISTIC NEG RELU RELU6 RELU_0_TO_1
+    RELU_N1_TO_1 ROUND RSQRT SIGN SIN SQRT SQUARE TANH ZEROS_LIKE LOG_SOFTMAX"""
 ARITHMETIC = "ADD SUB MUL DIV MAXIMUM MINIMUM FLOOR_DIV FLOOR_MOD POW SQUARED_DIFFERENCE"
 COMPARISONS = "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL"
 PAIRS = [("n,c", "n,c"), ("n,c", "c"), ("n,1", "1,c"), ("n,c", "")]
@@ -137,7 +137,7 @@ LOWEST = np.finfo(f32).min
 
 def binary(names, dtype, result):
     for name in names.split():
-        table = name in ("ADD", "SUB", "MUL", "DIV") and options(name.title()) or None
+        table = options(name.title()) if name in ("ADD", "SUB", "MUL", "DIV") else None
         for lhs, rhs in PAIRS:
             yield Use(name, [f"{dtype} {lhs}", f"{dtype} {rhs}"], f"{result} n,c", table)
 
@@ -302,7 +302,7 @@ def others():
     yield Use("SCATTER_ND", ["int32 n,1", "n,2", [3, 2]], "3,2", None, 0)
     yield Use("SCATTER_ND", ["int32 n,1", "n,2", own_shape], "n,2", None, 0)
     yield Use(
-        "SPARSE_TO_DENSE", ["int32 n,2", [3, 2], "n", f32(7)], "3,2", options("SparseToDense"), 7
+        "SPARSE_TO_DENSE", ["int32 n,2", [3, 3], "n", f32(7)], "3,3", options("SparseToDense"), 7
     )
     yield Use("DYNAMIC_UPDATE_SLICE", ["5,c", "n,c", [0, 0]], "5,c", None, lambda x, _: x)
     for name, value in [("SUM", 0), ("PROD", 1), ("MAX", LOWEST), ("MIN", -LOWEST)]:

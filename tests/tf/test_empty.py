@@ -78,6 +78,7 @@ CASES = {
     "sorting": lambda x: (
         tf.math.top_k(x, 2),
         tf.math.top_k(x[:, 0], tf.minimum(2, tf.shape(x)[0])),
+        tf.math.top_k(IMAGE[0, :, :, 0] + tf.reduce_sum(x), tf.shape(x)[0]),
         tf.sort(x[:, 1]),
         tf.argsort(x[:, 1], direction="DESCENDING"),
     ),
@@ -179,6 +180,6 @@ def test_a_network_on_crops_has_one_guard(tmp_path):
 def test_a_subgraph_that_does_not_fit_and_does_not_run(function, tmp_path):
     arrays = [floats(n, 4) for n in (2, 3, 1, 6)]
     compare(function, arrays, "batch", tmp_path)
-    with pytest.raises(RuntimeFailure, match="prepare|reshape"):
+    with pytest.raises(RuntimeFailure, match=r"prepare|reshape"):
         flags = "--disable-pass", "defer-subgraphs", "--no-verify"
         compare(function, arrays, "batch", tmp_path, *flags, runtimes=["builtin"])

@@ -34,7 +34,7 @@ template <typename Reducer> void fillWithIdentity(const KernelCall &call, const 
   DType type = numbers.dtype() == DType::Int64 ? call.inputs[0].dtype() : numbers.dtype();
   Tensor identity = Tensor::fromDoubles(type == DType::UInt64 ? DType::Int64 : type, {},
                                         Reducer::template identity<double>());
-  if (isExtreme<Reducer> && isFloat(type) && call.inputs[0].size() == 0)
+  if (isa<ReduceMaxOp, ReduceMinOp>(call.op) && isFloat(type) && call.inputs[0].size() == 0)
     identity = Tensor::fromDoubles(type, {}, Reducer::template identity<double>() * INFINITY);
   else if (type == DType::Float32)
     identity = Tensor::from<float>({}, Reducer::template identity<float>());

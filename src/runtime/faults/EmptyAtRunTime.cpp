@@ -57,24 +57,16 @@ Values reflectEmpty(Builder &b, MirrorPadOp op) {
 }
 
 // reduce_max(x)  ->  minimum(x is empty ? -inf : inf, reduce_max(x)), and likewise reduce_min
-// sum(x)  ->  sum(pad(x)) if quantised
-// Over nothing, the kernels give the largest finite number, and 0 rather than the zero point.
+// Over nothing, the kernels give the largest finite number.
 Values reduceEmpty(Builder &b, Operation *op) {
   Value input = op->getOperand(0);
   Shape shape = shapeOf(input);
   Dims reduced;
-  SmallVector<Operand> amounts(2 * shape.rank(), 0);
   for (int64_t axis : constantInts(op->getOperand(1)).value_or(Ints()))
-    if (!differ(shape[axis], 0)) {
+    if (!differ(shape[axis], 0))
       reduced.push_back(shape[axis]);
-      amounts[2 * normalizeAxis(axis, shape.rank())] = 1;
-    }
   if (reduced.empty())
     return {};
-  if (isa<SumOp>(op))
-    return gridOf(input) && shape.rank() <= PadOp::info().maxRank
-               ? b.recreate(op, {b.pad(input, amounts), op->getOperand(1)})
-               : Values();
 
   // Reading the size from an argument leaves XNNPACK's cluster whole.
   SizeForecast forecast;
@@ -98,7 +90,7 @@ Values formForEmpty(Builder &b, Operation *op) {
   if (op->getNumOperands() == 0 || !mayBeEmpty(op->getOperand(0)) ||
       !shapeOf(op->getOperand(0)).hasRank())
     return {};
-  if (isa<ReduceMaxOp, ReduceMinOp, SumOp>(op))
+  if (isa<ReduceMaxOp, ReduceMinOp>(op))
     return reduceEmpty(b, op);
   auto keepsType = [&](Value v) { return elementTypeOf(v) == elementTypeOf(op->getOperand(0)); };
   if (!llvm::all_of(op->getResults(), keepsType))

@@ -18,7 +18,7 @@ namespace {
 /// The sizes at whose 0 the op fails on 2.14 or on the newest release. Its result is then empty, or
 /// a sum of nothing.
 Dims sizesThatFail(Operation *op) {
-  if (op->getNumResults() != 1 ||
+  if (op->getNumResults() == 0 ||
       !llvm::all_of(tensorsOf(op), [](Value tensor) { return shapeOf(tensor).hasRank(); }))
     return {};
   Shape result = shapeOf(op->getResult(0));
@@ -27,6 +27,9 @@ Dims sizesThatFail(Operation *op) {
     return result.dims();
   // The kernels die, and XNNPACK refuses.
   if (isa<SoftmaxOp, LogSoftmaxOp, ResizeBilinearOp>(op))
+    return {result[-1]};
+  // The kernel writes before its heap.
+  if (isa<TopKV2Op>(op))
     return {result[-1]};
   // XNNPACK refuses empty matrices, and counts a batch that only one operand has among the rows.
   if (auto product = dyn_cast<BatchMatMulOp>(op)) {

@@ -128,6 +128,10 @@ void SizeForecast::addKnown(Value value) {
 }
 
 void SizeForecast::addSkipped(Operation *op) {
+  if (isa<TopKV2Op>(op))
+    for (Value result : op->getResults())
+      if (Shape shape = shapeOf(result); shape.hasRank() && !knows(shape[-1]))
+        origins.push_back({shape[-1], result, -1, false});
   bool isMirror = isa<MirrorPadOp>(op) && constantInts(op->getOperand(1));
   if ((!isMirror && !isWindowed(op)) || isa<DepthToSpaceOp>(op) ||
       (op->getNumOperands() > 1 && hasOpenSize(op->getOperand(1))))
@@ -160,6 +164,8 @@ Value SizeForecast::build(Builder &b, const Dim &size) const {
     if (origin->isKnown)
       return b.dim(origin->value, origin->axis);
     Operation *op = origin->value.getDefiningOp();
+    if (auto top = dyn_cast<TopKV2Op>(op))
+      return b.reshape(b.cast(top.getK(), DType::Int32), {});
     if (isTransposed(op))
       return b.gather(op->getOperand(0), b.intScalar(origin->axis));
     return sizeAfter(b, op, origin->axis, build(b, shapeOf(op->getOperand(0))[origin->axis]));
