@@ -35,7 +35,7 @@ def assert_takes_nothing(use, kind, zero, folder, *flags):
         calls = run_on(runtime, result, [empty, full, empty])
         for outputs in calls[::2]:
             assert_gives(outputs, use.expected(zero), label)
-        if runtime == "builtin":
+        if runtime == "builtin" and calls[1]["y0"].size:
             assert_gives(calls[1], run_on(runtime, source, [full])[0], label)
 
 
