@@ -83,6 +83,7 @@ MISREAD = {
     "channels from a constant": lambda net: (
         net.random(1, 1, 1, 3) + net.input(1, 2).dense(1, bias=False).reshape(1, 1, 1, 1)
     ),
+    "step of a layer": lambda net: [y := net.input(4, 6).dense(2), (y * [2.0, 3.0]).tanh()],
     "one tensor twice": lambda net: (x := net.input(1, 4, 4).tanh()) @ x,
 }
 

@@ -62,12 +62,12 @@ void widenScalarVariables(ModuleOp module) {
 }
 
 // x, which leaves its cluster and is read there too  ->  a copy for the readers outside
-// The accelerator fuses arithmetic with what follows, and forgets that a step was a result.
+// The accelerator fuses an op with what follows, and forgets that a step was a result.
 void copyLeavingSteps(const Cluster &cluster) {
   llvm::DenseSet<Operation *> inside(cluster.ops.begin(), cluster.ops.end());
   for (Operation *op : cluster.ops) {
     Value step = op->getResult(0);
-    if (!llvm::is_contained({Role::Unary, Role::Binary, Role::Reduction}, infoOf(op)->role) ||
+    if (op->getNumResults() != 1 || isWidenedHalf(step) ||
         (dtypeOf(step) != DType::Float32 && !isQuantized(step)))
       continue;
     auto outside = llvm::filter_to_vector(op->getUsers(),
