@@ -9,7 +9,7 @@
 
 #include "runtime/faults/XnnpackFolding.h"
 
-#include "builder/array/Axes.h"
+#include "decompose/array/Axes.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/rules/Rules.h"
 
