@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 from harness import BUILD, ROOT
-
-import onnx
 
 
 def bench(*arguments, expect=0):

@@ -9,12 +9,11 @@ import tarfile
 import zipfile
 
 import numpy as np
+import onnx
 import pytest
 from harness import convert, refusal
 from isolated import run_on
 from samples import FASHION, dense_model
-
-import onnx
 
 
 @pytest.fixture(scope="module")
