@@ -10,6 +10,10 @@
 #include "runtime/micro/Micro.h"
 #include "support/Job.h"
 
+#include "llvm/Support/xxhash.h"
+
+#include <set>
+
 namespace graphkiln {
 namespace {
 
@@ -25,6 +29,29 @@ StringRef subjectBeforeRounding(ModuleOp module, const ConvertOptions &options,
   return runtime::mayChangeRounding(module, options.target)
              ? "the graph, before it was fitted to the target,"
              : "";
+}
+
+/// Also notes what ties saved statistics to the source, which takes a pass over its files.
+OwnedModule importWithOrigin(MLIRContext &context, const Source &source,
+                             const SourceOptions &options, quantize::Origin &origin) {
+  std::mutex mutex;
+  std::set<std::string> paths{source.mainFile};
+  Source watched = source;
+  watched.files = watchedFiles(source.files, [&](const std::string &path) {
+    std::scoped_lock lock(mutex);
+    paths.insert(path);
+  });
+  OwnedModule module = importSource(context, watched, options);
+  for (const std::string &path : paths)
+    if (source.files->contains(path))
+      origin.files[path == source.mainFile ? "" : llvm::json::fixUTF8(path)] =
+          llvm::utohexstr(llvm::xxh3_64bits(source.files->read(path).str()), /*LowerCase=*/true);
+  module->walk([&](Operation *op) {
+    origin.nodes.insert_range(lite::sourceNames(op->getLoc()));
+    for (Value operand : op->getOperands())
+      origin.nodes.insert(lite::sourceName(operand.getLoc()));
+  });
+  return module;
 }
 
 void addSources(Conversion &conversion, const MicroOptions &options, int64_t arenaBytes) {
@@ -54,7 +81,10 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   Conversion conversion;
   OwnedModule &module = conversion.module;
 
-  module = importSource(*conversion.context, source, options.source);
+  quantize::Origin origin;
+  module = request.savedStatistics || !request.statistics.empty()
+               ? importWithOrigin(*conversion.context, source, options.source, origin)
+               : importSource(*conversion.context, source, options.source);
   lite::removeDeadCode(*module);
   quantize::quantizeInputs(*module, options.quantizedInputs);
   if (isMicro)
@@ -72,7 +102,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     runtime::fitBeforeQuantizing(*module, target);
   if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())
     check.beforeRounding(*module, subject);
-  quantize::Quantization quantization(module, request, isTflite, statistics);
+  quantize::Quantization quantization(module, request, isTflite, std::move(origin), statistics);
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);

@@ -179,6 +179,21 @@ PatchMean Layer::meanPatch(const Tensor &input, Type inputType, int64_t most, in
   return mean;
 }
 
+std::vector<double> Layer::meanProducts(Value weights, const PatchMean &mean) const {
+  Tensor rows =
+      toChannelRows(realValues(*lite::constantOf(weights), weights.getType()), channelAxis());
+  int64_t length = rowLength();
+  int64_t channelsPerGroup = channels() / groups();
+  std::vector<double> products;
+  for (int64_t channel = 0; channel < channels(); ++channel) {
+    ArrayRef<float> row = rows.values<float>().slice(channel * length, length);
+    const double *sums = &mean.sums[channel / channelsPerGroup * length];
+    products.push_back(std::inner_product(row.begin(), row.end(), sums, 0.0) /
+                       static_cast<double>(mean.count));
+  }
+  return products;
+}
+
 Tensor toChannelRows(const Tensor &weights, int64_t axis) {
   int64_t channels = weights.dim(axis);
   int64_t length = weights.size() / channels;

@@ -46,6 +46,8 @@ public:
   Tensor patches(const Tensor &input, Type inputType, int64_t most, int64_t seed) const;
   /// Of the same patches, without making them.
   PatchMean meanPatch(const Tensor &input, Type inputType, int64_t most, int64_t seed) const;
+  /// For each channel, the mean patch times its row of `weights`, a constant of the filter's shape.
+  std::vector<double> meanProducts(Value weights, const PatchMean &mean) const;
 
 private:
   Layer(Operation *op, ArrayRef<int64_t> filterShape) : op(op), filterShape(filterShape) {}

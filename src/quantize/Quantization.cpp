@@ -6,7 +6,8 @@
 namespace graphkiln::quantize {
 
 Quantization::Quantization(OwnedModule &module, const Request &request, bool hasItsPrecisions,
-                           SharedStatistics *shared) {
+                           Origin origin, SharedStatistics *shared)
+    : data{.origin = std::move(origin)} {
   bool wantsIntegers =
       request.integerOnly || request.ports.output.value_or(DType::Float32) != DType::Float32;
   bool keepsOps = hasItsPrecisions && !request.isCalibrated() && !wantsIntegers;
@@ -26,7 +27,8 @@ void Quantization::calibrate(OwnedModule &module, const Request &request,
   calibration.emplace(*module, request.calibration, request.images, Labels::Ignored);
   evaluation.emplace(*module, request.evaluation, request.images,
                      needsLabels ? Labels::Required : Labels::IfIntegers);
-  data = {calibration->examples(), evaluation->examples()};
+  data.calibration = calibration->examples();
+  data.evaluation = evaluation->examples();
   for (const std::string &path : request.statistics)
     data.statistics.emplace_back(path, Bytes::mapFile(path));
   if (shared && shared->content)

@@ -30,7 +30,7 @@ class Quantization {
 public:
   /// Replaces `module`. One that `hasItsPrecisions` says which of its ops are integer already, and
   /// must compute the same bits unless more is asked for.
-  Quantization(OwnedModule &module, const Request &request, bool hasItsPrecisions,
+  Quantization(OwnedModule &module, const Request &request, bool hasItsPrecisions, Origin origin,
                SharedStatistics *shared);
 
   Data data;

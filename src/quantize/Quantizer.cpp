@@ -23,19 +23,35 @@ constexpr size_t secondOpinionExamples = 64;
 
 Statistics gatherStatistics(ModuleOp module, const Data &data, const Split &split) {
   Statistics statistics(module);
+  Kinship kinship = Kinship::Proven;
   for (const auto &[name, content] : data.statistics) {
     try {
-      mergeSerialized(statistics, content.str());
+      kinship = std::max(kinship, mergeSerialized(statistics, data.origin, content.str()));
     } catch (const Error &error) {
       throw error.within(quote(name));
     }
   }
+  completeSaved(statistics, kinship, split.used);
   if (data.statistics.empty() && !split.used.empty()) {
     calibrate(statistics, split.used);
     // A bad sample is refused even if it is never run.
     forEachWave(split.heldOut, "checking samples", [](const Wave &) {});
   }
   return statistics;
+}
+
+void reportLacking(const Statistics &statistics, const Options &options) {
+  std::vector<std::string> names;
+  for (const auto &[value, seen] : statistics.tensors)
+    if (seen.isLacking)
+      names.push_back(lite::sourceName(value.getLoc()));
+  if (names.empty() || !hasIntegerActivations(options.precision))
+    return;
+  std::string cause = text("the statistics were saved of another form of this graph, and lack ",
+                           counted(names.size(), "tensor"), ", first ", quote(names.front()));
+  constexpr const char *remedy = "\nadd some samples with --calibration";
+  require(!options.integerOnly, cause, remedy);
+  warn(text(cause, "; the ops around them stay in float", remedy));
 }
 
 void requireIntegerOnly(const Plan &plan) {
@@ -180,7 +196,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
     requireKernels(module);
   Split split(data.calibration);
   Statistics statistics = gatherStatistics(module, data, split);
-  std::string serialized = data.wantsStatistics ? serialize(statistics) : "";
+  std::string serialized = data.wantsStatistics ? serialize(statistics, data.origin) : "";
+  reportLacking(statistics, options);
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
 
@@ -233,7 +250,7 @@ std::string collectStatistics(ModuleOp module, const Data &data) {
   OwnedModule prepared(module.clone());
   prepare(*prepared, /*forIntegerActivations=*/true);
   requireKernels(*prepared);
-  return serialize(gatherStatistics(*prepared, data, Split(data.calibration)));
+  return serialize(gatherStatistics(*prepared, data, Split(data.calibration)), data.origin);
 }
 
 } // namespace graphkiln::quantize

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "quantize/Options.h"
+#include "quantize/calibration/Statistics.h"
 #include "quantize/guard/Meter.h"
 
 namespace graphkiln::quantize {
@@ -9,9 +10,10 @@ struct Data {
   /// Unless there are evaluation examples, some of these are held out to be measured on.
   Examples calibration;
   Examples evaluation;
-  /// Saved statistics, each with a name for messages. Ranges then come from these alone.
+  /// Saved statistics, each with a name for messages. Samples then only fill their gaps.
   std::vector<std::pair<std::string, Bytes>> statistics;
   bool wantsStatistics = false;
+  Origin origin;
 };
 
 /// An op that computed with floats, and what became of it.

@@ -68,6 +68,23 @@ void ChannelExtremes::add(ArrayRef<float> values) {
   });
 }
 
+TensorStatistics TensorStatistics::spanning(const Histogram &histogram, size_t channels) {
+  TensorStatistics result{histogram, histogram.extremes().low};
+  result.channels.lows.assign(channels, static_cast<float>(histogram.extremes().low));
+  result.channels.highs.assign(channels, static_cast<float>(histogram.extremes().high));
+  return result;
+}
+
+void TensorStatistics::merge(const TensorStatistics &other) {
+  isLacking |= other.isLacking;
+  if (other.histogram.extremes().isEmpty())
+    return;
+  histogram.merge(other.histogram);
+  lowestPeak = std::min(lowestPeak, other.lowestPeak);
+  channels.add(other.channels.lows);
+  channels.add(other.channels.highs);
+}
+
 Statistics::Statistics(ModuleOp module) : module(module) {
   SmallVector<Value> values;
   for (FuncOp function : module.getOps<FuncOp>()) {

@@ -163,7 +163,8 @@ Range Ranges::neededBy(mlir::OpOperand &use) const {
     if (seen != statistics.tensors.end() && softmax.getBeta() > 0)
       return {seen->second.lowestPeak - depth / softmax.getBeta(), infinity};
   }
-  if (isa<lite::MaxPool2DOp, lite::ReduceMaxOp, lite::MaximumOp>(op))
+  if (isa<lite::MaxPool2DOp, lite::ReduceMaxOp, lite::MaximumOp>(op) &&
+      !observed(op->getResult(0)).isEmpty())
     return {std::min(observed(op->getResult(0)).low, 0.0), infinity};
   if (isa<lite::LogisticOp>(op))
     return {-logisticReach, logisticReach};

@@ -5,6 +5,7 @@
 #include "quantize/calibration/Histogram.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace graphkiln::quantize {
 
@@ -26,6 +27,12 @@ struct TensorStatistics {
   double lowestPeak = infinity;
   /// Only for a tensor of a `ChannelGroup`, and for the result of a last layer.
   ChannelExtremes channels;
+  /// Saved statistics had nothing for it.
+  bool isLacking = false;
+
+  /// Of values whose places are unknown: any row or channel may have had any of them.
+  static TensorStatistics spanning(const Histogram &histogram, size_t channels);
+  void merge(const TensorStatistics &other);
 };
 
 /// What the float tensors of one module held over some examples. Its size does not depend on how
@@ -45,9 +52,26 @@ void calibrate(Statistics &statistics, ArrayRef<Example> examples);
 /// The mean patch of each layer, from `patchesPerExample` of each example.
 PatchMeans meanPatches(ModuleOp module, ArrayRef<Example> examples, int64_t patchesPerExample);
 
+/// What ties statistics to a source. Empty where no file of them is read or written.
+struct Origin {
+  /// A hash for each of the source's files by its path, which is empty for the main one.
+  std::map<std::string, std::string> files;
+  llvm::StringSet<> nodes;
+};
+
+/// How sure it is that saved statistics are those of a model. Version 1 identifies only a graph. If
+/// that differs and yet has the very same tensors, other weights are the likeliest cause.
+enum class Kinship : uint8_t { Proven, Likely, Doubtful };
+
+constexpr const char *ofAnotherModel =
+    "the statistics belong to another model, or to other weights or inputs\ncalibrate again";
+
 /// The versioned JSON form.
-std::string serialize(const Statistics &statistics);
-/// Adds serialised statistics. Refuses those of another model.
-void mergeSerialized(Statistics &statistics, StringRef content);
+std::string serialize(const Statistics &statistics, const Origin &origin);
+/// Adds what serialised statistics have for the tensors of this graph. Refuses another model's.
+Kinship mergeSerialized(Statistics &statistics, const Origin &origin, StringRef content);
+/// Once all are merged: refuses those that the weights or the examples contradict, and fills in
+/// what is lacking. Without examples, some may stay so.
+void completeSaved(Statistics &statistics, Kinship kinship, ArrayRef<Example> examples);
 
 } // namespace graphkiln::quantize

@@ -1,5 +1,5 @@
-#include "quantize/Layer.h"
-#include "quantize/calibration/Statistics.h"
+#include "lite/Functions.h"
+#include "quantize/calibration/Matching.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -11,11 +11,12 @@ namespace {
 namespace json = llvm::json;
 
 constexpr llvm::StringLiteral formatName = "graphkiln-statistics";
-constexpr int64_t formatVersion = 1;
+constexpr int64_t formatVersion = 2;
 /// The format nests five deep. The parser recurses, so anything far deeper is refused unread.
 constexpr int deepestNesting = 16;
 
 /// Covers the ops, their wiring and their constants: everything that decides the activations.
+/// Version 1 has no other proof of its model, so what is hashed must stay as it is.
 std::string fingerprintOf(ModuleOp module) {
   llvm::DenseMap<Value, size_t> numbers;
   uint64_t hash = 0;
@@ -50,9 +51,13 @@ json::Value finiteOrNull(double number) {
   return std::isfinite(number) ? json::Value(number) : nullptr;
 }
 
-json::Value toJson(Value value, const TensorStatistics &statistics) {
-  std::string name = lite::sourceName(value.getLoc());
-  json::Object result{{"name", json::isUTF8(name) ? name : json::fixUTF8(name)}};
+json::Value toJson(Value value, const TensorIdentity &identity,
+                   const TensorStatistics &statistics) {
+  json::Object result{{"name", identity.name}};
+  if (identity.probe)
+    result["probe"] = json::Array(*identity.probe);
+  if (statistics.isLacking)
+    result["lacking"] = true;
   Range extremes = statistics.histogram.extremes();
   if (extremes.isEmpty())
     return result;
@@ -66,7 +71,7 @@ json::Value toJson(Value value, const TensorStatistics &statistics) {
     result["channel_min"] = json::Array(statistics.channels.lows);
     result["channel_max"] = json::Array(statistics.channels.highs);
   }
-  if (statistics.lowestPeak < infinity)
+  if (llvm::any_of(value.getUsers(), llvm::IsaPred<lite::SoftmaxOp>))
     result["lowest_peak"] = finiteOrNull(statistics.lowestPeak);
   return result;
 }
@@ -96,36 +101,34 @@ double observedIn(const json::Object &fields, StringRef key, double otherwise) {
   return observed(present(fields.getNumber(key), key), key);
 }
 
-/// Where a file has no extremes for the channels, each may have had those of the whole tensor.
-void mergeChannels(ChannelExtremes &channels, const json::Value &entry, Range ofTensor) {
-  std::vector<float> lows(channels.lows.size(), static_cast<float>(ofTensor.low));
-  std::vector<float> highs(lows.size(), static_cast<float>(ofTensor.high));
-  if (entry.getAsObject()->get("channel_min") || entry.getAsObject()->get("channel_max")) {
-    auto rowOf = [&](StringRef key) {
-      std::vector<float> row;
-      for (const json::Value &number : arrayIn(entry, key))
-        row.push_back(static_cast<float>(observed(present(number.getAsNumber(), key), key)));
-      return row;
-    };
-    std::vector<float> least = rowOf("channel_min");
-    std::vector<float> greatest = rowOf("channel_max");
-    require(std::ranges::equal(least, greatest, std::less_equal()) &&
-                (lows.empty() || least.size() == lows.size()),
-            "the extremes of a tensor's channels do not fit it, or each other");
-    if (!lows.empty())
-      std::tie(lows, highs) = std::pair(std::move(least), std::move(greatest));
-  }
-  channels.add(lows);
-  channels.add(highs);
+std::vector<float> rowIn(const json::Value &entry, StringRef key) {
+  std::vector<float> row;
+  for (const json::Value &number : arrayIn(entry, key))
+    row.push_back(static_cast<float>(observed(present(number.getAsNumber(), key), key)));
+  return row;
 }
 
-void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
+TensorIdentity identityFrom(const json::Value &entry) {
   const json::Object *fields = entry.getAsObject();
   require(fields != nullptr, "a tensor's entry is malformed");
-  present(fields->getString("name"), "name");
-  // A tensor that never held a value has only its name.
-  if (fields->size() == 1)
-    return;
+  TensorIdentity identity{present(fields->getString("name"), "name").str()};
+  if (fields->get("probe")) {
+    const json::Array &numbers = arrayIn(entry, "probe");
+    require(numbers.size() == identity.probe.emplace().size(), "'probe' is malformed");
+    for (auto [part, number] : llvm::zip(*identity.probe, numbers))
+      part = present(number.getAsNumber(), "probe");
+  }
+  return identity;
+}
+
+/// For a tensor that has this many `channels` now.
+TensorStatistics tensorFrom(const json::Value &entry, size_t channels, const Match &match,
+                            bool isSameGraph) {
+  const json::Object *fields = entry.getAsObject();
+  // A tensor that never held a value has only its identity.
+  if (bool isLacking = fields->get("lacking");
+      isLacking || fields->size() == 1 + !!fields->get("probe"))
+    return {.isLacking = isLacking};
   std::map<Histogram::Bin, uint64_t> bins;
   int64_t total = 0;
   for (const json::Value &pair : arrayIn(entry, "bins")) {
@@ -139,11 +142,18 @@ void mergeTensor(TensorStatistics &statistics, const json::Value &entry) {
   }
   Range extremes{observedIn(*fields, "min", -infinity), observedIn(*fields, "max", infinity)};
   require(!extremes.isEmpty(), "a minimum is above its maximum");
-  statistics.histogram.merge(Histogram::fromBins(extremes, bins));
-  mergeChannels(statistics.channels, entry, extremes);
+  auto result = TensorStatistics::spanning(Histogram::fromBins(extremes, bins), channels);
   if (fields->get("lowest_peak"))
-    statistics.lowestPeak =
-        std::min(statistics.lowestPeak, observedIn(*fields, "lowest_peak", -infinity));
+    result.lowestPeak = observedIn(*fields, "lowest_peak", -infinity);
+  if (!fields->get("channel_min") && !fields->get("channel_max"))
+    return result;
+  std::vector<float> lows = rowIn(entry, "channel_min"), highs = rowIn(entry, "channel_max");
+  require(std::ranges::equal(lows, highs, std::less_equal()) &&
+              (!isSameGraph || channels == 0 || lows.size() == channels),
+          "the extremes of a tensor's channels do not fit it, or each other");
+  if (match.keepsOrder && lows.size() == channels)
+    std::tie(result.channels.lows, result.channels.highs) = std::tie(lows, highs);
+  return result;
 }
 
 PatchMean patchMeanFrom(const json::Value &entry, const Layer &layer) {
@@ -156,7 +166,7 @@ PatchMean patchMeanFrom(const json::Value &entry, const Layer &layer) {
       observed(mean.sums.back() / static_cast<double>(mean.count), "sums");
   }
   require(mean.count >= 0 && std::ssize(mean.sums) == (mean.count == 0 ? 0 : layer.patchLength()),
-          "a layer has the wrong number of sums");
+          "a layer has the wrong number of sums, as in another model");
   return mean;
 }
 
@@ -181,26 +191,80 @@ json::Value parsed(StringRef content) {
   const json::Object *fields = root ? root->getAsObject() : nullptr;
   require(fields && fields->getString("format") == formatName, "not a file of statistics");
   int64_t version = present(fields->getInteger("version"), "version");
-  require(version == formatVersion, "statistics of version ", version,
+  require(version >= 1 && version <= formatVersion, "statistics of version ", version,
           " cannot be read\ncalibrate again");
   return std::move(*root);
 }
 
+/// Refuses statistics that are plainly not of this source.
+Kinship kinshipOf(const json::Object &root, ModuleOp module, const Origin &origin,
+                  ArrayRef<TensorIdentity> own, ArrayRef<TensorIdentity> saved) {
+  if (const json::Object *files = root.getObject("source"); files && files->get("")) {
+    for (const auto &[path, hash] : origin.files)
+      require(files->getString(path).value_or(hash) == hash, ofAnotherModel);
+    return Kinship::Proven;
+  }
+  auto nameOf = std::mem_fn(&TensorIdentity::name);
+  llvm::StringSet<> names(llvm::from_range, llvm::map_range(saved, nameOf));
+  // A front end may have come to name a few nodes otherwise.
+  size_t strange = llvm::count_if(
+      names.keys(), [&](StringRef name) { return !name.empty() && !origin.nodes.contains(name); });
+  require(strange <= names.size() / 10 && !saved.empty(), ofAnotherModel);
+  // Nor may this model go on where theirs ended.
+  auto isKnown = [&](Operation &op) {
+    return llvm::any_of(lite::sourceNames(op.getLoc()),
+                        [&](StringRef name) { return names.contains(name); });
+  };
+  for (FuncOp entry : lite::entryFunctions(module)) {
+    auto ops = llvm::reverse(entry.front().without_terminator());
+    require(std::none_of(ops.begin(), llvm::find_if(ops, isKnown),
+                         [](Operation &op) { return Layer::of(&op).has_value(); }),
+            ofAnotherModel);
+  }
+  return std::ranges::equal(own, saved, {}, nameOf, nameOf) ? Kinship::Doubtful : Kinship::Likely;
+}
+
+/// A layer keeps its mean input if it reads and gives what it did. Version 1 does not say which
+/// tensor a layer gives, so there the layers must be as many as they were, and in their order.
+void mergeLayers(Statistics &statistics, const json::Array &entries,
+                 const llvm::DenseMap<Value, Match> &matches) {
+  std::map<size_t, const json::Value *> byResult;
+  for (const json::Value &entry : entries)
+    if (const json::Object *fields = entry.getAsObject(); fields && fields->get("result"))
+      byResult[present(fields->getInteger("result"), "result")] = &entry;
+  std::vector<Layer> layers = layersOf(statistics.module);
+  std::vector<size_t> results;
+  for (const Layer &layer : layers)
+    if (auto match = matches.find(layer.operation()->getResult(0)); match != matches.end())
+      results.push_back(match->second.position);
+  bool goByOrder = byResult.empty() && entries.size() == layers.size() && llvm::is_sorted(results);
+  for (auto [i, layer] : llvm::enumerate(layers)) {
+    Match match = matches.lookup(layer.operation()->getResult(0));
+    if (const json::Value *entry = goByOrder ? &entries[i] : byResult[match.position];
+        entry && match.keepsOperands)
+      statistics.patchMeans[layer.operation()].merge(patchMeanFrom(*entry, layer));
+  }
+}
+
 } // namespace
 
-std::string serialize(const Statistics &statistics) {
+std::string serialize(const Statistics &statistics, const Origin &origin) {
   json::Array tensors;
-  for (const auto &[value, seen] : statistics.tensors)
-    tensors.push_back(toJson(value, seen));
+  for (auto [entry, identity] :
+       llvm::zip(statistics.tensors, identifyTensors(statistics, !origin.files.empty())))
+    tensors.push_back(toJson(entry.first, identity, entry.second));
   json::Array layers;
   for (const Layer &layer : layersOf(statistics.module)) {
     PatchMean mean = statistics.patchMeans.lookup(layer.operation());
     mean.sums.resize(mean.count == 0 ? 0 : mean.sums.size());
-    layers.push_back(json::Object{{"patches", mean.count},
+    const auto *result = statistics.tensors.find(layer.operation()->getResult(0));
+    layers.push_back(json::Object{{"result", result - statistics.tensors.begin()},
+                                  {"patches", mean.count},
                                   {"sums", json::Array(llvm::map_range(mean.sums, finiteOrNull))}});
   }
   return text(json::Value(json::Object{{"format", formatName},
                                        {"version", formatVersion},
+                                       {"source", origin.files},
                                        {"model", fingerprintOf(statistics.module)},
                                        {"samples", statistics.exampleCount},
                                        {"tensors", std::move(tensors)},
@@ -208,22 +272,40 @@ std::string serialize(const Statistics &statistics) {
               "\n");
 }
 
-void mergeSerialized(Statistics &statistics, StringRef content) {
+Kinship mergeSerialized(Statistics &statistics, const Origin &origin, StringRef content) {
   json::Value root = parsed(content);
+  const json::Object &fields = *root.getAsObject();
   const json::Array &tensors = arrayIn(root, "tensors");
-  const json::Array &layerEntries = arrayIn(root, "layers");
-  std::vector<Layer> layers = layersOf(statistics.module);
-  require(root.getAsObject()->getString("model") == fingerprintOf(statistics.module) &&
-              tensors.size() == statistics.tensors.size() && layerEntries.size() == layers.size(),
-          "the statistics belong to another model, or to other flags or another release\n"
-          "calibrate again");
-  int64_t samples = present(root.getAsObject()->getInteger("samples"), "samples");
+  int64_t samples = present(fields.getInteger("samples"), "samples");
   require(samples > 0, "the statistics hold no samples");
   statistics.exampleCount = checkedAdd(statistics.exampleCount, samples);
-  for (auto [tensor, entry] : llvm::zip(statistics.tensors, tensors))
-    mergeTensor(tensor.second, entry);
-  for (auto [layer, entry] : llvm::zip(layers, layerEntries))
-    statistics.patchMeans[layer.operation()].merge(patchMeanFrom(entry, layer));
+  auto saved = llvm::map_to_vector<0>(tensors, identityFrom);
+
+  Kinship kinship = Kinship::Proven;
+  llvm::DenseMap<Value, Match> matches;
+  bool isSameGraph = fields.getString("model") == fingerprintOf(statistics.module);
+  if (isSameGraph) {
+    require(saved.size() == statistics.tensors.size(), ofAnotherModel);
+    for (auto [i, entry] : llvm::enumerate(statistics.tensors))
+      matches[entry.first] = {i, true, true};
+  } else {
+    std::vector<TensorIdentity> own = identifyTensors(statistics, fields.get("source"));
+    kinship = kinshipOf(fields, statistics.module, origin, own, saved);
+    matches = matchTensors(statistics, own, saved);
+  }
+  for (FuncOp entry : lite::entryFunctions(statistics.module))
+    for (Value input : entry.getArguments())
+      require(!isFloat32(input) || matches.contains(input) || kinship != Kinship::Proven,
+              ofAnotherModel);
+  for (auto &[value, seen] : statistics.tensors) {
+    if (auto match = matches.find(value); match != matches.end())
+      seen.merge(tensorFrom(tensors[match->second.position], seen.channels.lows.size(),
+                            match->second, isSameGraph));
+    else
+      seen.isLacking = true;
+  }
+  mergeLayers(statistics, arrayIn(root, "layers"), matches);
+  return kinship;
 }
 
 } // namespace graphkiln::quantize

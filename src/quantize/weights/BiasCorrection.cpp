@@ -26,28 +26,13 @@ Value roundedFilter(Operation *copy) {
   return lite::isQuantized(filter) ? filter : Value();
 }
 
-std::vector<double> meanProducts(const Layer &layer, Value filter, const PatchMean &mean) {
-  Tensor rows =
-      toChannelRows(realValues(*lite::constantOf(filter), filter.getType()), layer.channelAxis());
-  int64_t length = layer.rowLength();
-  int64_t channelsPerGroup = layer.channels() / layer.groups();
-  std::vector<double> products;
-  for (int64_t channel = 0; channel < layer.channels(); ++channel) {
-    ArrayRef<float> row = rows.values<float>().slice(channel * length, length);
-    const double *sums = &mean.sums[channel / channelsPerGroup * length];
-    products.push_back(std::inner_product(row.begin(), row.end(), sums, 0.0) /
-                       static_cast<double>(mean.count));
-  }
-  return products;
-}
-
 void correctLayer(const Layer &layer, Operation *copy, const PatchMean &floatMean,
                   const PatchMean &quantizedMean) {
   Value filter = roundedFilter(copy);
   if (!filter || std::min(floatMean.count, quantizedMean.count) < leastPatches)
     return;
-  std::vector<double> wanted = meanProducts(layer, layer.filter(), floatMean);
-  std::vector<double> got = meanProducts(layer, filter, quantizedMean);
+  std::vector<double> wanted = layer.meanProducts(layer.filter(), floatMean);
+  std::vector<double> got = layer.meanProducts(filter, quantizedMean);
   std::vector<float> bias = layer.biasValues();
   for (auto [channel, value] : llvm::enumerate(bias))
     value += static_cast<float>(wanted[channel] - got[channel]);
