@@ -1,8 +1,8 @@
 #include "check/Check.h"
 
 #include "check/Cost.h"
-#include "check/Feed.h"
 #include "check/Trial.h"
+#include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "support/Job.h"
 
@@ -76,7 +76,7 @@ std::optional<quantize::Measurement> Check::measure(ModuleOp reference,
       for (auto [input, from, to] :
            llvm::zip(call.inputs, originals[example.entry].getArgumentTypes(),
                      call.function.getArgumentTypes()))
-        input = retyped(storedAs(input, from), from, to);
+        input = data::retyped(input, from, to);
     }
     for (const std::unique_ptr<Runner> &runner : judges->runners)
       runner->start(calls);
@@ -86,7 +86,7 @@ std::optional<quantize::Measurement> Check::measure(ModuleOp reference,
         leastTimeLimit * 2 * static_cast<double>(wave.examples.size()));
     for (auto [example, outputs] : llvm::zip(wave.examples, calls))
       for (auto [output, type] : llvm::zip(outputs, entries[example.entry].getResultTypes()))
-        output = realNumbers(output, type);
+        output = data::realValues(output, type);
     return calls;
   };
   return meter.measureWorst(judges->runners.size(), start, finish);

@@ -1,6 +1,6 @@
 #include "check/Counterpart.h"
 
-#include "check/Calls.h"
+#include "data/Calls.h"
 #include "lite/Functions.h"
 #include "lite/Signatures.h"
 #include "lite/Values.h"
@@ -14,7 +14,8 @@ bool mayBeAlike(const lite::Shape &a, const lite::Shape &b) {
   return !a.hasRank() || !b.hasRank() || llvm::equal(a.dims(), b.dims(), std::not_fn(lite::differ));
 }
 
-SmallVector<unsigned> matchPorts(const Ports &ours, const Ports &theirs, StringRef noun) {
+SmallVector<unsigned> matchPorts(const data::Ports &ours, const data::Ports &theirs,
+                                 StringRef noun) {
   size_t count = ours.keys().size();
   SmallVector<unsigned> positions;
   for (const std::string &key : ours.keys())
@@ -30,18 +31,18 @@ SmallVector<unsigned> matchPorts(const Ports &ours, const Ports &theirs, StringR
 } // namespace
 
 Counterpart counterpartIn(ModuleOp reference, FuncOp function) {
-  SmallVector<FuncOp> candidates = callableFunctions(reference);
+  SmallVector<FuncOp> candidates = data::callableFunctions(reference);
   StringRef key = lite::signatureOf(function);
   auto *found = llvm::find_if(candidates, [&](FuncOp f) {
     return lite::signatureOf(f) == key || llvm::is_contained(lite::signaturesOf(f), key);
   });
   bool areAlone = candidates.size() == 1 &&
-                  callableFunctions(function->getParentOfType<ModuleOp>()).size() == 1;
+                  data::callableFunctions(function->getParentOfType<ModuleOp>()).size() == 1;
   require(found != candidates.end() || areAlone, "the source has no signature ", quote(key));
   FuncOp other = areAlone ? candidates.front() : *found;
   Counterpart counterpart{
-      other, matchPorts(Ports::inputsOf(function), Ports::inputsOf(other), "inputs"),
-      matchPorts(Ports::outputsOf(function), Ports::outputsOf(other), "outputs")};
+      other, matchPorts(data::Ports::inputsOf(function), data::Ports::inputsOf(other), "inputs"),
+      matchPorts(data::Ports::outputsOf(function), data::Ports::outputsOf(other), "outputs")};
   llvm::DenseSet<unsigned> given(llvm::from_range, counterpart.inputs);
   for (unsigned i = 0; i < other.getNumArguments(); ++i)
     require(given.contains(i), "the source has the input ", quote(lite::inputName(other, i)),

@@ -1,6 +1,6 @@
 #include "check/Divergence.h"
 
-#include "check/Feed.h"
+#include "data/Numbers.h"
 #include "lite/Values.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -39,7 +39,7 @@ std::optional<data::Deviation> deviationFromNode(const Tensor &actual, ArrayRef<
     Tensor stored = reference.lookup(value);
     if (stored.size() != actual.size())
       continue;
-    Tensor expected = realNumbers(stored, value.getType());
+    Tensor expected = data::realValues(stored, value.getType());
     // Another shape may mean another layout, in which only the values can be compared.
     data::Deviation deviation =
         actual.shape() == expected.shape()
@@ -91,7 +91,8 @@ std::optional<Divergence> firstDivergence(const Observations &candidate,
     std::optional<data::Deviation> deviation;
     if (auto node = findNode(nodes, value);
         node != nodes.end() && lastOpOfNode[node->getKey()] == op && holdsReals(value))
-      deviation = deviationFromNode(realNumbers(tensor, value.getType()), node->second, reference);
+      deviation =
+          deviationFromNode(data::realValues(tensor, value.getType()), node->second, reference);
     if (deviation && agrees(*deviation))
       continue;
     size_t cause = found.size();

@@ -1,9 +1,9 @@
 #include "check/SelfCheck.h"
 
 #include "check/Cost.h"
-#include "check/Feed.h"
 #include "check/Recipes.h"
 #include "check/Trial.h"
+#include "data/Numbers.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
 #include "runtime/faults/OpenSizes.h"
@@ -27,7 +27,7 @@ public:
       Tensors inputs = quantize::loadWave(samples[seed % samples.size()]).samples.front().inputs;
       for (auto [input, from, to] :
            llvm::zip(inputs, reference.getArgumentTypes(), function.getArgumentTypes()))
-        input = retyped(storedAs(input, from), from, to);
+        input = data::retyped(input, from, to);
       return inputs;
     }));
   }
@@ -122,8 +122,8 @@ Outcome compare(Judges &judges, ModuleOp reference, bool staysAffordable,
   bool takesEmptyInputs = runtime::OpenSizes(reference).takesEmptyInputs() &&
                           runtime::OpenSizes(judges.module).takesEmptyInputs();
   Outcome total;
-  for (auto [entry, function, original] :
-       llvm::enumerate(callableFunctions(judges.module), callableFunctions(reference))) {
+  for (auto [entry, function, original] : llvm::enumerate(data::callableFunctions(judges.module),
+                                                          data::callableFunctions(reference))) {
     SizeSearch search(trials, function, original);
     try {
       search.trySamples(llvm::filter_to_vector(

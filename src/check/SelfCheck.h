@@ -3,7 +3,7 @@
 // Compares two forms of a model on made-up inputs.
 
 #include "check/Runner.h"
-#include "quantize/Samples.h"
+#include "quantize/Network.h"
 
 namespace graphkiln::check {
 

@@ -3,8 +3,8 @@
 #include "check/Bounds.h"
 #include "check/Cost.h"
 #include "check/Divergence.h"
-#include "check/Feed.h"
 #include "check/Jitter.h"
+#include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "quantize/Network.h"
@@ -75,7 +75,7 @@ Tensors realOutputs(ArrayRef<Tensors> calls, FuncOp function) {
   Tensors outputs;
   for (const Tensors &call : calls)
     for (auto [output, type] : llvm::zip(call, function.getResultTypes()))
-      outputs.push_back(realNumbers(output, type));
+      outputs.push_back(data::realValues(output, type));
   return outputs;
 }
 
@@ -87,7 +87,7 @@ struct Trials::Calls {
     for (Tensors given : inputs) {
       for (auto [input, from, to] :
            llvm::zip(given, FuncOp(function).getArgumentTypes(), callee.getArgumentTypes()))
-        input = retyped(input, from, to);
+        input = data::retyped(input, from, to);
       invocations.push_back({callee, given});
     }
     return invocations;
@@ -148,7 +148,7 @@ void Trials::observe(Value value, const Tensor &tensor) {
 Outcome Trials::run(FuncOp function, FuncOp original, Inputs inputs) {
   auto callsFor = [&](uint64_t seed) {
     // A second call shows what the first has left in the state.
-    uint64_t count = quantize::hasState(reference) ? 2 : 1;
+    uint64_t count = eval::hasState(reference) ? 2 : 1;
     Calls calls{function, original};
     for (uint64_t call = 0; call < count; ++call)
       calls.inputs.push_back(inputs(seed * count + call));

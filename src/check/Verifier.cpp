@@ -1,7 +1,8 @@
 #include "check/Verifier.h"
 
 #include "check/Counterpart.h"
-#include "check/Feed.h"
+#include "data/Feed.h"
+#include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "support/Job.h"
@@ -11,9 +12,10 @@ namespace {
 
 class Verifier {
 public:
-  Verifier(ModuleOp model, ModuleOp reference, const CallOptions &options, const Bounds &given)
+  Verifier(ModuleOp model, ModuleOp reference, const data::CallOptions &options,
+           const Bounds &given)
       : model(model), reference(reference), batchSize(options.batchSize),
-        calls(planCalls(model, options)),
+        calls(data::planCalls(model, options)),
         realBounds(boundsFor(given, {model, reference ? reference : model}, false)),
         discreteBounds(boundsFor(given, {model, reference ? reference : model}, true)) {
     if (reference)
@@ -29,9 +31,9 @@ public:
     if (reference)
       compareWithReference(run);
     else
-      llvm::for_each(calls, [&](const Call &call) { compareWithRecording(call, run); });
+      llvm::for_each(calls, [&](const data::Call &call) { compareWithRecording(call, run); });
     require(reference || !findings.empty(), "the data holds none of the outputs ",
-            quoteList(Ports::outputsOf(calls.front().function).keys()),
+            quoteList(data::Ports::outputsOf(calls.front().function).keys()),
             "\nrecord them there, or compare with the source model by --against");
     Findings result{llvm::to_vector<0>(llvm::make_second_range(findings)), samples, &runner};
     if (const OutputFinding *missed = result.firstMiss(); missed && reference)
@@ -58,20 +60,22 @@ private:
     return entry->second;
   }
 
-  void compareWithRecording(const Call &call, Run run) {
+  void compareWithRecording(const data::Call &call, Run run) {
     FuncOp function = call.function;
-    Feed feed(call, batchSize);
+    data::Feed feed(call, batchSize);
     std::vector<Tensor> outputs =
         feed.runAll([&](ArrayRef<Tensor> inputs) { return run(function, inputs); });
-    for (auto [i, actual, recorded, type] :
+    for (auto [i, actual, array, type] :
          llvm::enumerate(outputs, call.recorded, function.getResultTypes())) {
-      if (!recorded)
+      if (!array)
         continue;
+      Tensor recorded = array->load();
       bool isStored = isInteger(recorded.dtype());
       findingFor(function, i)
-          .add(realNumbers(actual, type),
-               isStored && lite::isQuantized(type) ? realNumbers(storedAs(recorded, type), type)
-                                                   : recorded,
+          .add(data::realValues(actual, type),
+               isStored && lite::isQuantized(type)
+                   ? data::realValues(data::storedValues(recorded, type), type)
+                   : recorded,
                samples);
     }
     samples += feed.samples();
@@ -80,18 +84,18 @@ private:
   /// Until `visit` returns false. The reference gets the numbers that the model gets, so rounding
   /// a quantised input is no error.
   void forEachSample(function_ref<bool(const Sample &)> visit) {
-    for (const Call &call : calls) {
+    for (const data::Call &call : calls) {
       FuncOp function = call.function;
       Counterpart counterpart = counterpartIn(reference, function);
-      Feed feed(call, batchSize);
+      data::Feed feed(call, batchSize);
       for (int64_t i = 0; i < feed.samples(); ++i) {
         reportProgress("comparing", i, feed.samples());
-        Sample sample{function, counterpart, feed.sample(i)};
+        Sample sample{function, counterpart, feed.sample(i).inputs};
         sample.referenceInputs.resize(counterpart.function.getNumArguments());
         for (auto [input, type, position] :
              llvm::zip(sample.inputs, function.getArgumentTypes(), counterpart.inputs))
           sample.referenceInputs[position] =
-              retyped(input, type, counterpart.function.getArgumentTypes()[position]);
+              data::retyped(input, type, counterpart.function.getArgumentTypes()[position]);
         if (!visit(sample))
           return;
       }
@@ -114,8 +118,8 @@ private:
       mlir::OperandRange theirs = lite::outputsOf(sample.counterpart.function);
       for (auto [i, position] : llvm::enumerate(sample.counterpart.outputs)) {
         OutputFinding &finding = findingFor(sample.function, i);
-        finding.add(realNumbers(actual[i], finding.value().getType()),
-                    realNumbers(expected[position], theirs[position].getType()), samples);
+        finding.add(data::realValues(actual[i], finding.value().getType()),
+                    data::realValues(expected[position], theirs[position].getType()), samples);
       }
       ++samples;
       return true;
@@ -148,7 +152,7 @@ private:
   /// Null when the outputs are recorded.
   ModuleOp reference;
   std::optional<int64_t> batchSize;
-  std::vector<Call> calls;
+  std::vector<data::Call> calls;
   std::optional<eval::Evaluator> referenceRunner;
   Bounds realBounds, discreteBounds;
   llvm::MapVector<std::pair<Operation *, unsigned>, OutputFinding> findings;
@@ -181,8 +185,8 @@ const OutputFinding *Findings::firstMiss() const {
   return found == outputs.end() ? nullptr : found;
 }
 
-Findings verify(Judges &judges, ModuleOp reference, const CallOptions &calls, const Bounds &given,
-                Seconds timeLimit) {
+Findings verify(Judges &judges, ModuleOp reference, const data::CallOptions &calls,
+                const Bounds &given, Seconds timeLimit) {
   Verifier verifier(judges.module, reference, calls, given);
   auto noiseOf = [](const Findings &findings) {
     double sum = 0;

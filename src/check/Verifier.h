@@ -3,9 +3,9 @@
 // Compares a model with its source or with recorded outputs, on the user's data.
 
 #include "check/Bounds.h"
-#include "check/Calls.h"
 #include "check/Divergence.h"
 #include "check/Runner.h"
+#include "data/Calls.h"
 
 namespace graphkiln::check {
 
@@ -39,7 +39,7 @@ struct Findings {
 };
 
 /// The findings of the judge that does worst. Without a `reference`, the data holds the outputs.
-Findings verify(Judges &judges, ModuleOp reference, const CallOptions &calls, const Bounds &given,
-                Seconds timeLimit);
+Findings verify(Judges &judges, ModuleOp reference, const data::CallOptions &calls,
+                const Bounds &given, Seconds timeLimit);
 
 } // namespace graphkiln::check

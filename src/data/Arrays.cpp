@@ -25,6 +25,8 @@ StoredArray::StoredArray(ZipMember source, std::string description)
 }
 
 Tensor StoredArray::load() const {
+  if (held)
+    return held;
   return naming(label, [&] {
     ZipStream stream(member);
     readNpyHeader(stream);
@@ -34,7 +36,7 @@ Tensor StoredArray::load() const {
 
 RowReader::RowReader(const StoredArray &array) : array(array), stream(array.member) {
   require(!array.shape().empty(), array.label, " is a scalar, so it has no samples");
-  if (array.layout.isColumnMajor)
+  if (array.held || array.layout.isColumnMajor)
     whole = array.load();
   else
     readNpyHeader(stream);

@@ -28,6 +28,8 @@ struct ArrayLayout {
 class StoredArray {
 public:
   StoredArray(ZipMember member, std::string label);
+  /// One that is in memory already.
+  StoredArray(const Tensor &tensor) : layout{tensor.dtype(), Ints(tensor.shape())}, held(tensor) {}
 
   /// The key in an .npz file; empty for an .npy file.
   const std::string &name() const { return member.name; }
@@ -40,6 +42,7 @@ private:
   ZipMember member;
   std::string label;
   ArrayLayout layout;
+  Tensor held;
 };
 
 /// Reads an array along its first axis, holding no more of it than was asked for. Only an array in

@@ -1,8 +1,11 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 # Of the static library only the tar reader is linked. The shared one would load libxml2 and ICU.
 find_library(ARCHIVE_LIBRARY libarchive.a REQUIRED)
 
-graphkiln_library(data HOT "Metrics|Npy|SeededInputs" LINKS ${ARCHIVE_LIBRARY} ZLIB::ZLIB)
+graphkiln_library(data HOT "Metrics|Npy|SeededInputs|Resizing|ImageSamples"
+  LINKS ${ARCHIVE_LIBRARY} JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 target_compile_definitions(graphkiln_data PRIVATE ZLIB_CONST)
 if(GRAPHKILN_SANITIZE)
   # Leads the fuzzer to the magic numbers of headers. Elsewhere it only costs time.

@@ -4,8 +4,8 @@
 // contradict each other or would have no effect.
 
 #include "check/Bounds.h"
-#include "check/Calls.h"
 #include "check/Check.h"
+#include "data/Calls.h"
 #include "driver/Settings.h"
 #include "quantize/Quantization.h"
 #include "quantize/QuantizedInputs.h"
@@ -39,7 +39,7 @@ struct ConvertOptions {
 /// For `run` and `verify`.
 struct RunOptions {
   SourceOptions source;
-  check::CallOptions calls;
+  data::CallOptions calls;
   std::optional<std::string> litert;
   Seconds timeLimit;
   unsigned threads = 0;

@@ -1,6 +1,7 @@
 #include "driver/Run.h"
 
-#include "check/Feed.h"
+#include "data/Feed.h"
+#include "data/Numbers.h"
 #include "driver/Runnable.h"
 #include "lite/Functions.h"
 #include "support/Job.h"
@@ -71,8 +72,8 @@ RunResult runModel(const Source &source, const Settings &settings) {
   RunResult result;
   check::Runner &runner = *model.judges->runners.front();
   std::vector<double> seconds;
-  for (check::Call &call : check::planCalls(*model.file.module, options.calls)) {
-    check::Feed feed(call, options.calls.batchSize);
+  for (data::Call &call : data::planCalls(*model.file.module, options.calls)) {
+    data::Feed feed(call, options.calls.batchSize);
     std::vector<Tensor> outputs = feed.runAll([&](ArrayRef<Tensor> inputs) {
       auto start = std::chrono::steady_clock::now();
       std::vector<Tensor> given = runner.run({call.function, inputs}, options.timeLimit);
@@ -82,7 +83,7 @@ RunResult runModel(const Source &source, const Settings &settings) {
     });
     for (auto [i, output, type] : llvm::enumerate(outputs, call.function.getResultTypes()))
       result.outputs.push_back({outputKey(call, i), settings.isOn("dequantize")
-                                                        ? check::realNumbers(output, type)
+                                                        ? data::realValues(output, type)
                                                         : output});
   }
   describeRunOutputs(result);

@@ -18,7 +18,7 @@ Runnable::Runnable(const Source &source, const RunOptions &options,
     judges.emplace(*file.module);
   }
   if (!judges->areLiteRt())
-    check::requireKernels(*file.module);
+    eval::requireKernels(*file.module);
 }
 
 } // namespace graphkiln

@@ -10,9 +10,9 @@
 namespace graphkiln {
 namespace {
 
-using check::callableFunctions;
 using check::counterpartIn;
-using check::Ports;
+using data::callableFunctions;
+using data::Ports;
 
 const FlagGroup againstFlags{
     "Reference",
@@ -99,7 +99,7 @@ Verdict verifyModel(const Source &source, const Settings &settings) {
   OwnedModule reference;
   if (against) {
     reference = importReference(openSource(*against), given, module);
-    check::requireKernels(*reference);
+    eval::requireKernels(*reference);
   }
   Phase phase("verify");
   check::Findings findings = check::verify(*model.judges, *reference, options.calls,

@@ -29,4 +29,20 @@ std::vector<std::string> opsWithoutKernel(Operation *root) {
   return {names.begin(), names.end()};
 }
 
+void requireKernels(ModuleOp module, StringRef remedy) {
+  if (std::vector<std::string> missing = opsWithoutKernel(module); !missing.empty())
+    unsupported("graphkiln cannot evaluate ", quoteList(missing), '\n', remedy);
+}
+
+bool hasState(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        return isa<lite::VarHandleOp, lite::VariableOp, lite::RandomUniformOp,
+                   lite::RandomStandardNormalOp, lite::MultinomialOp>(op)
+                   ? mlir::WalkResult::interrupt()
+                   : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 } // namespace graphkiln::eval

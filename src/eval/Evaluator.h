@@ -32,5 +32,11 @@ private:
 
 /// Display names of the ops under `root` that have no kernel, each once.
 std::vector<std::string> opsWithoutKernel(Operation *root);
+/// Refuses a model that has any, naming them.
+void requireKernels(ModuleOp module,
+                    StringRef remedy = "a library given with --plugin can supply a custom op");
+
+/// Whether a call can change what later calls give.
+bool hasState(ModuleOp module);
 
 } // namespace graphkiln::eval

@@ -90,16 +90,6 @@ Type Grid::type(MLIRContext *context) const {
   return lite::quantizedType(context, storage, scales, zeroPoints, axis);
 }
 
-Tensor realValues(const Tensor &stored, Type type) {
-  return lite::isQuantized(type) ? eval::dequantize(stored, type)
-                                 : stored.convertedTo(DType::Float32);
-}
-
-Tensor storedValues(const Tensor &tensor, Type type) {
-  bool isReal = tensor.dtype() == DType::Float32;
-  return isReal && lite::isQuantized(type) ? eval::quantize(tensor, type) : tensor;
-}
-
 double elementsOf(Value value) {
   lite::Shape shape = lite::shapeOf(value);
   double count = 1;

@@ -2,12 +2,16 @@
 
 // The grids of integers that stand for real numbers, and tensors on them.
 
+#include "data/Numbers.h"
 #include "lite/Values.h"
 
 #include <cmath>
 #include <limits>
 
 namespace graphkiln::quantize {
+
+using data::realValues;
+using data::storedValues;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -62,11 +66,6 @@ struct Grid {
 
   bool operator==(const Grid &) const = default;
 };
-
-/// The float32 values of a tensor whose elements have `type`, which may be a float type too.
-Tensor realValues(const Tensor &stored, Type type);
-/// The tensor as a value of `type` holds it: quantised if that is, else unchanged.
-Tensor storedValues(const Tensor &tensor, Type type);
 
 /// With 1 for each dynamic size.
 double elementsOf(Value value);

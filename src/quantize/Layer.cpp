@@ -144,7 +144,9 @@ Value Layer::bias() const {
 std::vector<float> Layer::biasValues() const {
   if (!bias())
     return std::vector<float>(channels());
-  return realValues(*lite::constantOf(bias()), bias().getType()).values<float>();
+  return realValues(*lite::constantOf(bias()), bias().getType())
+      .convertedTo(DType::Float32)
+      .values<float>();
 }
 
 int64_t Layer::groups() const {
@@ -180,8 +182,9 @@ PatchMean Layer::meanPatch(const Tensor &input, Type inputType, int64_t most, in
 }
 
 std::vector<double> Layer::meanProducts(Value weights, const PatchMean &mean) const {
-  Tensor rows =
-      toChannelRows(realValues(*lite::constantOf(weights), weights.getType()), channelAxis());
+  Tensor rows = toChannelRows(
+      realValues(*lite::constantOf(weights), weights.getType()).convertedTo(DType::Float32),
+      channelAxis());
   int64_t length = rowLength();
   int64_t channelsPerGroup = channels() / groups();
   std::vector<double> products;

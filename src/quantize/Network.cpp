@@ -72,19 +72,8 @@ std::vector<Tensor> argumentsFor(FuncOp function, const Sample &sample) {
   return arguments;
 }
 
-bool hasState(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return isa<lite::VarHandleOp, lite::VariableOp, lite::RandomUniformOp,
-                   lite::RandomStandardNormalOp, lite::MultinomialOp>(op)
-                   ? mlir::WalkResult::interrupt()
-                   : mlir::WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 Network::Network(ModuleOp module)
-    : module(module), entries(lite::entryFunctions(module)), isStateful(hasState(module)),
+    : module(module), entries(lite::entryFunctions(module)), isStateful(eval::hasState(module)),
       evaluators(isStateful ? 1 : availableThreads()) {}
 
 std::vector<Network::Outputs> Network::run(const Wave &wave, Observer observer) {
@@ -113,8 +102,7 @@ Network::Outputs Network::runOne(eval::Evaluator &evaluator, const Example &exam
     throw error.within(example.describe());
   }
   for (auto [output, value] : llvm::zip(outputs, lite::outputsOf(function)))
-    if (lite::isQuantized(value))
-      output = realValues(output, value.getType());
+    output = realValues(output, value.getType());
   return outputs;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "data/Samples.h"
 #include "eval/Evaluator.h"
-#include "quantize/Samples.h"
 
 namespace graphkiln::quantize {
+
+using data::Example;
+using data::Examples;
+using data::Sample;
 
 /// Examples are run in waves of this many, so that whatever is kept for each has a bound and can be
 /// combined in an order that does not depend on the threads.
@@ -31,9 +35,6 @@ size_t affordableExamples(ModuleOp module, int64_t elements, size_t least, size_
 
 /// A sample's inputs as `function` takes them.
 std::vector<Tensor> argumentsFor(FuncOp function, const Sample &sample);
-
-/// Whether a call can change what later calls give.
-bool hasState(ModuleOp module);
 
 /// Runs examples through a float or quantised module: on all cores, or if it has state, in order.
 class Network {

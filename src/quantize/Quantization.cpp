@@ -23,6 +23,7 @@ Quantization::Quantization(OwnedModule &module, const Request &request, bool has
 
 void Quantization::calibrate(OwnedModule &module, const Request &request,
                              SharedStatistics *shared) {
+  using data::Labels;
   bool needsLabels = request.options && request.options->maxDrop;
   calibration.emplace(*module, request.calibration, request.images, Labels::Ignored);
   evaluation.emplace(*module, request.evaluation, request.images,

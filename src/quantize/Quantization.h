@@ -3,8 +3,8 @@
 // All that a conversion does about integers: the model's own ranges, calibration, and the types of
 // its inputs and outputs.
 
+#include "data/SampleFiles.h"
 #include "quantize/Quantizer.h"
-#include "quantize/files/SampleFiles.h"
 
 namespace graphkiln::quantize {
 
@@ -16,7 +16,7 @@ struct Request {
   /// Paths.
   std::vector<std::string> calibration, evaluation, statistics;
   std::optional<std::string> savedStatistics;
-  ImageOptions images;
+  data::ImageOptions images;
 
   bool isCalibrated() const { return options || savedStatistics; }
 };
@@ -42,7 +42,7 @@ public:
 private:
   void calibrate(OwnedModule &module, const Request &request, SharedStatistics *shared);
 
-  std::optional<SampleFiles> calibration, evaluation;
+  std::optional<data::SampleFiles> calibration, evaluation;
 };
 
 } // namespace graphkiln::quantize

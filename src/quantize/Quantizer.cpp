@@ -20,6 +20,7 @@ constexpr int64_t elementsRunForLayers = 2'000'000;
 /// Examples for weighing layers in a search, and for a second opinion on its candidates.
 constexpr size_t weighingExamples = 24;
 constexpr size_t secondOpinionExamples = 64;
+constexpr const char *withoutSamples = "--quantize fp16, dynamic and int4 work without samples";
 
 Statistics gatherStatistics(ModuleOp module, const Data &data, const Split &split) {
   Statistics statistics(module);
@@ -181,19 +182,13 @@ private:
   Meter meter;
 };
 
-void requireKernels(ModuleOp module) {
-  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
-    unsupported("the model cannot be run on samples, as graphkiln cannot evaluate ",
-                quoteList(missing), "\n--quantize fp16, dynamic and int4 work without samples");
-}
-
 } // namespace
 
 Result quantizeModule(ModuleOp module, const Options &options, const Data &data) {
   Phase phase("quantize");
   prepare(module, hasIntegerActivations(options.precision));
   if (!data.calibration.empty() || !data.evaluation.empty())
-    requireKernels(module);
+    eval::requireKernels(module, withoutSamples);
   Split split(data.calibration);
   Statistics statistics = gatherStatistics(module, data, split);
   std::string serialized = data.wantsStatistics ? serialize(statistics, data.origin) : "";
@@ -249,7 +244,7 @@ std::vector<LayerReport> describeFloatOps(ModuleOp module, bool integerOnly) {
 std::string collectStatistics(ModuleOp module, const Data &data) {
   OwnedModule prepared(module.clone());
   prepare(*prepared, /*forIntegerActivations=*/true);
-  requireKernels(*prepared);
+  eval::requireKernels(*prepared, withoutSamples);
   return serialize(gatherStatistics(*prepared, data, Split(data.calibration)), data.origin);
 }
 

@@ -62,7 +62,7 @@ std::string describeDivergence(Account &account, const check::Divergence &diverg
 
 std::string describeFindings(Account &account, const check::Findings &findings,
                              const check::Judges &judges, bool isAgainstSource) {
-  bool hasSeveralSignatures = check::callableFunctions(judges.module).size() > 1;
+  bool hasSeveralSignatures = data::callableFunctions(judges.module).size() > 1;
   auto labelOf = [&](const OutputFinding &finding) {
     return text(quote(lite::outputName(finding.function, finding.index)),
                 hasSeveralSignatures ? text(" of ", quote(lite::signatureOf(finding.function)))

@@ -60,7 +60,7 @@ class LiteRtRunner final : public Runner {
 public:
   LiteRtRunner(const File &file, std::string library, Kernels kernels, unsigned threads)
       : file(file), library(std::move(library)), kernels(kernels), threads(threads),
-        isStateful(quantize::hasState(*file.module)) {}
+        isStateful(eval::hasState(*file.module)) {}
 
   StringRef name() const override {
     constexpr std::array<StringRef, 3> names{"LiteRT with XNNPACK", "LiteRT without XNNPACK",

@@ -15,8 +15,7 @@ constexpr Flag litertFlag{
     Flag::AfterCalibration};
 
 std::optional<std::string> litertOf(const Settings &settings) {
-  std::string path = settings.string("litert").value_or(
-      environmentVariable("GRAPHKILN_LITERT"));
+  std::string path = settings.string("litert").value_or(environmentVariable("GRAPHKILN_LITERT"));
   // A manifest puts its folder before a path.
   if (path.empty() || llvm::sys::path::filename(path) == "none")
     return std::nullopt;
@@ -51,7 +50,7 @@ const FlagGroup &callFlags() {
   static const FlagGroup group{
       "Data",
       {{"data", InputPath, "FILE",
-        "An .npz or .npy file of named arrays; repeatable. Default: seeded inputs",
+        "Named arrays in .npz or .npy files, or a folder; repeatable. Default: seeded inputs",
         Flag::Repeatable},
        {"batch-size", Number, "N",
         "Rows for each call where the first size is dynamic. Default: all"},

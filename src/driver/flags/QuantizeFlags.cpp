@@ -156,10 +156,10 @@ std::optional<Options> quantizeOptions(const Settings &settings, const runtime::
   return options;
 }
 
-quantize::ImageOptions imageOptions(const Settings &settings) {
+data::ImageOptions imageOptions(const Settings &settings) {
   constexpr double longestSide = 16384;
-  quantize::ImageOptions options;
-  options.fit = static_cast<quantize::ImageOptions::Fit>(
+  data::ImageOptions options;
+  options.fit = static_cast<data::ImageOptions::Fit>(
       settings.choice("image-resize", {"stretch", "crop", "letterbox"}).value_or(0));
   options.isBgr = settings.choice("image-channels", {"rgb", "bgr"}) == 1;
   options.mean = parseNumbers(settings, "image-mean");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "quantize/Layer.h"
-#include "quantize/Samples.h"
+#include "quantize/Network.h"
 #include "quantize/calibration/Histogram.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -26,7 +26,7 @@ struct TensorStatistics {
   /// For the input of a softmax: the lowest that the peak of any row was.
   double lowestPeak = infinity;
   /// Only for a tensor of a `ChannelGroup`, and for the result of a last layer.
-  ChannelExtremes channels;
+  ChannelExtremes channels{0};
   /// Saved statistics had nothing for it.
   bool isLacking = false;
 

@@ -262,9 +262,12 @@ std::string serialize(const Statistics &statistics, const Origin &origin) {
                                   {"patches", mean.count},
                                   {"sums", json::Array(llvm::map_range(mean.sums, finiteOrNull))}});
   }
+  json::Object files;
+  for (const auto &[path, hash] : origin.files)
+    files[path] = hash;
   return text(json::Value(json::Object{{"format", formatName},
                                        {"version", formatVersion},
-                                       {"source", origin.files},
+                                       {"source", std::move(files)},
                                        {"model", fingerprintOf(statistics.module)},
                                        {"samples", statistics.exampleCount},
                                        {"tensors", std::move(tensors)},

@@ -15,7 +15,7 @@ namespace {
 using namespace lite;
 
 Value widenedConstant(Builder &b, Value stored) {
-  return b.constant(realValues(*constantOf(stored), stored.getType()));
+  return b.constant(realValues(*constantOf(stored), stored.getType()).convertedTo(DType::Float32));
 }
 
 // dequantize(const)  ->  const

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quantize/Samples.h"
+#include "quantize/Network.h"
 
 namespace graphkiln::quantize {
 

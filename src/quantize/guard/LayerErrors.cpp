@@ -41,7 +41,9 @@ Tensor runAlone(Operation *op, Operation *copy, const Trace &floats) {
     if (lite::isAbsent(operand))
       inputs.emplace_back();
     else if (constant)
-      inputs.push_back(stored == operand ? *constant : realValues(*constant, stored.getType()));
+      inputs.push_back(stored == operand
+                           ? *constant
+                           : realValues(*constant, stored.getType()).convertedTo(DType::Float32));
     else if (floats.contains(original))
       inputs.push_back(storedValues(floats.at(original), operand.getType()));
     else
@@ -79,7 +81,7 @@ llvm::DenseMap<Operation *, LayerError> measureLayers(ModuleOp module, const Low
       LayerError &error = errors.find(ops[i])->second;
       Range needed = ranges.needed(ops[i]->getResult(0));
       auto whatMatters = [&](const Tensor &stored) {
-        return clamped(realValues(stored, result.getType()), needed);
+        return clamped(realValues(stored, result.getType()).convertedTo(DType::Float32), needed);
       };
       expected = clamped(expected, needed);
       error.accumulated.add(expected, whatMatters(quantized.at(result)));

@@ -83,9 +83,7 @@ Measurement Meter::measure(ModuleOp quantized) {
     for (auto [example, sample] : llvm::zip(wave.examples, wave.samples))
       for (auto [input, given, taken] : llvm::zip(sample.inputs, from[example.entry].getArguments(),
                                                   to[example.entry].getArguments()))
-        if (lite::isQuantized(given) && !isFloat(input.dtype()) &&
-            lite::elementTypeOf(given) != lite::elementTypeOf(taken))
-          input = realValues(input, given.getType());
+        input = data::retyped(input, given.getType(), taken.getType());
     return candidate.run(wave);
   };
   return measureWorst(1, [](const Wave &) {}, run);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "quantize/Layer.h"
+#include "quantize/Network.h"
 #include "quantize/Options.h"
-#include "quantize/Samples.h"
 #include "quantize/weights/Rounding.h"
 
 #include <map>

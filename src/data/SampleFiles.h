@@ -2,10 +2,10 @@
 
 // Data sets as people have them: .npy and .npz files, and folders of those or of images.
 
+#include "data/Samples.h"
 #include "lite/Ops.h"
-#include "quantize/Samples.h"
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 
 /// How a picture becomes an input.
 struct ImageOptions {
@@ -35,6 +35,9 @@ private:
   std::vector<std::vector<std::unique_ptr<Samples>>> sets;
 };
 
+/// Neither a folder nor an image.
+bool isArrayFile(const std::string &path);
+
 /// Files whose arrays belong together: an .npz file, or .npy files named after the inputs.
 using ArrayFiles = std::vector<std::string>;
 
@@ -51,4 +54,4 @@ struct ImageFile {
 std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile> files,
                                           const ImageOptions &options, std::string &complaint);
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

@@ -2,7 +2,7 @@
 
 #include "support/Tensor.h"
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 
 /// A JPEG or PNG file, recognised by content, as uint8 `[height, width, 4]` in RGBA order and
 /// turned upright as its EXIF data says. Refuses a damaged one.
@@ -18,4 +18,4 @@ struct Extent {
 Tensor resizePicture(const Tensor &picture, Extent rows, Extent columns, int64_t height,
                      int64_t width);
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

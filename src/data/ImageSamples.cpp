@@ -1,13 +1,13 @@
+#include "data/Picture.h"
+#include "data/SampleFiles.h"
 #include "eval/kernels/View.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "quantize/files/Picture.h"
-#include "quantize/files/SampleFiles.h"
 #include "support/Job.h"
 
 #include <cmath>
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 namespace {
 
 /// The grey that detectors are trained to see around a letterboxed picture.
@@ -159,4 +159,4 @@ std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile
   return std::make_unique<ImageSamples>(std::move(files), *layout, options);
 }
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

@@ -1,5 +1,6 @@
-#include "quantize/files/SampleFiles.h"
+#include "data/SampleFiles.h"
 
+#include "data/Calls.h"
 #include "lite/Functions.h"
 #include "lite/Signatures.h"
 
@@ -8,7 +9,7 @@
 #include <filesystem>
 #include <set>
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 namespace {
 
 namespace fs = std::filesystem;
@@ -83,12 +84,11 @@ std::vector<ImageFile> labelImages(const fs::path &root, ArrayRef<fs::path> imag
 std::vector<ArrayFiles> groupArrays(ArrayRef<fs::path> files, FuncOp function) {
   std::vector<ArrayFiles> groups;
   std::map<fs::path, size_t> groupOfFolder;
-  std::set<std::string> names{"x", "y"};
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    names.insert(lite::inputName(function, i));
+  Ports inputs = Ports::inputsOf(function);
   for (const fs::path &file : files) {
     size_t group = groups.size();
-    if (file.extension() == ".npy" && names.contains(file.stem().string()))
+    std::string stem = file.stem();
+    if (file.extension() == ".npy" && (stem == "x" || stem == "y" || inputs.findForArray(stem)))
       group = groupOfFolder.try_emplace(file.parent_path(), group).first->second;
     groups.resize(std::max(groups.size(), group + 1));
     groups[group].push_back(file.string());
@@ -116,16 +116,30 @@ fs::path subfolderFor(const fs::path &root, FuncOp function) {
   return {};
 }
 
+/// Null, without a complaint, for a file that is read along with another of `paths`.
 std::unique_ptr<Samples> openSamples(FuncOp function, const fs::path &path,
-                                     const ImageOptions &images, Labels labels,
-                                     std::string &complaint) {
+                                     ArrayRef<std::string> paths, const ImageOptions &images,
+                                     Labels labels, std::string &complaint) {
   Listing listing = listFiles(path);
-  if (listing.images.empty())
-    return openArraySamples(function, groupArrays(listing.arrays, function), labels, complaint);
-  return openImageSamples(function, labelImages(path, listing.images, labels), images, complaint);
+  if (!listing.images.empty())
+    return openImageSamples(function, labelImages(path, listing.images, labels), images, complaint);
+  std::vector<ArrayFiles> groups = groupArrays(listing.arrays, function);
+  if (isArrayFile(path) && path.extension() == ".npy") {
+    std::set<fs::path> distinct(paths.begin(), paths.end());
+    groups = groupArrays(llvm::to_vector(distinct), function);
+    llvm::erase_if(groups, [&](const ArrayFiles &group) { return group.front() != path; });
+  }
+  return openArraySamples(function, groups, labels, complaint);
 }
 
 } // namespace
+
+bool isArrayFile(const std::string &path) {
+  Listing listing;
+  classify(path, listing);
+  std::error_code absent;
+  return listing.images.empty() && !fs::is_directory(path, absent);
+}
 
 SampleFiles::SampleFiles(ModuleOp module, ArrayRef<std::string> paths, const ImageOptions &images,
                          Labels labels) {
@@ -141,12 +155,14 @@ SampleFiles::SampleFiles(ModuleOp module, ArrayRef<std::string> paths, const Ima
       fs::path own = hasSubfolders ? subfolderFor(path, entry) : fs::path(path);
       if (own.empty() || entry.getNumArguments() == 0)
         continue;
-      if (std::unique_ptr<Samples> samples = openSamples(entry, own, images, labels, complaint)) {
+      std::string why;
+      std::unique_ptr<Samples> samples = openSamples(entry, own, paths, images, labels, why);
+      isUsed |= samples || why.empty();
+      if (samples)
         ofEntry.push_back(std::move(samples));
-        isUsed = true;
-      } else if (firstComplaint.empty()) {
-        firstComplaint = complaint;
-      }
+      else if (!why.empty())
+        complaint = why;
+      firstComplaint = firstComplaint.empty() ? why : firstComplaint;
     }
     require(isUsed || firstComplaint.empty(), firstComplaint);
   }
@@ -173,4 +189,4 @@ Examples SampleFiles::examples() const {
   return {examples.begin(), examples.end()};
 }
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

@@ -2,7 +2,7 @@
 
 #include "support/Tensor.h"
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 
 struct Sample {
   /// A tensor for each input, of its type and shape. A quantised input may be given in float32.
@@ -37,4 +37,4 @@ struct Example {
 
 using Examples = std::vector<Example>;
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

@@ -1,9 +1,9 @@
-#include "quantize/files/Picture.h"
+#include "data/Picture.h"
 
 #include <cmath>
 #include <numeric>
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 namespace {
 
 /// The source pixels that one target pixel is made of.
@@ -60,4 +60,4 @@ Tensor resizePicture(const Tensor &picture, Extent rows, Extent columns, int64_t
   return result;
 }
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

@@ -1,5 +1,5 @@
+#include "data/Picture.h"
 #include "eval/kernels/View.h"
-#include "quantize/files/Picture.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Endian.h"
@@ -12,7 +12,7 @@
 #include <jpeglib.h>
 #include <png.h>
 
-namespace graphkiln::quantize {
+namespace graphkiln::data {
 namespace {
 
 constexpr int64_t channels = 4;
@@ -163,4 +163,4 @@ Tensor decodePicture(StringRef content) {
   return JpegDecoder().decode(content);
 }
 
-} // namespace graphkiln::quantize
+} // namespace graphkiln::data

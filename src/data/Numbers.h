@@ -1,0 +1,17 @@
+#pragma once
+
+// Between the tensors that a model stores and the numbers that they stand for.
+
+#include "lite/Ops.h"
+
+namespace graphkiln::data {
+
+/// `array` as a tensor of `type` stores it. Floats are quantised for a quantised type; any other
+/// conversion that would change a value by more than rounding a float is refused.
+Tensor storedValues(const Tensor &array, Type type);
+/// In float32 if `type` is quantised, and else unchanged.
+Tensor realValues(const Tensor &stored, Type type);
+/// What a tensor of type `from` makes of `array`, in a tensor of type `to`.
+Tensor retyped(const Tensor &array, Type from, Type to);
+
+} // namespace graphkiln::data
