@@ -142,8 +142,14 @@ bool isArrayFile(const std::string &path) {
 }
 
 SampleFiles::SampleFiles(ModuleOp module, ArrayRef<std::string> paths, const ImageOptions &images,
-                         Labels labels) {
+                         Labels labels)
+    : interface(lite::makeModule(module.getContext())) {
   SmallVector<FuncOp> entries = lite::entryFunctions(module);
+  for (FuncOp &entry : entries) {
+    entry = entry.cloneWithoutRegions();
+    entry.addEntryBlock();
+    interface->push_back(entry);
+  }
   sets.resize(entries.size());
   std::vector<std::string> complaints(entries.size(), "there is no subfolder of that name");
   for (const std::string &path : paths) {

@@ -31,6 +31,8 @@ public:
   Examples examples() const;
 
 private:
+  /// The entry functions without their ops, as the samples may outlive the model.
+  OwnedModule interface;
   /// For each entry function.
   std::vector<std::vector<std::unique_ptr<Samples>>> sets;
 };

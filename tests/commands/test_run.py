@@ -94,6 +94,12 @@ def test_a_recording_calls_signatures_in_order_and_keeps_state(outputs):
     }
 
 
+def test_a_prefix_calls_a_signature(outputs):
+    assert list(outputs(accumulator(), **{"peek/k": 10})) == ["y"]
+    both = outputs(accumulator(), **{"add/x": [1, 2], "peek/k": 10})
+    assert both["out@peek:y"].tolist() == [20, 30]
+
+
 def test_quantised_inputs_and_outputs(outputs):
     model = unary("RELU", dtype="int8", scale=0.5, zero_point=10)
     assert_close(outputs(model, x=[[-1.0, 0.5, 2.1, 99]])["y"], np.int8([[10, 11, 14, 127]]))
@@ -122,9 +128,9 @@ def test_json(tmp_path):
         (difference(), {"a": X, "b": X[:2]}, "holds 2 samples, and an earlier one 6"),
         (difference(), {"in:a": X, "in:c": X}, "'in:c' is for no input"),
         (difference(), {"in@other:a": X}, "the signature 'other'"),
-        (perceptron(), {"x": X.T}, "has the shape [1,4], and its array [4,6]"),
-        (perceptron(batch=4), {"x": X}, "has the shape [4,4], and its array [6,4]"),
-        (perceptron(), {"x": np.zeros((0, 4))}, "and its array [0,4]"),
+        (perceptron(), {"x": X.T}, "takes float32[1,4], and its array is float32[4,6]"),
+        (perceptron(batch=4), {"x": X}, "takes float32[4,4], and its array is float32[6,4]"),
+        (perceptron(), {"x": np.zeros((0, 4))}, "and its array is float64[0,4]"),
         (perceptron(), {"x": np.array([["a"] * 4])}, "it takes float32, not string"),
         (unary("NEG", dtype="int32"), {"x": X}, "cannot hold the values of its float32 array"),
         (unary("NEG", dtype="int32"), {"x": np.full((1, 4), 2**40)}, "cannot hold the values"),

@@ -5,7 +5,7 @@ import subprocess
 import harness
 import numpy as np
 import pytest
-from quantize.nets import Net, normal, perceptron, quantize, save
+from quantize.nets import Net, Quantized, normal, perceptron, quantize, run_all, save
 
 X = normal(0, 20, 8)
 
@@ -47,6 +47,8 @@ FORMS = {
     "batches": lambda path: one_file_each(path, lambda file, x: np.savez(file, x=x[np.newaxis])),
     "stacks": lambda path: one_file_each(path, lambda file, x: np.savez(file, x=[[x]])),
     "pair": beside_labels,
+    "signature.npz": lambda path: np.savez(path, **{"serving_default/x": X, "x": X * 2}),
+    "recording.npz": lambda path: np.savez(path, **{"in:x": X[:5], "in1:x": X[5:]}),
 }
 
 
@@ -54,6 +56,52 @@ FORMS = {
 def test_every_form_gives_the_same_file(source, expected, tmp_path, name):
     FORMS[name](tmp_path / name)
     assert quantize(source, tmp_path, tmp_path / name).content == expected
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_run_takes_every_form_too(source, tmp_path, name):
+    FORMS[name](tmp_path / name)
+    harness.graphkiln("run", source, "--data", tmp_path / name, "-o", tmp_path / "out.npz")
+    actual = np.concatenate([y.reshape(-1, 4) for y in np.load(tmp_path / "out.npz").values()])
+    harness.assert_close(actual, run_all(source, {"x": X})["y"].reshape(-1, 4))
+
+
+def files_named_after_inputs(folder):
+    np.save(folder / "a.npy", X)
+    np.save(folder / "b.npy", X[0])
+    return [folder / "b.npy", folder / "a.npy"]
+
+
+def shards(folder):
+    return [save(folder / f"{i}.npz", a=part, b=X[0]) for i, part in enumerate((X[:10], X[10:]))]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda folder: [save(folder / "keys.npz", **{"a:0": X, "b": X[0]})],
+        lambda folder: [save(folder / "short.npz", a=X, b=X[:1])],
+        lambda folder: [save(folder / "tensors.npz", **{"first": X, "b": X[0]})],
+        lambda folder: [save(folder / "numbers.npz", arr_1=X[0], arr_0=X)],
+        lambda folder: [save(folder / "order.npz", **{"in:p": X, "in:q": X[0]})],
+        files_named_after_inputs,
+        shards,
+    ],
+)
+def test_run_and_calibration_bind_alike(tmp_path, write):
+    net = Net()
+    a, b = net.input("a:0", [1, 8], name="first"), net.input("b", [1, 8])
+    source = net.returns(y=net.op("SUB", a, b, table="Sub")).save(tmp_path)
+    paths = write(tmp_path)
+
+    def given(flag):
+        return [word for path in paths for word in (flag, path)]
+
+    harness.graphkiln("run", source, *given("--data"), "-o", tmp_path / "out.npz")
+    harness.assert_close(np.concatenate(list(np.load(tmp_path / "out.npz").values())), X - X[0])
+    result = Quantized(source, tmp_path, "--quantize", "int8", *given("--calibration"))
+    assert result.report["calibration_samples"] == 16
+    assert result.least_sqnr({"a:0": X, "b": np.tile(X[0], (20, 1))}) > 25
 
 
 def with_value(index, value):
@@ -70,10 +118,10 @@ def with_value(index, value):
         ({"x": np.float64(X) * 1e300}, "sample 0 of '{}' holds a NaN or an infinity"),
         ({"x": X[:0]}, "'{}' holds no samples"),
         ({}, "'{}'"),
-        ({"x": X[:, :7]}, "array 'x' is float32[20,7], but input 'x' takes float32[1,8]"),
-        ({"x": X.astype(str)}, "array 'x' is string[20,8]"),
+        ({"x": X[:, :7]}, "'x' takes float32[1,8], and its array is float32[20,7]"),
+        ({"x": X.astype(str)}, "its array is string[20,8]"),
         ({"x": X.astype(complex)}, "complex128"),
-        ({"a": X, "b": X}, "'{}' has no array for input 'x'; it has 'a'"),
+        ({"a": X, "b": X}, "'{}': the data has nothing for the input 'x'; it has 'a'"),
     ],
 )
 def test_bad_samples_are_refused(source, tmp_path, monkeypatch, arrays, message):
@@ -130,8 +178,8 @@ def test_several_inputs(tmp_path):
     samples = {"x": X, "ids": np.arange(40).reshape(20, 2) % 8}
     assert quantize(source, tmp_path, samples).least_sqnr(samples) > 30
     for wrong, message in [
-        ({"x": X[:19]}, "different numbers of samples"),
-        ({"ids": samples["ids"] + 0.5}, "numbers that an input of int32 cannot take"),
+        ({"x": X[:19]}, "holds 19 samples, and an earlier one 20"),
+        ({"ids": samples["ids"] + 0.5}, "int32, which cannot hold the values"),
         ({"ids": samples["ids"] + 1}, "index 8 is outside an axis of size 8"),
     ]:
         flags = "--quantize", "int8", "--calibration", save(tmp_path / "bad.npz", **samples | wrong)

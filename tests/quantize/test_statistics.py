@@ -84,7 +84,7 @@ def test_a_file_of_version_1_still_opens(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda file: file.update(version=2), "version 2"),
+        (lambda file: file.update(version=3), "version 3"),
         (lambda file: file.update(format="other"), "not a file of statistics"),
         (lambda file: file.update(samples=0), "no samples"),
         (lambda file: file["tensors"].pop(), "another model"),
@@ -100,6 +100,7 @@ def test_a_file_of_version_1_still_opens(tmp_path):
         (lambda file: file["tensors"][0].update(max="n/a"), "'max' is missing"),
         (lambda file: file["tensors"][0].pop("min"), "'min' is missing"),
         (lambda file: file["tensors"][0].pop("bins"), "'bins' is missing"),
+        (lambda file: file["tensors"][0].update(probe=[1]), "'probe' is malformed"),
         (lambda file: file["tensors"][0].update(name=[]), "'name' is missing"),
         (lambda file: file["tensors"][0].update(lowest_peak="n/a"), "'lowest_peak' is missing"),
         (lambda file: file["tensors"][0].update(bins=[[0, 1], [0, 1]]), "malformed"),

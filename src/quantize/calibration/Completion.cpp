@@ -9,15 +9,17 @@
 namespace graphkiln::quantize {
 namespace {
 
-/// Whether `outer` covers `inner`, but for what folding weights in another way rounds.
-bool covers(Range outer, Range inner, double size) {
-  return inner.low >= outer.low - 1e-3 * size && inner.high <= outer.high + 1e-3 * size;
+/// Of a tensor's magnitude: what folding weights in another way rounds, and what other samples add.
+constexpr double roundingSlack = 1e-3, samplingSlack = 0.25;
+
+bool covers(Range outer, Range inner, double slack) {
+  return inner.low >= outer.low - slack && inner.high <= outer.high + slack;
 }
 
-bool covers(const TensorStatistics &outer, const TensorStatistics &inner) {
+bool covers(const TensorStatistics &outer, const TensorStatistics &inner, double slack) {
   Range whole = outer.histogram.extremes();
   return outer.isLacking || inner.isLacking || !whole.isFinite() ||
-         covers(whole, inner.histogram.extremes(), whole.magnitude());
+         covers(whole, inner.histogram.extremes(), slack * whole.magnitude());
 }
 
 /// A layer's mean input gives its mean result, which must lie between the extremes of each channel.
@@ -45,7 +47,8 @@ bool suitsWeights(const Statistics &statistics, const Layer &layer, const PatchM
   eval::activate(means, lite::activationOf(op));
   return llvm::all_of(llvm::zip(bounds.lows, bounds.highs, means), [&](auto channel) {
     auto [low, high, value] = channel;
-    return !std::isfinite(value) || covers({low, high}, {value, value}, whole.magnitude());
+    return !std::isfinite(value) ||
+           covers({low, high}, {value, value}, roundingSlack * whole.magnitude());
   });
 }
 
@@ -65,7 +68,7 @@ bool sawSameInputs(Statistics &saved, Statistics &fresh) {
 }
 
 /// A tensor that changed its meaning differs alone. Other weights show at the end of the model.
-bool endAlike(Statistics &saved, Statistics &fresh) {
+bool endAlike(Statistics &saved, Statistics &fresh, bool sawSame) {
   Values ends;
   for (FuncOp entry : lite::entryFunctions(saved.module)) {
     llvm::append_range(ends, lite::outputsOf(entry));
@@ -75,9 +78,59 @@ bool endAlike(Statistics &saved, Statistics &fresh) {
       ends.push_back(layers.back()->getResult(0));
   }
   return llvm::all_of(ends, [&](Value end) {
-    return !saved.tensors.contains(end) || (covers(saved.tensors[end], fresh.tensors[end]) &&
-                                            covers(fresh.tensors[end], saved.tensors[end]));
+    if (!saved.tensors.contains(end))
+      return true;
+    const TensorStatistics &then = saved.tensors[end], &now = fresh.tensors[end];
+    return sawSame ? covers(then, now, roundingSlack) && covers(now, then, roundingSlack)
+                   : covers(then, now, samplingSlack);
   });
+}
+
+/// Whether other samples could have given a layer about the same mean input.
+bool meansAlike(const PatchMean &saved, const PatchMean &fresh, Range input) {
+  double apart = 0, size = 0;
+  for (auto [a, b] : llvm::zip(saved.sums, fresh.sums)) {
+    double mean = a / static_cast<double>(saved.count);
+    apart = std::hypot(apart, mean - b / static_cast<double>(fresh.count));
+    size = std::hypot(size, mean);
+  }
+  double noise =
+      input.magnitude() * std::sqrt(static_cast<double>(saved.sums.size()) /
+                                    static_cast<double>(std::min(saved.count, fresh.count)));
+  return !(apart > samplingSlack * size + noise);
+}
+
+/// Whether the result of an elementwise op lacks what the op makes of its operand's extremes.
+bool contradictsOperand(const Statistics &statistics, Operation *op) {
+  const lite::OpInfo *info = lite::infoOf(op);
+  if (!info || (info->role != lite::Role::Unary && info->role != lite::Role::Binary) ||
+      !llvm::all_of(op->getOperands(), isFloat32) || !eval::hasKernel(op) ||
+      (op->getNumOperands() == 2 && !lite::splatOf(op->getOperand(1))))
+    return false;
+  const auto *from = statistics.tensors.find(op->getOperand(0));
+  const TensorStatistics &to = statistics.tensors.find(op->getResult(0))->second;
+  if (from == statistics.tensors.end() || from->second.isLacking || to.isLacking)
+    return false;
+  Range given = from->second.histogram.extremes(), seen = to.histogram.extremes();
+  if (!given.isFinite() || !seen.isFinite())
+    return false;
+  SmallVector<Tensor> inputs{Tensor::fromDoubles(DType::Float32, {2}, {given.low, given.high})};
+  if (op->getNumOperands() == 2)
+    inputs.push_back(Tensor::fromDoubles(DType::Float32, {2}, *lite::splatOf(op->getOperand(1))));
+  Range made = rangeOf(eval::evaluate(op, inputs).front().values<float>());
+  return made.isFinite() && !covers(seen, made, roundingSlack * seen.magnitude());
+}
+
+/// The steps of a node go by their order, which a later lowering may have changed.
+void dropContradictedNodes(Statistics &statistics) {
+  llvm::StringSet<> nodes;
+  for (Value value : llvm::make_first_range(statistics.tensors))
+    if (Operation *op = value.getDefiningOp(); op && contradictsOperand(statistics, op))
+      nodes.insert_range(
+          std::array{lite::sourceName(op->getLoc()), lite::sourceName(op->getOperand(0).getLoc())});
+  for (auto &[value, seen] : statistics.tensors)
+    if (value.getDefiningOp() && nodes.contains(lite::sourceName(value.getLoc())))
+      seen = {.channels = ChannelExtremes(seen.channels.lows.size()), .isLacking = true};
 }
 
 /// Gives `target` the values of `sources`, if all are known.
@@ -126,9 +179,11 @@ void completeSaved(Statistics &statistics, Kinship kinship, ArrayRef<Example> ex
   auto seen = llvm::make_second_range(statistics.tensors);
   if (kinship == Kinship::Proven && llvm::none_of(seen, std::mem_fn(&TensorStatistics::isLacking)))
     return;
-  if (kinship != Kinship::Proven)
+  if (kinship != Kinship::Proven) {
     for (const auto &[op, mean] : statistics.patchMeans)
       require(suitsWeights(statistics, *Layer::of(op), mean), ofAnotherModel);
+    dropContradictedNodes(statistics);
+  }
   if (examples.empty()) {
     require(kinship != Kinship::Doubtful, ofAnotherModel,
             ", or if it is this model, add the samples that they came from with --calibration");
@@ -138,15 +193,18 @@ void completeSaved(Statistics &statistics, Kinship kinship, ArrayRef<Example> ex
   Statistics fresh(statistics.module);
   calibrate(fresh, examples);
   bool areSame = statistics.exampleCount == fresh.exampleCount && sawSameInputs(statistics, fresh);
-  if (kinship != Kinship::Proven && areSame)
-    require(endAlike(statistics, fresh), ofAnotherModel);
+  if (kinship == Kinship::Doubtful || (kinship == Kinship::Likely && areSame))
+    require(endAlike(statistics, fresh, areSame), ofAnotherModel);
+  for (const auto &[op, mean] : fresh.patchMeans) {
+    Range input = fresh.tensors.lookup(Layer::of(op)->input()).histogram.extremes();
+    require(kinship != Kinship::Doubtful || meansAlike(statistics.patchMeans[op], mean, input),
+            ofAnotherModel);
+    statistics.patchMeans[op].merge(mean);
+  }
   for (auto [saved, now] : llvm::zip(seen, llvm::make_second_range(fresh.tensors))) {
-    require(kinship != Kinship::Doubtful || covers(saved, now), ofAnotherModel);
     saved.merge(now);
     saved.isLacking = false;
   }
-  for (const auto &[op, mean] : fresh.patchMeans)
-    statistics.patchMeans[op].merge(mean);
   if (areSame)
     statistics = std::move(fresh);
 }

@@ -98,11 +98,15 @@ llvm::DenseMap<Value, Match> matchTensors(const Statistics &statistics,
         return own[i].probe && saved[j].probe && probesAgree(*own[i].probe, *saved[j].probe, parts);
       };
       std::optional<size_t> j;
-      if (isNamed && (!own[i].probe || !saved[theirs[k]].probe || agrees(theirs[k])))
+      if (isNamed && (!own[i].probe || !saved[theirs[k]].probe || agrees(theirs[k]))) {
         j = theirs[k];
-      // Two that agree, as before and after a clamp, may still differ on real inputs.
-      else if (theirs.size() <= mostSearched && llvm::count_if(theirs, agrees) == 1)
-        j = *llvm::find_if(theirs, agrees);
+      } else if (theirs.size() <= mostSearched) {
+        // Two that agree, as before and after a clamp, may still have differed on the samples.
+        auto alike = llvm::filter_to_vector(theirs, agrees);
+        auto extremesOf = [&](size_t at) { return std::pair(saved[at].low, saved[at].high); };
+        if (!alike.empty() && llvm::all_equal(llvm::map_range(alike, extremesOf)))
+          j = alike.back();
+      }
       if (!j)
         continue;
       matches[valueAt(i)] = {*j, agrees(*j, 3)};

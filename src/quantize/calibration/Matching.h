@@ -14,6 +14,8 @@ struct TensorIdentity {
   /// Of the source node.
   std::string name;
   std::optional<Probe> probe;
+  /// Of a saved one, over its samples.
+  std::optional<double> low, high;
 };
 
 /// For each tensor of `statistics`. There is no probe where made-up inputs do not reach.

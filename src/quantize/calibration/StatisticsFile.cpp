@@ -111,7 +111,10 @@ std::vector<float> rowIn(const json::Value &entry, StringRef key) {
 TensorIdentity identityFrom(const json::Value &entry) {
   const json::Object *fields = entry.getAsObject();
   require(fields != nullptr, "a tensor's entry is malformed");
-  TensorIdentity identity{present(fields->getString("name"), "name").str()};
+  TensorIdentity identity{present(fields->getString("name"), "name").str(),
+                          {},
+                          fields->getNumber("min"),
+                          fields->getNumber("max")};
   if (fields->get("probe")) {
     const json::Array &numbers = arrayIn(entry, "probe");
     require(numbers.size() == identity.probe.emplace().size(), "'probe' is malformed");
@@ -221,7 +224,17 @@ Kinship kinshipOf(const json::Object &root, ModuleOp module, const Origin &origi
                          [](Operation &op) { return Layer::of(&op).has_value(); }),
             ofAnotherModel);
   }
-  return std::ranges::equal(own, saved, {}, nameOf, nameOf) ? Kinship::Doubtful : Kinship::Likely;
+  // A node that is lowered to many steps with masks can be lowered anew to as many.
+  llvm::StringMap<int> steps;
+  for (const TensorIdentity &tensor : own)
+    ++steps[tensor.name];
+  bool mayHideChange = false;
+  module.walk([&](lite::SelectV2Op op) {
+    std::string name = lite::sourceName(op.getLoc());
+    mayHideChange |= !name.empty() && steps.lookup(name) > 4;
+  });
+  bool looksSame = !mayHideChange && std::ranges::equal(own, saved, {}, nameOf, nameOf);
+  return looksSame ? Kinship::Doubtful : Kinship::Likely;
 }
 
 /// A layer keeps its mean input if it reads and gives what it did. Version 1 does not say which
