@@ -237,26 +237,51 @@ Kinship kinshipOf(const json::Object &root, ModuleOp module, const Origin &origi
   return looksSame ? Kinship::Doubtful : Kinship::Likely;
 }
 
-/// A layer keeps its mean input if it reads and gives what it did. Version 1 does not say which
-/// tensor a layer gives, so there the layers must be as many as they were, and in their order.
-void mergeLayers(Statistics &statistics, const json::Array &entries,
-                 const llvm::DenseMap<Value, Match> &matches) {
-  std::map<size_t, const json::Value *> byResult;
-  for (const json::Value &entry : entries)
-    if (const json::Object *fields = entry.getAsObject(); fields && fields->get("result"))
-      byResult[present(fields->getInteger("result"), "result")] = &entry;
-  std::vector<Layer> layers = layersOf(statistics.module);
-  std::vector<size_t> results;
-  for (const Layer &layer : layers)
-    if (auto match = matches.find(layer.operation()->getResult(0)); match != matches.end())
-      results.push_back(match->second.position);
-  bool goByOrder = byResult.empty() && entries.size() == layers.size() && llvm::is_sorted(results);
-  for (auto [i, layer] : llvm::enumerate(layers)) {
-    Match match = matches.lookup(layer.operation()->getResult(0));
-    if (const json::Value *entry = goByOrder ? &entries[i] : byResult[match.position];
-        entry && match.keepsOperands)
-      statistics.patchMeans[layer.operation()].merge(patchMeanFrom(*entry, layer));
+/// Version 1 does not say which tensor a layer gives. Layers are counted from either end, as far as
+/// none can have come or gone. Gives the positions of their entries by those of their results.
+std::map<size_t, size_t> countLayers(ArrayRef<Layer> layers, size_t savedLayers,
+                                     size_t savedTensors,
+                                     const llvm::DenseMap<Value, Match> &matches) {
+  std::vector<bool> isKept(savedTensors);
+  for (const Match &match : llvm::make_second_range(matches))
+    isKept[match.position] = true;
+  std::vector<std::optional<size_t>> results;
+  for (const Layer &layer : layers) {
+    auto match = matches.find(layer.operation()->getResult(0));
+    results.push_back(match == matches.end() ? std::nullopt
+                                             : std::optional(match->second.position));
   }
+  std::map<size_t, size_t> entries;
+  if (!llvm::is_sorted(llvm::filter_to_vector(results, [](auto at) { return at.has_value(); })))
+    return entries;
+  bool areAllKept = layers.size() == savedLayers && !llvm::is_contained(results, std::nullopt);
+  size_t firstGone = llvm::find(isKept, false) - isKept.begin();
+  size_t afterGone = isKept.rend() - llvm::find(llvm::reverse(isKept), false);
+  size_t most = std::min(layers.size(), savedLayers);
+  for (size_t i = 0; i < most && results[i] && (areAllKept || *results[i] < firstGone); ++i)
+    entries[*results[i]] = i;
+  for (size_t i = 1;
+       i <= most && results[results.size() - i] && *results[results.size() - i] >= afterGone; ++i)
+    entries[*results[results.size() - i]] = savedLayers - i;
+  return entries;
+}
+
+/// A layer keeps its mean input if it reads and gives what it did.
+void mergeLayers(Statistics &statistics, const json::Value &root,
+                 const llvm::DenseMap<Value, Match> &matches) {
+  const json::Array &entries = arrayIn(root, "layers");
+  std::vector<Layer> layers = layersOf(statistics.module);
+  std::map<size_t, size_t> byResult;
+  for (auto [i, entry] : llvm::enumerate(entries))
+    if (const json::Object *fields = entry.getAsObject(); fields && fields->get("result"))
+      byResult[present(fields->getInteger("result"), "result")] = i;
+  if (byResult.empty())
+    byResult = countLayers(layers, entries.size(), arrayIn(root, "tensors").size(), matches);
+  for (const Layer &layer : layers)
+    if (Match match = matches.lookup(layer.operation()->getResult(0));
+        match.keepsOperands && byResult.contains(match.position))
+      statistics.patchMeans[layer.operation()].merge(
+          patchMeanFrom(entries[byResult[match.position]], layer));
 }
 
 } // namespace
@@ -320,7 +345,7 @@ Kinship mergeSerialized(Statistics &statistics, const Origin &origin, StringRef 
     else
       seen.isLacking = true;
   }
-  mergeLayers(statistics, arrayIn(root, "layers"), matches);
+  mergeLayers(statistics, root, matches);
   return kinship;
 }
 
