@@ -88,6 +88,7 @@ def test_a_file_of_version_1_still_opens(tmp_path):
         (lambda file: file.update(format="other"), "not a file of statistics"),
         (lambda file: file.update(samples=0), "no samples"),
         (lambda file: file["tensors"].pop(), "another model"),
+        (lambda file: file["layers"].pop(), "another model"),
         (lambda file: file["tensors"][0].update(min=9), "above its maximum"),
         (lambda file: file["tensors"][0].update(bins=[[8000, 1]]), "beyond the extremes"),
         (lambda file: file["tensors"][0].update(bins=[[0, -1]]), "malformed"),

@@ -267,10 +267,16 @@ std::map<size_t, size_t> countLayers(ArrayRef<Layer> layers, size_t savedLayers,
 }
 
 /// A layer keeps its mean input if it reads and gives what it did.
-void mergeLayers(Statistics &statistics, const json::Value &root,
+void mergeLayers(Statistics &statistics, const json::Value &root, bool isSameGraph,
                  const llvm::DenseMap<Value, Match> &matches) {
   const json::Array &entries = arrayIn(root, "layers");
   std::vector<Layer> layers = layersOf(statistics.module);
+  if (isSameGraph) {
+    require(entries.size() == layers.size(), ofAnotherModel);
+    for (auto [layer, entry] : llvm::zip(layers, entries))
+      statistics.patchMeans[layer.operation()].merge(patchMeanFrom(entry, layer));
+    return;
+  }
   std::map<size_t, size_t> byResult;
   for (auto [i, entry] : llvm::enumerate(entries))
     if (const json::Object *fields = entry.getAsObject(); fields && fields->get("result"))
@@ -345,7 +351,7 @@ Kinship mergeSerialized(Statistics &statistics, const Origin &origin, StringRef 
     else
       seen.isLacking = true;
   }
-  mergeLayers(statistics, root, matches);
+  mergeLayers(statistics, root, isSameGraph, matches);
   return kinship;
 }
 
