@@ -155,9 +155,6 @@ public:
   using Body = function_ref<Values(Builder &b, ArrayRef<Value> values)>;
   using Branch = function_ref<Values(Builder &b)>;
   Values whileLoop(ArrayRef<Value> initial, Condition condition, Body body);
-  /// Runs `body` for each int32 `index` below `count`.
-  Values forLoop(Operand count, ArrayRef<Value> initial,
-                 function_ref<Values(Builder &b, Value index, ArrayRef<Value> values)> body);
   /// A constant condition builds only its branch, in place.
   Values ifElse(Value condition, Branch thenBranch, Branch elseBranch);
 

@@ -176,22 +176,6 @@ Values Builder::whileLoop(ArrayRef<Value> initial, Condition condition, Body bod
   return results;
 }
 
-Values Builder::forLoop(Operand count, ArrayRef<Value> initial,
-                        function_ref<Values(Builder &, Value, ArrayRef<Value>)> body) {
-  Value limit = cast(asValue(count, DType::Int32), DType::Int32);
-  Values start{intScalar(0)};
-  llvm::append_range(start, initial);
-  Values results = whileLoop(
-      start, [&](Builder &b, ArrayRef<Value> values) { return b.less(values.front(), limit); },
-      [&](Builder &b, ArrayRef<Value> values) {
-        Values next = body(b, values.front(), values.drop_front());
-        next.insert(next.begin(), b.add(values.front(), 1));
-        return next;
-      });
-  results.erase(results.begin());
-  return results;
-}
-
 Values Builder::ifElse(Value condition, Branch thenBranch, Branch elseBranch) {
   if (std::optional<double> known = splatOf(checkedCondition(condition)))
     return *known != 0 ? thenBranch(*this) : elseBranch(*this);

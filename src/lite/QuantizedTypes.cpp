@@ -17,6 +17,8 @@ Type quantizedType(MLIRContext *context, Storage storage, ArrayRef<double> scale
   for (double scale : scales)
     require(std::abs(scale) <= std::numeric_limits<float>::max(), "the scale ", scale,
             " is beyond float32");
+  for (int64_t point : zeroPoints)
+    require(std::in_range<int32_t>(point), "the zero point ", point, " is beyond int32");
   Type integer = mlir::IntegerType::get(context, bitWidth(storage.type));
   Type real = mlir::Float32Type::get(context);
   if (scales.size() == 1)

@@ -9,6 +9,7 @@
 #include "runtime/faults/IdleSubgraphs.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/SharedTensors.h"
+#include "runtime/faults/StackedRows.h"
 #include "runtime/faults/XnnpackFolding.h"
 #include "support/Job.h"
 
@@ -56,6 +57,8 @@ void fitOrRefuse(ModuleOp module, const Target &target, bool optimizes, bool int
 Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimizes) {
   Phase phase("arrange");
   Delegate delegate = target.device == Device::Gpu ? Delegate::Gpu : Delegate::Xnnpack;
+  if (optimizes && target.device != Device::Micro)
+    chunkLoops.run(module);
   guardEmptyTensors.run(module);
   guardXnnpackFolding.run(module);
   protectSharedTensors.run(module);

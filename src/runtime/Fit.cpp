@@ -1,11 +1,11 @@
 #include "runtime/Fit.h"
 
-#include "builder/Unsupported.h"
 #include "lite/Functions.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/legalize/KernelLimits.h"
 #include "runtime/rewrites/Groups.h"
 #include "support/Job.h"
+#include "support/Unsupported.h"
 
 namespace graphkiln::runtime {
 using namespace lite;

@@ -114,6 +114,12 @@ Value zerosLike(Builder &b, Value like) {
 Value lowestScalar(Builder &b, DType dtype) { return extremeScalar(b, dtype, false); }
 Value highestScalar(Builder &b, DType dtype) { return extremeScalar(b, dtype, true); }
 
+Value withRowsAt(Builder &b, Value target, Value rows, Value start) {
+  SmallVector<Operand> corner(rankOf(rows), 0);
+  corner.front() = start;
+  return b.op<DynamicUpdateSliceOp>({target, rows, b.vector(corner)});
+}
+
 Value reverse(Builder &b, Value input, int64_t axis) {
   axis = normalizeAxis(axis, rankOf(input));
   return shapeOf(input)[axis] == 1 ? input : b.op<ReverseV2Op>({input, b.ints(axis)});

@@ -8,6 +8,10 @@ namespace graphkiln::array {
 
 /// A vector of the sizes of the axes from `begin` up to `end`.
 Value sizesOf(Builder &b, Value input, int64_t begin, int64_t end);
+/// An int32 vector of scalars and vectors.
+inline Value vectorOf(Builder &b, ArrayRef<Value> parts) {
+  return b.vector(SmallVector<Operand>(parts));
+}
 /// A scalar, the product of those sizes.
 Value countOf(Builder &b, Value input, int64_t begin, int64_t end);
 Value countOf(Builder &b, Value input);
@@ -30,6 +34,8 @@ Value zerosLike(Builder &b, Value like);
 Value lowestScalar(Builder &b, DType dtype);
 Value highestScalar(Builder &b, DType dtype);
 
+/// Overwrites `target` with `rows`, from row `start` on.
+Value withRowsAt(Builder &b, Value target, Value rows, Value start);
 Value reverse(Builder &b, Value input, int64_t axis);
 /// Moves elements `shift` places toward the end of an axis, and the last ones to its start.
 Value roll(Builder &b, Value input, int64_t axis, Value shift);

@@ -3,6 +3,7 @@
 
 #include "decompose/array/Cumulative.h"
 
+#include "decompose/Scan.h"
 #include "decompose/array/Axes.h"
 
 namespace graphkiln::array {
@@ -37,17 +38,11 @@ Value unrolledScan(Builder &b, Value input, Value start, Accumulation kind, bool
 }
 
 Value loopedScan(Builder &b, Value input, Value start, Accumulation kind, bool exclusive) {
-  auto step = [&](Builder &inner, Value index, ArrayRef<Value> state) -> Values {
-    Value total = accumulate(inner, state[0], inner.gather(input, index), kind);
-    Value slice = inner.expandDims(exclusive ? state[0] : total, 0);
-    Value corner = inner.vector({index, inner.ints(Ints(rankOf(input) - 1, 0))});
-    return {total, inner.op<DynamicUpdateSliceOp>({state[1], slice, corner})};
+  auto step = [&](Builder &inner, Value index, ArrayRef<Value> before) {
+    Value total = accumulate(inner, before[0], inner.gather(input, index), kind);
+    return StepResult{{total}, {exclusive ? before[0] : total}};
   };
-  // The runtime checks that a slice fits even if the loop never runs.
-  SmallVector<Operand> spare(2 * rankOf(input), 0);
-  spare[1] = shapeOf(input)[0].isStatic() ? 0 : 1;
-  Value length = b.dim(input, 0);
-  return b.slice(b.forLoop(length, {start, b.pad(input, spare)}, step)[1], 0, 0, length);
+  return runSteps(b, {b.dim(input, 0)}, start, step).outputs[0];
 }
 
 } // namespace

@@ -78,10 +78,8 @@ Value combineByMask(Builder &b, Value data, Value ids, Value count, Combiner com
 }
 
 Value replaceRows(Builder &b, Value target, Value rows, Value updates) {
-  if (shapeOf(rows)[0] == 1 && dtypeOf(target) != DType::String) {
-    Value start = b.vector({rows, b.ints(Ints(rankOf(target) - 1, 0))});
-    return b.op<DynamicUpdateSliceOp>({target, updates, start});
-  }
+  if (shapeOf(rows)[0] == 1 && dtypeOf(target) != DType::String)
+    return withRowsAt(b, target, updates, rows);
   // Each row is read from the last place that has it in the target followed by the updates.
   Value count = b.dim(target, 0);
   Value places = b.add(b.range(b.dim(rows, 0)), count);
@@ -189,6 +187,21 @@ Value combineSegments(Builder &b, Value data, Value ids, Value count, Combiner c
   if (combiner == Combiner::Max)
     wide = b.maximum(wide, b.cast(lowestScalar(b, dtype), DType::Int32));
   return b.cast(wide, dtype);
+}
+
+Value occurrences(Builder &b, Value ids, Value count) {
+  return combineSegments(b, b.fill(b.shape(ids), b.intScalar(1)), ids, count, Combiner::Add);
+}
+
+Values unravel(Builder &b, Value positions, Value sizes) {
+  Values coordinates = b.unpack(sizes, 0);
+  require(!coordinates.empty(), "a scalar has no coordinates");
+  for (Value &coordinate : llvm::reverse(llvm::drop_begin(coordinates))) {
+    Value size = std::exchange(coordinate, b.floorMod(positions, coordinate));
+    positions = b.floorDiv(positions, size);
+  }
+  coordinates.front() = positions;
+  return coordinates;
 }
 
 Value invertPermutation(Builder &b, Value permutation) {

@@ -34,6 +34,10 @@ Value scatterAlongAxis(Builder &b, Value target, Value indices, Value updates, i
 /// `Multiply`, and the type's highest or lowest finite value for `Min` and `Max`.
 Value combineSegments(Builder &b, Value data, Value ids, Value count, Combiner combiner);
 
+/// How often each number below `count` is among `ids`, as int32.
+Value occurrences(Builder &b, Value ids, Value count);
+/// The coordinates of flat `positions` in a tensor with the vector `sizes` for its shape.
+Values unravel(Builder &b, Value positions, Value sizes);
 /// The int32 position of each of 0, 1, 2... in a vector that has them all.
 Value invertPermutation(Builder &b, Value permutation);
 /// The int32 positions at which a bool vector is true.

@@ -1,5 +1,6 @@
 #include "decompose/array/Matrix.h"
 
+#include "decompose/Scan.h"
 #include "decompose/array/Axes.h"
 
 namespace graphkiln::array {
@@ -9,8 +10,6 @@ using namespace lite;
 namespace {
 
 constexpr int64_t largestUnrolledMatrix = 3;
-
-using Step = function_ref<Values(Builder &b, Value index, ArrayRef<Value> state)>;
 
 void requireMatrices(Value input) {
   require(rankOf(input) >= 2, "a tensor of shape ", shapeOf(input), " holds no matrices");
@@ -26,13 +25,8 @@ void requireRealSquare(Value matrices) {
 
 /// Runs `step` once for each row of the matrices.
 Values forEachRow(Builder &b, Value matrices, ArrayRef<Value> initial, Step step) {
-  Dim rows = shapeOf(matrices)[-2];
-  if (!rows.isStatic() || rows.size() > largestUnrolledMatrix)
-    return b.forLoop(b.dim(matrices, -2), initial, step);
-  Values state(initial);
-  for (int64_t row = 0; row < rows.size(); ++row)
-    state = step(b, b.intScalar(row), state);
-  return state;
+  bool isSmall = shapeOf(matrices)[-2].sizeOrDynamic() <= largestUnrolledMatrix;
+  return runSteps(b, {.count = b.dim(matrices, -2), .unroll = isSmall}, initial, step).states;
 }
 
 /// These two keep the axis, with size 1.
@@ -65,7 +59,7 @@ struct Elimination {
 Elimination eliminate(Builder &b, Value augmented) {
   int64_t rowAxis = rankOf(augmented) - 2;
   Value numbers = rowNumbers(b, augmented);
-  auto step = [&](Builder &inner, Value k, ArrayRef<Value> state) -> Values {
+  auto step = [&](Builder &inner, Value k, ArrayRef<Value> state) {
     Value isPivotRow = inner.equal(numbers, k);
     Value magnitudes =
         inner.select(inner.less(numbers, k), -1, inner.op<AbsOp>(columnAt(inner, state[0], k)));
@@ -79,9 +73,9 @@ Elimination eliminate(Builder &b, Value augmented) {
     Value pivot = columnAt(inner, pivotRow, k);
     Value isSkipped = inner.logicalOr(isPivotRow, inner.equal(pivot, 0));
     Value factors = inner.select(isSkipped, 0, inner.div(columnAt(inner, rows, k), pivot));
-    return {inner.sub(rows, inner.mul(factors, pivotRow)),
-            inner.select(isPivotRow, pivot, state[1]),
-            inner.select(inner.equal(best, k), state[2], inner.op<NegOp>(state[2]))};
+    return StepResult{{inner.sub(rows, inner.mul(factors, pivotRow)),
+                       inner.select(isPivotRow, pivot, state[1]),
+                       inner.select(inner.equal(best, k), state[2], inner.op<NegOp>(state[2]))}};
   };
   Value one = b.scalarLike(augmented, 1);
   Value pivots = b.fill(b.vector({sizesOf(b, augmented, 0, rowAxis + 1), 1}), one);
@@ -153,13 +147,14 @@ Value solveTriangular(Builder &b, Value matrices, Value rhs, bool lower) {
   requireMatrices(rhs);
   Value numbers = rowNumbers(b, matrices);
   Value lastRow = b.sub(b.dim(matrices, -2), 1);
-  auto substitute = [&](Builder &inner, Value index, ArrayRef<Value> state) -> Values {
+  auto substitute = [&](Builder &inner, Value index, ArrayRef<Value> state) {
     Value k = lower ? index : inner.sub(lastRow, index);
     Value column = columnAt(inner, matrices, k);
     Value solved = inner.div(rowAt(inner, state[0], k), rowAt(inner, column, k));
     Value isPending = lower ? inner.greater(numbers, k) : inner.less(numbers, k);
     Value others = inner.select(inner.equal(numbers, k), solved, state[0]);
-    return {inner.select(isPending, inner.sub(state[0], inner.mul(column, solved)), others)};
+    return StepResult{
+        {inner.select(isPending, inner.sub(state[0], inner.mul(column, solved)), others)}};
   };
   Value batch = b.fill(b.vector({batchSizes(b, matrices), 1, 1}), b.scalarLike(rhs, 1));
   return forEachRow(b, matrices, b.mul(rhs, batch), substitute)[0];
@@ -169,13 +164,13 @@ Value cholesky(Builder &b, Value matrices) {
   requireRealSquare(matrices);
   Value rows = rowNumbers(b, matrices);
   Value columns = b.range(b.dim(matrices, -1));
-  auto step = [&](Builder &inner, Value k, ArrayRef<Value> state) -> Values {
+  auto step = [&](Builder &inner, Value k, ArrayRef<Value> state) {
     Value column = columnAt(inner, state[0], k);
     column = inner.div(column, inner.op<SqrtOp>(rowAt(inner, column, k)));
     column = inner.select(inner.less(rows, k), 0, column);
     Value rest = inner.sub(state[0], inner.mul(column, transposeMatrices(inner, column)));
     Value settled = inner.select(inner.equal(columns, k), column, state[0]);
-    return {inner.select(inner.greater(columns, k), rest, settled)};
+    return StepResult{{inner.select(inner.greater(columns, k), rest, settled)}};
   };
   return forEachRow(b, matrices, matrices, step)[0];
 }

@@ -13,7 +13,7 @@ enum class PadMode : uint8_t {
   Wrap,      ///< `abcab`
 };
 
-/// `amounts` is a `[rank, 2]` integer tensor of what goes before and after each axis. An amount may
+/// `amounts` holds the integers that say what goes before and after each axis. An amount may
 /// exceed the axis, and a negative one crops first. `value` is for `Constant`, and zero if null.
 Value pad(Builder &b, Value input, Value amounts, PadMode mode, Value value = {});
 

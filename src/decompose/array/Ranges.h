@@ -2,7 +2,7 @@
 
 // Ranges of floats, whose length depends on how a quotient is rounded.
 
-#include "builder/Float64.h"
+#include "decompose/Float64.h"
 
 namespace graphkiln::array {
 

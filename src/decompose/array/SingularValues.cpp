@@ -1,6 +1,7 @@
 // One-sided Jacobi: pairs of rows are rotated until all are orthogonal, when their lengths are the
 // singular values.
 
+#include "decompose/Scan.h"
 #include "decompose/array/Axes.h"
 #include "decompose/array/Matrix.h"
 #include "decompose/array/Sorting.h"
@@ -69,11 +70,11 @@ Value singularValues(Builder &b, Value matrices) {
   rows = b.pad(b.div(rows, scale), amounts);
 
   int64_t pairs = ceilDiv(count, 2);
-  auto turn = [&](Builder &inner, Value, ArrayRef<Value> state) -> Values {
-    return {
-        inner.gather(rotatePairs(inner, state[0]), inner.ints(tournamentTurn(pairs)), rank - 2)};
+  auto turn = [&](Builder &inner, Value, ArrayRef<Value> state) {
+    Value rotated = rotatePairs(inner, state[0]);
+    return StepResult{{inner.gather(rotated, inner.ints(tournamentTurn(pairs)), rank - 2)}};
   };
-  rows = b.forLoop(sweeps * (2 * pairs - 1), rows, turn)[0];
+  rows = runSteps(b, {b.intScalar(sweeps * (2 * pairs - 1))}, rows, turn).states[0];
   Value lengths = b.squeeze(b.mul(b.op<SqrtOp>(dot(b, rows, rows)), scale), rank - 1);
   return topK(b, lengths, count, -1, Order::Descending).values;
 }

@@ -66,21 +66,4 @@ Value logSoftmax(Builder &b, Value x, int64_t axis) {
   return alongAxis(b, lite::LogSoftmaxOp::info(), x, axis);
 }
 
-Value normalize(Builder &b, Value x, Value mean, Value variance, double epsilon, Value scale,
-                Value offset) {
-  Value factor = b.op<lite::RsqrtOp>(b.add(variance, epsilon));
-  if (scale)
-    factor = b.mul(factor, scale);
-  if (lite::constantOf(mean))
-    return b.add(b.mul(x, factor), b.sub(offset ? Operand(offset) : 0, b.mul(mean, factor)));
-  // Subtracting first keeps the precision where the mean is far larger than the deviation.
-  Value scaled = b.mul(b.sub(x, mean), factor);
-  return offset ? b.add(scaled, offset) : scaled;
-}
-
-std::pair<Value, Value> moments(Builder &b, Value x, ArrayRef<int64_t> axes) {
-  Value mean = b.reduce<lite::MeanOp>(x, axes, true);
-  return {mean, b.reduce<lite::MeanOp>(b.binary<lite::SquaredDifferenceOp>(x, mean), axes, true)};
-}
-
 } // namespace graphkiln::nn

@@ -18,11 +18,4 @@ Value softsign(Builder &b, Value x);
 Value softmax(Builder &b, Value x, int64_t axis = -1);
 Value logSoftmax(Builder &b, Value x, int64_t axis = -1);
 
-/// `(x - mean) / sqrt(variance + epsilon) * scale + offset`, as one product and one sum where the
-/// rest is constant. All broadcast, and `scale` and `offset` may be null.
-Value normalize(Builder &b, Value x, Value mean, Value variance, double epsilon, Value scale,
-                Value offset);
-/// The mean and the biased variance, with the reduced axes kept.
-std::pair<Value, Value> moments(Builder &b, Value x, ArrayRef<int64_t> axes);
-
 } // namespace graphkiln::nn

@@ -81,6 +81,10 @@ Value isNan(Builder &b, Value x) { return b.notEqual(x, x); }
 Value isInf(Builder &b, Value x) { return b.greaterEqual(absolute(b, x), leastInfinite(x)); }
 Value isFinite(Builder &b, Value x) { return b.less(absolute(b, x), leastInfinite(x)); }
 
+Value roundAwayFromZero(Builder &b, Value x) {
+  return b.mul(sign(b, x), b.op<lite::FloorOp>(b.add(absolute(b, x), 0.5)));
+}
+
 Value truncate(Builder &b, Value x) {
   return b.select(b.less(x, 0), b.op<lite::CeilOp>(x), b.op<lite::FloorOp>(x));
 }

@@ -22,6 +22,11 @@ Value sign(Builder &b, Value x);
 Value isNan(Builder &b, Value x);
 Value isInf(Builder &b, Value x);
 Value isFinite(Builder &b, Value x);
+inline Value clamp(Builder &b, Value x, Operand low, Operand high) {
+  return b.minimum(b.maximum(x, low), high);
+}
+/// To the nearest, as C's `round`.
+Value roundAwayFromZero(Builder &b, Value x);
 /// Rounds toward zero.
 Value truncate(Builder &b, Value x);
 /// Rounds the quotient toward zero. For integers too.

@@ -1,6 +1,7 @@
 #include "decompose/nn/Resize.h"
 
 #include "decompose/array/Axes.h"
+#include "decompose/nn/Elementary.h"
 #include "decompose/nn/Window.h"
 
 namespace graphkiln::nn {
@@ -127,7 +128,7 @@ Value rounded(Builder &b, Value x, Rounding rounding) {
 
 /// The factor, at most 1, by which distances shrink to widen the filter.
 double filterScale(Builder &b, Value length, const ResizedAxis &axis, const Resize &how) {
-  if (!how.antialias)
+  if (!how.antialias || how.interpolation == Interpolation::Nearest)
     return 1;
   std::optional<double> scale = lite::splatOf(scaleOf(b, length, axis));
   if (!scale)
@@ -139,30 +140,7 @@ double filterScale(Builder &b, Value length, const ResizedAxis &axis, const Resi
 Value resizeAxis(Builder &b, Value input, const ResizedAxis &axis, const Resize &how) {
   Value length = asFloat(b, b.dim(input, axis.axis));
   Value positions = sourcePositions(b, length, axis, how);
-  auto inside = [&](Value x) { return b.minimum(b.maximum(x, 0), b.sub(length, 1)); };
-  if (how.interpolation == Interpolation::Nearest)
-    return b.gather(input, b.cast(inside(rounded(b, positions, how.rounding)), DType::Int32),
-                    axis.axis);
-
-  bool cubic = how.interpolation == Interpolation::Cubic;
-  double shrink = filterScale(b, length, axis, how);
-  auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / shrink));
-  Value offsets =
-      b.constant(Tensor::fromInts(DType::Float32, {2 * reach, 1}, sequence(1 - reach, reach + 1)));
-  Value base = b.op<lite::FloorOp>(positions);
-  Value fraction = b.sub(positions, base);
-  if (cubic && how.cubicSteps > 0)
-    fraction = b.div(b.op<lite::RoundOp>(b.mul(fraction, how.cubicSteps)), how.cubicSteps);
-  Value distance = b.mul(b.op<lite::AbsOp>(b.sub(offsets, fraction)), shrink);
-  Value weights =
-      cubic ? cubicWeights(b, distance, how.cubicCoefficient) : b.maximum(b.sub(1, distance), 0);
-  Value taps = b.add(base, offsets);
-  Value clamped = inside(taps);
-  if (how.excludeOutside)
-    weights = b.select(b.equal(taps, clamped), weights, 0);
-  if (how.excludeOutside || how.antialias)
-    weights = b.div(weights, b.reduce<lite::SumOp>(weights, {0}));
-  return resample(b, input, axis.axis, b.cast(clamped, DType::Int32), weights);
+  return interpolate(b, input, axis.axis, positions, how, filterScale(b, length, axis, how));
 }
 
 /// Whether the runtime's op of that mode picks the elements that `resizeAxis` does.
@@ -193,6 +171,33 @@ Value resample(Builder &b, Value input, int64_t axis, Value indices, Value weigh
   axis = normalizeAxis(axis, rankOf(input));
   weights = array::withUnitAxes(b, weights, 0, rankOf(input) - axis - 1);
   return b.reduce<lite::SumOp>(b.mul(b.gather(input, indices, axis), weights), {axis});
+}
+
+Value interpolate(Builder &b, Value input, int64_t axis, Value positions, const Resize &how,
+                  double shrink) {
+  Value last = asFloat(b, b.sub(b.dim(input, axis), 1));
+  auto inside = [&](Value x) { return clamp(b, x, 0, last); };
+  if (how.interpolation == Interpolation::Nearest)
+    return b.gather(input, b.cast(inside(rounded(b, positions, how.rounding)), DType::Int32), axis);
+
+  bool cubic = how.interpolation == Interpolation::Cubic;
+  auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / shrink));
+  Value offsets =
+      b.constant(Tensor::fromInts(DType::Float32, {2 * reach, 1}, sequence(1 - reach, reach + 1)));
+  Value base = b.op<lite::FloorOp>(positions);
+  Value fraction = b.sub(positions, base);
+  if (cubic && how.cubicSteps > 0)
+    fraction = b.div(b.op<lite::RoundOp>(b.mul(fraction, how.cubicSteps)), how.cubicSteps);
+  Value distance = b.mul(b.op<lite::AbsOp>(b.sub(offsets, fraction)), shrink);
+  Value weights =
+      cubic ? cubicWeights(b, distance, how.cubicCoefficient) : b.maximum(b.sub(1, distance), 0);
+  Value taps = b.add(base, offsets);
+  Value clamped = inside(taps);
+  if (how.excludeOutside)
+    weights = b.select(b.equal(taps, clamped), weights, 0);
+  if (how.excludeOutside || how.antialias)
+    weights = b.div(weights, b.reduce<lite::SumOp>(weights, {0}));
+  return resample(b, input, axis, b.cast(clamped, DType::Int32), weights);
 }
 
 Value resize(Builder &b, Value input, ArrayRef<ResizedAxis> axes, const Resize &how) {

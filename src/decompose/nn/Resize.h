@@ -47,6 +47,10 @@ struct Resize {
 /// the same result. All but `Nearest` take and give float32.
 Value resize(Builder &b, Value input, ArrayRef<ResizedAxis> axes, const Resize &how);
 
+/// Reads an axis at a vector of positions. A `shrink` below 1 widens the filter.
+Value interpolate(Builder &b, Value input, int64_t axis, Value positions, const Resize &how,
+                  double shrink = 1);
+
 /// Keys' cubic, whose free coefficient is `a`, at distances that are not negative.
 Value cubicWeights(Builder &b, Value distance, double a);
 

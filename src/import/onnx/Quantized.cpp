@@ -1,43 +1,27 @@
 #include "import/onnx/Quantized.h"
 
 #include "decompose/array/Axes.h"
+#include "decompose/nn/Quantized.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/format/ElementTypes.h"
-#include "lite/QuantizedTypes.h"
 
 namespace graphkiln::onnx {
 namespace {
 
 using namespace lite;
-using mlir::quant::UniformQuantizedPerAxisType;
 using mlir::quant::UniformQuantizedType;
 
 /// The `lite` type that says what `linear` does, or null if the runtime has none.
-Type quantizedType(Builder &b, Value tensor, const LinearScale &linear, DType storage) {
-  const Tensor *scale = constantOf(linear.scale);
-  if (!scale || linear.blockSize != 0 || (linear.zeroPoint && !constantOf(linear.zeroPoint)) ||
-      !llvm::is_contained({DType::Int8, DType::UInt8, DType::Int16}, storage))
-    return {};
-  std::vector<double> scales = scale->toDoubles();
-  Ints zeroPoints = linear.zeroPoint ? constantOf(linear.zeroPoint)->toInts() : Ints(scales.size());
-  auto isUsableScale = [](double number) { return std::isnormal(number) && number > 0; };
-  auto isUsableZero = [&](int64_t number) {
-    return storage == DType::Int16 ? number == 0
-                                   : number >= lowestOf(storage) && number <= highestOf(storage);
-  };
-  if (scales.empty() || scales.size() != zeroPoints.size() ||
-      !llvm::all_of(scales, isUsableScale) || !llvm::all_of(zeroPoints, isUsableZero))
-    return {};
-
-  if (scales.size() == 1)
-    return lite::quantizedType(b.context(), storage, scales, zeroPoints);
+Type quantizedType(Value tensor, const LinearScale &linear, DType storage) {
+  Dim count = shapeOf(linear.scale).elementCount();
   // Only weights have a scale for each channel.
-  if (!constantOf(tensor) || storage == DType::Int16)
+  if (linear.blockSize != 0 || !isInteger(storage) || (count != 1 && !constantOf(tensor)))
     return {};
-  int64_t axis = normalizeAxis(linear.axis, rankOf(tensor));
-  require(shapeOf(tensor)[axis] == std::ssize(scales), "there are ", scales.size(),
-          " scales for axis ", axis, " of shape ", shapeOf(tensor));
-  return lite::quantizedType(b.context(), storage, scales, zeroPoints, axis);
+  int64_t axis = count == 1 ? 0 : normalizeAxis(linear.axis, rankOf(tensor));
+  Type type = nn::runtimeQuantizedType(storage, linear.scale, linear.zeroPoint, axis);
+  require(!type || count == 1 || shapeOf(tensor)[axis] == count, "scales of shape ",
+          shapeOf(linear.scale), " do not fit axis ", axis, " of shape ", shapeOf(tensor));
+  return type;
 }
 
 /// A scale or zero point as float32, in a shape that broadcasts to `tensor`.
@@ -92,14 +76,14 @@ Value storedIntegers(Builder &b, Value value) {
 
 Value quantizeLinear(Builder &b, Value real, const LinearScale &linear, DType storage) {
   // A constant is rounded here, where ties go to even as in ONNX.
-  Type type = constantOf(real) ? Type() : quantizedType(b, real, linear, storage);
+  Type type = constantOf(real) ? Type() : quantizedType(real, linear, storage);
   return type ? b.typedOp<QuantizeOp>(type, b.cast(real, DType::Float32))
               : roundedAndSaturated(b, real, linear, storage);
 }
 
 Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
   require(isTensor(stored) && isInteger(dtypeOf(stored)), "only integers can be dequantised");
-  Type type = quantizedType(b, stored, linear, computeType(dtypeOf(stored)));
+  Type type = quantizedType(stored, linear, computeType(dtypeOf(stored)));
   if (type) {
     if (constantOf(stored))
       return dequantize(b, b.constant(*constantOf(storedIntegers(b, stored)), type));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "builder/Float64.h"
-#include "builder/Unsupported.h"
+#include "decompose/Float64.h"
 #include "import/onnx/BranchGuesses.h"
 #include "import/onnx/format/TensorLoader.h"
 #include "support/SourceOptions.h"
+#include "support/Unsupported.h"
 
 namespace graphkiln::onnx {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "builder/Float64.h"
+#include "decompose/Float64.h"
 
 namespace graphkiln::tf {
 

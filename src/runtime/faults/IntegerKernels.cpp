@@ -1,9 +1,9 @@
 #include "runtime/faults/IntegerKernels.h"
 
-#include "builder/Unsupported.h"
 #include "lite/QuantizedTypes.h"
 #include "runtime/faults/WrappingQuantize.h"
 #include "runtime/rewrites/Groups.h"
+#include "support/Unsupported.h"
 
 namespace graphkiln::runtime {
 namespace {

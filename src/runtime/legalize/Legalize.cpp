@@ -1,10 +1,10 @@
 #include "runtime/legalize/Legalize.h"
 
-#include "builder/Unsupported.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/legalize/KernelLimits.h"
+#include "support/Unsupported.h"
 
 namespace graphkiln {
 

@@ -17,21 +17,11 @@ Ints sizesIn(const flatbuffers::Vector<int32_t> *shape) {
   return numbersOf<int64_t>(shape);
 }
 
-void checkParameters(ArrayRef<double> scales, ArrayRef<int64_t> zeroPoints) {
-  require(zeroPoints.size() == scales.size(), "it has ", counted(scales.size(), "scale"), " but ",
-          counted(zeroPoints.size(), "zero point"));
-  for (double scale : scales)
-    require(std::isfinite(scale), "it has the scale ", scale);
-  for (int64_t point : zeroPoints)
-    require(std::in_range<int32_t>(point), "it has the zero point ", point);
-}
-
 Type affineType(MLIRContext *context, DType storage, const schema::Tensor &tensor,
                 ArrayRef<double> scales) {
   Ints zeroPoints = numbersOf<int64_t>(tensor.quantization()->zero_points());
   if (zeroPoints.size() == 1)
     zeroPoints.resize(scales.size(), zeroPoints.front());
-  checkParameters(scales, zeroPoints);
   if (scales.size() == 1)
     return lite::quantizedType(context, storage, scales, zeroPoints);
   Ints shape = initialShapeOf(tensor);
@@ -114,8 +104,10 @@ Type TensorReader::blockwiseType(const schema::Subgraph &subgraph, const schema:
                           ? Tensor::zeros(DType::Int32, grid)
                           : valueOf(tensorIn(subgraph, blocks.zero_points_tensor()));
   Ints points = zeroPoints.toInts();
-  checkParameters(scales.toDoubles(), points);
-
+  require(std::ssize(points) == scales.size(), "it has ", counted(scales.size(), "scale"), " but ",
+          counted(points.size(), "zero point"));
+  for (double scale : scales.toDoubles())
+    require(std::isfinite(scale), "it has the scale ", scale);
   for (int64_t point : points)
     require(point >= lowestOf(dtype) && point <= highestOf(dtype), "it has the zero point ", point);
   return lite::blockwiseType(module.getContext(), dtype, scales, points, blocks.size());

@@ -1,9 +1,7 @@
+#include "decompose/nn/Attention.h"
 #include "decompose/array/Matrix.h"
-#include "decompose/nn/Activations.h"
 #include "decompose/nn/Elementary.h"
-#include "decompose/nn/Products.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Heads.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -13,7 +11,7 @@ enum AttentionInput : uint8_t { Query, Keys, KeyValues, Mask, PastKeys, PastValu
 Value headsFirst(const Node &node, Builder &b, size_t index, StringRef headsAttr) {
   Value x = node.input(index);
   if (rankOf(x) == 3)
-    return toHeadsFirst(b, x, node.intAttr(headsAttr));
+    return nn::toHeadsFirst(b, x, node.intAttr(headsAttr));
   requireRank(x, 4, "the query, key and value");
   node.ignoreAttrs({headsAttr});
   return x;
@@ -68,51 +66,28 @@ Values attention(const Node &node, Builder &b) {
   std::optional<float> scale;
   if (node.hasAttr("scale"))
     scale = node.floatAttr("scale");
-  Value product =
-      nn::matMul(b, scaledQuery(b, query, scale), repeatHeads(b, keys, query, 1), false, true);
+  Value product = nn::attentionScores(b, query, keys, scale);
 
   float cap = node.floatAttr("softcap", 0);
   Value capped = cap > 0 ? b.mul(b.op<lite::TanhOp>(b.div(product, cap)), cap) : product;
   Value bias = scoreBias(node, b, capped);
   Value scores = plusOptional(b, capped, bias);
-  // A query that may see no key gives zeros.
-  Value seesAny =
-      bias ? b.reduce<lite::ReduceAnyOp>(b.greater(bias, -nn::infinity), {rankOf(bias) - 1}, true)
-           : Value();
-  bool allSee = !bias || lite::splatOf(seesAny) == 1.0;
-  Value weights = nn::softmax(b, allSee ? scores : b.add(capped, b.select(seesAny, bias, 0)));
-  Value result = nn::matMul(b, weights, repeatHeads(b, values, query, 1));
-  if (!allSee) {
-    weights = b.mul(weights, toFloat(b, seesAny));
-    result = b.mul(result, toFloat(b, seesAny));
-  }
+  auto [weights, result] = nn::attend(b, capped, bias, values);
 
   int64_t stage = node.intAttr("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode ", stage, " is out of range");
   // Stage 1 comes after the mask in some releases, and after the soft cap in others.
   if (node.needsOutput(3) && ((stage == 1 && scores != product) || (stage == 2 && bias && cap > 0)))
     unsupported("releases of ONNX disagree on qk_matmul_output_mode ", stage);
-  return {rankOf(node.input(Query)) == 3 ? fromHeadsFirst(b, result) : result, keys, values,
+  return {rankOf(node.input(Query)) == 3 ? nn::fromHeadsFirst(b, result) : result, keys, values,
           std::array{product, scores, scores, weights}[stage]};
-}
-
-/// Rotates pairs of the last axis, which are neighbours or lie half of it apart.
-Value rotatePairs(Builder &b, Value x, Value cosine, Value sine, bool interleaved) {
-  Value leading = array::sizesOf(b, x, 0, 3);
-  Value pairs =
-      interleaved ? b.reshapeTo(x, b.vector({leading, b.floorDiv(b.dim(x, 3), 2), 2})) : x;
-  Values parts = interleaved ? b.unpack(pairs, -1) : b.split(pairs, -1, 2);
-  auto times = [&](size_t part, Value factor) { return b.mul(parts[part], factor); };
-  Values products{times(0, cosine), times(1, sine), times(0, sine), times(1, cosine)};
-  Values rotated{b.sub(products[0], products[1]), b.add(products[2], products[3])};
-  return interleaved ? b.reshapeTo(b.pack(rotated, -1), b.shape(x)) : b.concat(rotated, -1);
 }
 
 Values rotaryEmbedding(const Node &node, Builder &b) {
   Value input = node.input(0);
   int64_t heads = node.intAttr("num_heads", 0);
   bool hasHeadsFirst = rankOf(input) == 4;
-  Value x = hasHeadsFirst ? input : splitHeads(b, input, heads);
+  Value x = hasHeadsFirst ? input : nn::splitHeads(b, input, heads);
   int64_t width = shapeOf(x)[3].size();
   int64_t rotated = node.intAttr("rotary_embedding_dim", 0);
   rotated = rotated == 0 ? width : rotated;
@@ -125,10 +100,7 @@ Values rotaryEmbedding(const Node &node, Builder &b) {
   };
   Value cosine = table(1);
   Value sine = table(2);
-  Value result =
-      rotatePairs(b, b.slice(x, 3, 0, rotated), cosine, sine, node.boolAttr("interleaved"));
-  if (rotated < width)
-    result = b.concat({result, b.slice(x, 3, rotated, -1)}, 3);
+  Value result = nn::rotatePairs(b, x, rotated, cosine, sine, node.boolAttr("interleaved"));
   return {b.reshapeTo(result, b.shape(input))};
 }
 

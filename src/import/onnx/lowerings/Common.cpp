@@ -37,11 +37,6 @@ Values elementsOfVector(Builder &b, Value vector) {
   return elements;
 }
 
-Dim symbolOf(Value scalar) {
-  std::optional<lite::Dims> known = lite::symbolicInts(scalar);
-  return known && known->size() == 1 ? known->front() : Dim::anonymous();
-}
-
 Ints normalizedAxes(ArrayRef<int64_t> axes, int64_t rank) {
   Ints result;
   for (int64_t axis : axes) {

@@ -3,9 +3,13 @@
 // Small steps that several families of lowerings share.
 
 #include "decompose/array/Axes.h"
+#include "decompose/nn/Window.h"
 #include "import/onnx/Lowering.h"
 
 namespace graphkiln::onnx {
+
+using array::vectorOf;
+using nn::knownSize;
 
 /// A note that several ops have in the table.
 constexpr const char *constantAxes = "The axes must be constant.";
@@ -26,12 +30,6 @@ Value plusOptional(Builder &b, Value x, Value offset);
 Value elementAt(Builder &b, Value vector, int64_t index);
 /// Refuses a vector whose length is not known.
 Values elementsOfVector(Builder &b, Value vector);
-/// An int32 vector of scalars.
-inline Value vectorOf(Builder &b, ArrayRef<Value> scalars) {
-  return b.vector(SmallVector<Operand>(scalars.begin(), scalars.end()));
-}
-/// What shape arithmetic tells about a scalar.
-Dim symbolOf(Value scalar);
 
 /// Counted from the start. Refuses an axis that is named twice.
 Ints normalizedAxes(ArrayRef<int64_t> axes, int64_t rank);

@@ -90,7 +90,7 @@ Values range(const Node &node, Builder &b) {
   }
   // The runtime refuses a limit that lies behind the start, where ONNX gives nothing.
   bool isOrdered = splatOf(start) == 0.0 && splatOf(delta) > 0.0 && holdsSizes(limit) &&
-                   symbolOf(limit).factor() >= 0;
+                   knownSize(limit).factor() >= 0;
   if (!isOrdered)
     limit = b.select(b.greater(delta, 0), b.maximum(limit, start), b.minimum(limit, start));
   return {b.cast(b.op<RangeOp>({start, limit, delta}), type)};

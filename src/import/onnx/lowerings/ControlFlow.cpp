@@ -1,9 +1,9 @@
+#include "decompose/Scan.h"
 #include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Steps.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -101,7 +101,7 @@ Values loop(const Node &node, Builder &b) {
   StepLimits limits{{}, {}, node.session().options.unroll};
   if (node.hasInput(0)) {
     Value count = saturatedToInt32(b, node.scalarInput(0));
-    Dim known = symbolOf(count);
+    Dim known = knownSize(count);
     limits.count = !known.isAnonymous() && known.factor() >= 0 ? count : b.maximum(count, 0);
   }
   if (node.hasInput(1))

@@ -1,8 +1,8 @@
+#include "decompose/Scan.h"
 #include "decompose/nn/Elementary.h"
+#include "decompose/nn/Sampling.h"
 #include "decompose/nn/Suppression.h"
-#include "decompose/nn/Window.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Steps.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -60,80 +60,51 @@ Value imagesOf(const Node &node, Builder &b) {
 }
 
 struct RoiAxis {
-  /// [2, bins * samples]: the neighbours of each sample, and their weights.
-  Value indices, weights;
+  /// [bins * samples]: where each sample lies, and 1 if it counts or else 0.
+  Value positions, counts;
   /// For each bin.
   Value samples;
 };
 
-class RoiAligner {
-public:
-  RoiAligner(const Node &node, Builder &b)
-      : bins{node.intAttr("output_height", 1), node.intAttr("output_width", 1)},
-        samplingRatio(node.intAttr("sampling_ratio", 0)), scale(node.floatAttr("spatial_scale", 1)),
-        takesMaximum(node.choiceAttr<bool>("mode", {{"avg", false}, {"max", true}})),
-        isHalfPixel(node.choiceAttr<bool>("coordinate_transformation_mode",
-                                          {{"half_pixel", true}, {"output_half_pixel", false}}) &&
-                    node.opset() >= 16),
-        pixels(array::mergeLeadingAxes(b, imagesOf(node, b), 3)), height(b.dim(node.input(0), 2)),
-        width(b.dim(node.input(0), 3)) {
-    require(bins[0] > 0 && bins[1] > 0, "the output sizes must be positive");
-  }
+RoiAxis roiAxis(Builder &b, Value start, Value binSize, int64_t bins, int64_t ratio, Value size) {
+  Value wanted = ratio > 0 ? b.intScalar(ratio) : toInt32(b, b.op<CeilOp>(binSize));
+  Value samples = b.maximum(wanted, 1);
+  Value steps = b.add(toFloat(b, b.range(b.mul(samples, b.intScalar(bins)))), 0.5);
+  Value positions = b.add(b.mul(steps, b.div(binSize, toFloat(b, samples))), start);
+  // A sample within a pixel of the image moves onto its edge, and a farther one counts as 0.
+  Value length = toFloat(b, size);
+  Value isNear = b.equal(positions, nn::clamp(b, positions, -1, length));
+  return {nn::clamp(b, positions, 0, b.sub(length, 1)),
+          toFloat(b, b.logicalAnd(isNear, b.greater(wanted, 0))), samples};
+}
 
-  Value operator()(Builder &b, Value owner, Value box) const {
+Values roiAlign(const Node &node, Builder &outer) {
+  std::array bins{node.intAttr("output_height", 1), node.intAttr("output_width", 1)};
+  require(bins[0] > 0 && bins[1] > 0, "the output sizes must be positive");
+  int64_t ratio = node.intAttr("sampling_ratio", 0);
+  float scale = node.floatAttr("spatial_scale", 1);
+  bool isHalfPixel = node.choiceAttr<bool>("coordinate_transformation_mode",
+                                           {{"half_pixel", true}, {"output_half_pixel", false}}) &&
+                     node.opset() >= 16;
+  bool isMax = node.choiceAttr<bool>("mode", {{"avg", false}, {"max", true}});
+  nn::Images images(outer, imagesOf(node, outer));
+  auto pool = [&](Builder &b, Value owner, Value box) {
     Values edges = b.unpack(b.sub(b.mul(box, scale), isHalfPixel ? 0.5 : 0), 0);
-    RoiAxis rows = axisOf(b, edges[1], edges[3], height, bins[0]);
-    RoiAxis columns = axisOf(b, edges[0], edges[2], width, bins[1]);
-    // These are [2, 2, rows, columns], for the four neighbours of each sample.
-    auto down = [&](Value x) { return array::mergeAxes(b, x, {1, 0, 1, 0}); };
-    auto across = [&](Value x) { return b.expandDims(x, 1); };
-    Value rowStarts = b.mul(b.add(b.mul(owner, height), rows.indices), width);
-    Value indices = b.add(down(rowStarts), across(columns.indices));
-    Value weights = b.mul(down(rows.weights), across(columns.weights));
-    Value terms = b.mul(b.gather(pixels, array::mergeAxes(b, indices, {2, 2})),
-                        array::mergeAxes(b, weights, {2, 2, 0}));
-    // ONNX takes the largest of the four weighted neighbours, not of their sum.
-    Value grid = takesMaximum ? b.reduce<ReduceMaxOp>(terms, {0}) : b.reduce<SumOp>(terms, {0});
+    auto along = [&](size_t axis) {
+      Value extent = b.sub(edges[3 - axis], edges[1 - axis]);
+      Value binSize = b.div(isHalfPixel ? extent : b.maximum(extent, 1), bins[axis]);
+      return roiAxis(b, edges[1 - axis], binSize, bins[axis], ratio, images.sizes[axis]);
+    };
+    RoiAxis rows = along(0);
+    RoiAxis columns = along(1);
+    Value grid = nn::sample(b, images, owner, {b.expandDims(rows.positions, 1), columns.positions},
+                            {.outside = nn::Outside::Unreached, .takesMaximum = isMax});
+    grid = b.mul(grid, b.expandDims(b.mul(b.expandDims(rows.counts, 1), columns.counts), 2));
     Value cells = b.reshapeTo(
-        grid, b.vector({bins[0], rows.samples, bins[1], columns.samples, b.dim(pixels, 1)}));
-    return takesMaximum ? b.reduce<ReduceMaxOp>(cells, {1, 3}) : b.reduce<MeanOp>(cells, {1, 3});
-  }
-
-private:
-  RoiAxis axisOf(Builder &b, Value start, Value end, Value size, int64_t binCount) const {
-    Value extent = isHalfPixel ? b.sub(end, start) : b.maximum(b.sub(end, start), 1);
-    Value binSize = b.div(extent, binCount);
-    Value wanted =
-        samplingRatio > 0 ? b.intScalar(samplingRatio) : toInt32(b, b.op<CeilOp>(binSize));
-    Value samples = b.maximum(wanted, 1);
-    Value steps = b.add(toFloat(b, b.range(b.mul(samples, b.intScalar(binCount)))), 0.5);
-    Value positions = b.add(b.mul(steps, b.div(binSize, toFloat(b, samples))), start);
-
-    // A sample within a pixel of the image moves onto its edge, and a farther one counts as 0.
-    Value length = toFloat(b, size);
-    Value isNear = b.equal(positions, b.minimum(b.maximum(positions, -1), length));
-    Value counts = toFloat(b, b.logicalAnd(isNear, b.greater(wanted, 0)));
-    Value last = b.sub(length, 1);
-    positions = b.minimum(b.maximum(positions, 0), last);
-    Value below = b.op<FloorOp>(positions);
-    Value fraction = b.sub(positions, below);
-    return {toInt32(b, b.pack({below, b.minimum(b.add(below, 1), last)}, 0)),
-            b.mul(b.pack({b.sub(1, fraction), fraction}, 0), counts), samples};
-  }
-
-  std::array<int64_t, 2> bins;
-  int64_t samplingRatio;
-  float scale;
-  bool takesMaximum;
-  bool isHalfPixel;
-  /// [images * height * width, channels]
-  Value pixels;
-  Value height, width;
-};
-
-Values roiAlign(const Node &node, Builder &b) {
-  RoiAligner aligner(node, b);
-  return {poolRegions(b, node.input(1), node.sizesInput(2), aligner)};
+        grid, b.vector({bins[0], rows.samples, bins[1], columns.samples, b.dim(grid, 2)}));
+    return isMax ? b.reduce<ReduceMaxOp>(cells, {1, 3}) : b.reduce<MeanOp>(cells, {1, 3});
+  };
+  return {poolRegions(outer, node.input(1), node.sizesInput(2), pool)};
 }
 
 /// [bins, size, 1, 1]: the pixels of each bin, for a region from `first` to `last`.
@@ -152,8 +123,7 @@ Values maxRoiPool(const Node &node, Builder &b) {
           " is out of range");
   Value regions = node.input(1);
   Value corners = scaled(b, b.slice(regions, 1, 1, -1), node.floatAttr("spatial_scale", 1));
-  // Halves are rounded away from zero.
-  corners = b.mul(nn::sign(b, corners), b.op<FloorOp>(b.add(b.op<AbsOp>(corners), 0.5)));
+  corners = nn::roundAwayFromZero(b, corners);
 
   Value images = imagesOf(node, b);
   auto pool = [&](Builder &inner, Value owner, Value box) {

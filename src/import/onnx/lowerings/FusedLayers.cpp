@@ -2,10 +2,10 @@
 
 #include "decompose/array/Matrix.h"
 #include "decompose/nn/Activations.h"
+#include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
 #include "import/onnx/lowerings/Activations.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Heads.h"
 #include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
@@ -48,8 +48,8 @@ Value keptKeys(Builder &b, Value mask, Value scores) {
 /// The query, keys and values have their heads first. `mask` and `bias` may be null.
 Value attend(const Node &node, Builder &b, ArrayRef<Value> qkv, Value mask, Value bias) {
   float scale = node.floatAttr("scale", 0);
-  Value query = scaledQuery(b, qkv[0], scale == 0 ? std::nullopt : std::optional(scale));
-  Value scores = nn::matMul(b, query, qkv[1], false, true);
+  Value scores =
+      nn::attentionScores(b, qkv[0], qkv[1], scale == 0 ? std::nullopt : std::optional(scale));
   float hidden = node.floatAttr("mask_filter_value", -10000);
   if (mask)
     bias = plusOptional(b, b.select(keptKeys(b, mask, scores), 0, hidden), bias);
@@ -58,7 +58,7 @@ Value attend(const Node &node, Builder &b, ArrayRef<Value> qkv, Value mask, Valu
     bias = b.select(b.lessEqual(array::diagonalOffsets(b, scores), past), bias ? Operand(bias) : 0,
                     std::numeric_limits<float>::lowest());
   }
-  return fromHeadsFirst(b, nn::matMul(b, nn::softmax(b, plusOptional(b, scores, bias)), qkv[2]));
+  return nn::fromHeadsFirst(b, nn::attend(b, plusOptional(b, scores, bias), {}, qkv[2]).second);
 }
 
 Values projectedAttention(const Node &node, Builder &b) {
@@ -72,7 +72,7 @@ Values projectedAttention(const Node &node, Builder &b) {
                              : b.ops<lite::SplitVOp>({packed, b.ints(sizes), b.intScalar(2)},
                                                      {{"num_splits", 3}}, 3);
   for (auto [index, part] : llvm::enumerate(qkv)) {
-    part = toHeadsFirst(b, part, node.intAttr("num_heads"));
+    part = nn::toHeadsFirst(b, part, node.intAttr("num_heads"));
     if (index > 0 && node.hasInput(Past))
       part = b.concat(
           {b.gather(node.input(Past), b.intScalar(static_cast<int64_t>(index) - 1)), part}, 2);
@@ -95,7 +95,7 @@ Values multiHeadAttention(const Node &node, Builder &b) {
       biasStart += width;
     }
     if (rankOf(part) == 3)
-      part = toHeadsFirst(b, part, node.intAttr("num_heads"));
+      part = nn::toHeadsFirst(b, part, node.intAttr("num_heads"));
     requireRank(part, 4, "the query, key and value");
     if (index > 0 && node.hasInput(PastOfKeys + index - 1))
       part = b.concat({node.input(PastOfKeys + index - 1), part}, 2);

@@ -1,10 +1,10 @@
 // A recurrence whose state is a matrix for each head, to which each token adds `key^T value`.
 
+#include "decompose/Scan.h"
+#include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Heads.h"
-#include "import/onnx/lowerings/Steps.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -23,18 +23,19 @@ TokenInputs tokenInputsOf(const Node &node, Builder &b) {
                                                              {"delta", {false, true}}});
   int64_t keyHeads = node.intAttr("kv_num_heads");
   int64_t heads = node.intAttr("v_num_heads", 0) == 0 ? keyHeads : node.intAttr("v_num_heads");
-  TokenInputs tokens{splitHeads(b, node.input(0), node.intAttr("q_num_heads")),
-                     splitHeads(b, node.input(1), keyHeads),
-                     splitHeads(b, node.input(2), heads),
+  TokenInputs tokens{nn::splitHeads(b, node.input(0), node.intAttr("q_num_heads")),
+                     nn::splitHeads(b, node.input(1), keyHeads),
+                     nn::splitHeads(b, node.input(2), heads),
                      {},
                      {}};
   float scale = node.floatAttr("scale", 0);
-  tokens.queries = scaledQuery(b, tokens.queries, scale == 0 ? std::nullopt : std::optional(scale));
-  tokens.keys = repeatHeads(b, tokens.keys, tokens.values, 2);
+  tokens.queries =
+      nn::scaledQuery(b, tokens.queries, scale == 0 ? std::nullopt : std::optional(scale));
+  tokens.keys = nn::repeatHeads(b, tokens.keys, tokens.values, 2);
   if (heads != keyHeads)
-    tokens.queries = repeatHeads(b, tokens.queries, tokens.values, 2);
+    tokens.queries = nn::repeatHeads(b, tokens.queries, tokens.values, 2);
   if (isGated)
-    tokens.decays = b.op<lite::ExpOp>(splitHeads(b, node.input(Decay), heads));
+    tokens.decays = b.op<lite::ExpOp>(nn::splitHeads(b, node.input(Decay), heads));
   if (isDelta)
     tokens.rates = b.expandDims(node.input(Rate), -1);
   return tokens;
@@ -62,7 +63,7 @@ Values linearAttention(const Node &node, Builder &b) {
     }
     state = inner.add(state, inner.mul(column(tokens.keys), update));
     Value query = row(tokens.queries);
-    Value read = nn::matMul(inner, query, repeatHeads(inner, state, query, 1));
+    Value read = nn::matMul(inner, query, nn::repeatHeads(inner, state, query, 1));
     StepResult result{{state}, {array::mergeAxes(inner, read, {1, 3})}};
     if (node.needsOutput(2))
       result.outputs.push_back(state);

@@ -1,4 +1,4 @@
-#include "decompose/nn/Activations.h"
+#include "decompose/nn/Normalization.h"
 #include "decompose/nn/Pooling.h"
 #include "import/onnx/lowerings/Common.h"
 #include "import/onnx/lowerings/Layers.h"
@@ -12,18 +12,6 @@ using namespace lite;
 float epsilonOf(const Node &node, float fallback = 1e-5F) {
   node.ignoreAttrs({"stash_type"});
   return node.floatAttr("epsilon", fallback);
-}
-
-struct Standardized {
-  Value result, mean, inverseDeviation;
-};
-
-Standardized standardize(Builder &b, Value x, ArrayRef<int64_t> axes, float epsilon) {
-  Value mean = b.reduce<MeanOp>(x, axes, true);
-  Value centred = b.sub(x, mean);
-  Value variance = b.reduce<MeanOp>(b.mul(centred, centred), axes, true);
-  Value inverseDeviation = b.op<RsqrtOp>(b.add(variance, epsilon));
-  return {b.mul(centred, inverseDeviation), mean, inverseDeviation};
 }
 
 /// Applies inputs 1 and 2, a scale and an offset for each channel.
@@ -60,7 +48,7 @@ Values batchNormalization(const Node &node, Builder &b) {
 Values instanceNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
   Ints axes = sequence(2, 2 + spatialRankOf(x));
-  return {channelAffine(node, b, standardize(b, x, axes, epsilonOf(node)).result)};
+  return {channelAffine(node, b, nn::standardize(b, x, axes, epsilonOf(node)).result)};
 }
 
 Values groupNormalization(const Node &node, Builder &b) {
@@ -68,7 +56,7 @@ Values groupNormalization(const Node &node, Builder &b) {
   int64_t groups = node.intAttr("num_groups");
   require(groups > 0, "num_groups must be positive");
   Value grouped = b.reshapeTo(x, b.vector({b.dim(x, 0), b.intScalar(groups), -1}));
-  Value result = standardize(b, grouped, {2}, epsilonOf(node)).result;
+  Value result = nn::standardize(b, grouped, {2}, epsilonOf(node)).result;
   // Before opset 21 the scale and offset are for each group.
   if (node.opset() < 21 && shapeOf(node.input(1))[0] == groups)
     return {b.reshapeTo(channelAffine(node, b, result), b.shape(x))};
@@ -81,19 +69,14 @@ Ints trailingAxes(const Node &node, Value x) {
 
 Values layerNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
-  Standardized standard = standardize(b, x, trailingAxes(node, x), epsilonOf(node));
-  Value product = b.mul(standard.result, node.input(1));
-  return {plusOptional(b, product, node.optionalInput(2)), standard.mean,
-          standard.inverseDeviation};
+  auto [result, mean, inverse] = nn::standardize(b, x, trailingAxes(node, x), epsilonOf(node));
+  return {plusOptional(b, b.mul(result, node.input(1)), node.optionalInput(2)), mean, inverse};
 }
 
 Values skipLayerNormalization(const Node &node, Builder &b) {
-  Value sum = b.add(node.input(0), node.input(1));
-  sum = plusOptional(b, sum, node.optionalInput(4));
-  Standardized standard = standardize(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
-  Value product = b.mul(standard.result, node.input(2));
-  return {plusOptional(b, product, node.optionalInput(3)), standard.mean, standard.inverseDeviation,
-          sum};
+  Value sum = plusOptional(b, b.add(node.input(0), node.input(1)), node.optionalInput(4));
+  auto [result, mean, inverse] = nn::standardize(b, sum, rankOf(sum) - 1, epsilonOf(node, 1e-12F));
+  return {plusOptional(b, b.mul(result, node.input(2)), node.optionalInput(3)), mean, inverse, sum};
 }
 
 /// Sums the embeddings of words, positions and segments, and counts the tokens that the mask keeps.
@@ -117,25 +100,21 @@ Values embedLayerNormalization(const Node &node, Builder &b) {
   if (node.hasInput(Segments))
     sum = b.add(sum, b.gather(node.input(SegmentTable), node.input(Segments)));
   Value product =
-      b.mul(standardize(b, sum, {2}, epsilonOf(node, 1e-12F)).result, node.input(Scale));
+      b.mul(nn::standardize(b, sum, {2}, epsilonOf(node, 1e-12F)).result, node.input(Scale));
   Value kept =
       node.hasInput(Kept) ? toInt32(b, b.equal(node.input(Kept), 1)) : array::zerosLike(b, ids);
   return {b.add(product, node.input(Offset)), b.reduce<SumOp>(kept, {1}), sum};
 }
 
-Value overRootMeanSquare(Builder &b, Value x, ArrayRef<int64_t> axes, float epsilon) {
-  Value meanSquare = b.reduce<MeanOp>(b.mul(x, x), axes, true);
-  return b.mul(x, b.op<RsqrtOp>(b.add(meanSquare, epsilon)));
-}
-
 Values rmsNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
-  return {b.mul(overRootMeanSquare(b, x, trailingAxes(node, x), epsilonOf(node)), node.input(1))};
+  return {
+      b.mul(nn::overRootMeanSquare(b, x, trailingAxes(node, x), epsilonOf(node)), node.input(1))};
 }
 
 Values skipRmsNormalization(const Node &node, Builder &b) {
   Value sum = plusOptional(b, b.add(node.input(0), node.input(1)), node.optionalInput(3));
-  Value result = overRootMeanSquare(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
+  Value result = nn::overRootMeanSquare(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
   return {b.mul(result, node.input(2)), {}, {}, sum};
 }
 

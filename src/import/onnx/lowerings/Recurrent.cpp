@@ -1,30 +1,18 @@
 // RNN, GRU and LSTM as loops. The runtime's fused ops keep their state from one call to the next,
 // whereas these start afresh.
 
+#include "decompose/Scan.h"
 #include "decompose/nn/Activations.h"
+#include "decompose/nn/Cells.h"
 #include "decompose/nn/Products.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Activations.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Steps.h"
 
 namespace graphkiln::onnx {
 namespace {
 
 enum Input : uint8_t { X, W, R, Bias, Lengths, InitialHidden, InitialCell, Peepholes };
-
-struct Activation {
-  Value operator()(Builder &b, Value x) const {
-    if (clip)
-      x = nn::clip(b, x, b.scalarLike(x, -*clip), b.scalarLike(x, *clip));
-    return unclipped(b, x);
-  }
-  Value unclipped(Builder &b, Value x) const { return kind->apply(b, x, alpha, beta); }
-
-  const ActivationKind *kind;
-  double alpha, beta;
-  std::optional<double> clip;
-};
 
 /// One direction of a layer.
 struct Cell {
@@ -37,7 +25,7 @@ struct Cell {
 
   const Node &node;
   int64_t size;
-  ArrayRef<Activation> activations;
+  nn::CellActivations activations;
   Value weights, bias, peepholes;
 };
 
@@ -45,39 +33,32 @@ struct Cell {
 using Advance = Values (*)(Builder &b, const Cell &cell, Value projected, ArrayRef<Value> states);
 
 Values advanceRnn(Builder &b, const Cell &cell, Value projected, ArrayRef<Value> states) {
-  return {cell.activations[0](b, b.add(projected, cell.recur(b, states[0], 0, 1)))};
+  return {cell.activations.gate(b, b.add(projected, cell.recur(b, states[0], 0, 1)))};
 }
 
 Values advanceGru(Builder &b, const Cell &cell, Value projected, ArrayRef<Value> states) {
   Value hidden = states[0];
   Value gateInput = b.slice(projected, 1, 0, 2 * cell.size);
-  Values gates =
-      b.split(cell.activations[0](b, b.add(gateInput, cell.recur(b, hidden, 0, 2))), 1, 2);
-  Value update = gates[0];
-  Value reset = gates[1];
-  Value recalled = cell.node.boolAttr("linear_before_reset")
-                       ? b.mul(reset, cell.recur(b, hidden, 2, 1))
-                       : cell.recur(b, b.mul(reset, hidden), 2, 1);
-  Value candidate =
-      cell.activations[1](b, b.add(b.slice(projected, 1, 2 * cell.size, cell.size), recalled));
-  return {b.add(candidate, b.mul(update, b.sub(hidden, candidate)))};
+  Value gateSums = b.add(gateInput, cell.recur(b, hidden, 0, 2));
+  auto candidateSum = [&](Value reset) {
+    Value recalled = cell.node.boolAttr("linear_before_reset")
+                         ? b.mul(reset, cell.recur(b, hidden, 2, 1))
+                         : cell.recur(b, b.mul(reset, hidden), 2, 1);
+    return b.add(b.slice(projected, 1, 2 * cell.size, cell.size), recalled);
+  };
+  return {nn::gruStep(b, cell.activations, gateSums, false, hidden, candidateSum).back()};
 }
 
 Values advanceLstm(Builder &b, const Cell &cell, Value projected, ArrayRef<Value> states) {
   enum : uint8_t { In, Out, Forget, Candidate };
   Values sums = b.split(b.add(projected, cell.recur(b, states[0], 0, 4)), 1, 4);
-  auto gate = [&](int64_t which, Value memory) {
-    Value sum = sums[which];
-    if (cell.peepholes)
-      sum = b.add(sum, b.mul(memory, b.slice(cell.peepholes, 0, which * cell.size, cell.size)));
-    return cell.activations[0](b, sum);
-  };
-  Value in = gate(In, states[1]);
-  Value kept =
-      b.mul(cell.node.boolAttr("input_forget") ? b.sub(1, in) : gate(Forget, states[1]), states[1]);
-  Value memory = b.add(kept, b.mul(in, cell.activations[1](b, sums[Candidate])));
-  Value out = gate(Out, memory);
-  return {b.mul(out, cell.activations[2].unclipped(b, memory)), memory};
+  Values seen = cell.peepholes ? b.split(cell.peepholes, 0, 3) : Values(3);
+  nn::Lstm kind{cell.activations,
+                {seen[In], seen[Forget], {}, seen[Out]},
+                cell.node.boolAttr("input_forget")};
+  nn::LstmStep next =
+      nn::lstmStep(b, kind, {sums[In], sums[Forget], sums[Candidate], sums[Out]}, states[1]);
+  return {next.hidden, next.memory};
 }
 
 struct LayerKind {
@@ -87,11 +68,12 @@ struct LayerKind {
   Advance advance;
 };
 
-/// Those of the first direction, then those of the second. Each takes the next of the listed
-/// parameters if it has such a parameter.
-SmallVector<Activation> activationsOf(const Node &node, const LayerKind &kind, size_t directions) {
+/// For each direction. Each takes the next of the listed parameters if it has such a parameter.
+SmallVector<nn::CellActivations, 2> activationsOf(const Node &node, const LayerKind &kind,
+                                                  size_t directions) {
   ArrayRef<StringRef> names = node.stringsAttr("activations");
-  size_t count = directions * kind.defaultActivations.size();
+  size_t each = kind.defaultActivations.size();
+  size_t count = directions * each;
   require(names.empty() || names.size() >= count, "it needs ", count, " activations");
   ArrayRef<float> alphas = node.floatsAttr("activation_alpha");
   ArrayRef<float> betas = node.floatsAttr("activation_beta");
@@ -101,11 +83,20 @@ SmallVector<Activation> activationsOf(const Node &node, const LayerKind &kind, s
   std::optional<double> clip;
   if (node.hasAttr("clip"))
     clip = node.floatAttr("clip");
-  SmallVector<Activation> activations;
+  SmallVector<nn::CellActivations, 2> activations(directions);
   for (size_t i = 0; i < count; ++i) {
-    const ActivationKind &named = activationNamed(
-        names.empty() ? kind.defaultActivations[i % kind.defaultActivations.size()] : names[i]);
-    activations.push_back({&named, next(alphas, named.alpha), next(betas, named.beta), clip});
+    size_t role = i % each;
+    const ActivationKind &named =
+        activationNamed(names.empty() ? kind.defaultActivations[role] : names[i]);
+    double alpha = next(alphas, named.alpha);
+    double beta = next(betas, named.beta);
+    auto &[gate, candidate, output] = activations[i / each];
+    *std::array{&gate, &candidate, &output}[role] = [=](Builder &b, Value x) {
+      // The memory is not clipped on its way out.
+      if (clip && role < 2)
+        x = nn::clip(b, x, b.scalarLike(x, -*clip), b.scalarLike(x, *clip));
+      return named.apply(b, x, alpha, beta);
+    };
   }
   return activations;
 }
@@ -130,14 +121,13 @@ public:
     auto backward = node.choiceAttr<Directions>(
         "direction", {{"forward", {false}}, {"reverse", {true}}, {"bidirectional", {false, true}}});
     require(shapeOf(node.input(R))[0] == std::ssize(backward), "R does not fit the direction");
-    SmallVector<Activation> activations = activationsOf(node, kind, backward.size());
-    size_t each = kind.defaultActivations.size();
+    auto activations = activationsOf(node, kind, backward.size());
 
     Values results(1 + kind.states);
     SmallVector<Values> parts(results.size());
     for (size_t direction = 0; direction < backward.size(); ++direction) {
-      StepResult last = run(static_cast<int64_t>(direction), backward[direction],
-                            ArrayRef(activations).slice(direction * each, each));
+      StepResult last =
+          run(static_cast<int64_t>(direction), backward[direction], activations[direction]);
       parts[0].append(last.outputs);
       for (auto [index, state] : llvm::enumerate(last.states))
         parts[1 + index].push_back(b.expandDims(lengths ? masked(b, 0, state, 0) : state, 0));
@@ -173,7 +163,7 @@ private:
     return states;
   }
 
-  StepResult run(int64_t direction, bool isBackward, ArrayRef<Activation> activations) {
+  StepResult run(int64_t direction, bool isBackward, const nn::CellActivations &activations) {
     Cell cell{node, size, activations, rowOf(node.input(R), direction), {}, {}};
     if (kind.states == 2)
       cell.peepholes = rowOf(node.optionalInput(Peepholes), direction);

@@ -98,22 +98,6 @@ Value cropPositions(Builder &b, Value last, Value size, Value start, Value end) 
   return b.select(b.greater(steps, 0), spaced, b.mul(b.mul(b.add(start, end), 0.5), last));
 }
 
-Value sampleAt(Builder &b, Value x, int64_t axis, Value positions, const nn::Resize &how) {
-  auto index = [&](Value whole) {
-    return b.minimum(b.maximum(toInt32(b, whole), 0), b.sub(b.dim(x, axis), 1));
-  };
-  if (how.interpolation == Interpolation::Nearest) {
-    bool isHalf = how.rounding == Rounding::HalfUp || how.rounding == Rounding::HalfDown;
-    bool floors = how.rounding == Rounding::HalfUp || how.rounding == Rounding::Floor;
-    Value shifted = isHalf ? b.add(positions, floors ? 0.5 : -0.5) : positions;
-    return b.gather(x, index(floors ? b.op<FloorOp>(shifted) : b.op<CeilOp>(shifted)), axis);
-  }
-  Value below = b.op<FloorOp>(positions);
-  Value fraction = b.sub(positions, below);
-  Value indices = index(b.pack({below, b.add(below, 1)}, 0));
-  return nn::resample(b, x, axis, indices, b.pack({b.sub(1, fraction), fraction}, 0));
-}
-
 Value cropAndResize(const Node &node, Builder &b, Value x, const ResizedAxes &axes,
                     const nn::Resize &how) {
   if (how.interpolation == Interpolation::Cubic || how.antialias || !isGiven(node, 3))
@@ -124,7 +108,7 @@ Value cropAndResize(const Node &node, Builder &b, Value x, const ResizedAxes &ax
     Value last = toFloat(b, b.sub(b.dim(x, resized.axis), 1));
     Value positions =
         cropPositions(b, last, resized.size, region[index], region[axes.size() + index]);
-    x = sampleAt(b, x, resized.axis, positions, how);
+    x = nn::interpolate(b, x, resized.axis, positions, how);
     Value isBefore = b.less(positions, 0);
     isOutside = b.logicalOr(
         isOutside, array::withUnitAxes(b, b.logicalOr(isBefore, b.greater(positions, last)), 0,
@@ -176,7 +160,7 @@ Values resize(const Node &node, Builder &b) {
   node.ignoreInput(1);
   llvm::erase_if(axes, [&](const nn::ResizedAxis &axis) {
     return axis.scale ? splatOf(axis.scale) == 1.0
-                      : symbolOf(axis.size) == shapeOf(input)[axis.axis];
+                      : knownSize(axis.size) == shapeOf(input)[axis.axis];
   });
   if (isNearest && node.op() == "Resize" && node.opset() < 11)
     return {oldNearest(b, input, axes, how)};

@@ -1,8 +1,7 @@
 // Ops that interpolate an image at positions given by another tensor.
 
-#include "decompose/nn/Elementary.h"
+#include "decompose/nn/Sampling.h"
 #include "decompose/nn/Products.h"
-#include "decompose/nn/Resize.h"
 #include "import/onnx/lowerings/Common.h"
 #include "import/onnx/lowerings/Layers.h"
 
@@ -11,110 +10,26 @@ namespace {
 
 using namespace lite;
 using nn::Interpolation;
+using nn::Outside;
 
-enum class Outside : uint8_t { Zeros, Border, Reflection };
-
-struct Sampler {
-  Interpolation interpolation = Interpolation::Linear;
-  Outside outside = Outside::Zeros;
-  /// Whether the image ends at the centres of its outer pixels, rather than at their edges.
-  bool alignCorners = false;
-};
-
-/// A neighbour along one axis: an int32 index, and its float weight or null for 1.
-struct Tap {
-  Value index, weight;
-};
-
-Value times(Builder &b, Value x, Value y) {
-  if (!x || !y)
-    return x ? x : y;
-  return b.mul(x, y);
-}
-
-Value reflected(Builder &b, Value position, Value length, bool alignCorners) {
-  double margin = alignCorners ? 0 : 0.5;
-  Value span = b.maximum(b.add(length, 2 * margin - 1), 1);
-  Value phase = b.floorMod(b.add(position, margin), b.mul(span, 2));
-  return b.sub(b.sub(span, b.op<AbsOp>(b.sub(phase, span))), margin);
-}
-
-/// Keys' kernel with a = -0.75, at a distance of at most 1 or of 1 to 2.
-Value cubicWeight(Builder &b, Value distance, bool isNear) {
-  constexpr std::array near{1.25, -2.25, 0.0, 1.0};
-  constexpr std::array far{-0.75, 3.75, -6.0, 3.0};
-  return nn::polynomial(b, distance, isNear ? near : far);
-}
-
-/// Whole positions as floats, which may lie outside the image.
-SmallVector<Tap> neighbours(Builder &b, Value position, Interpolation interpolation) {
-  if (interpolation == Interpolation::Nearest)
-    return {{b.op<RoundOp>(position), {}}};
-  Value below = b.op<FloorOp>(position);
-  Value fraction = b.sub(position, below);
-  Value rest = b.sub(1, fraction);
-  if (interpolation == Interpolation::Linear)
-    return {{below, rest}, {b.add(below, 1), fraction}};
-  return {{b.sub(below, 1), cubicWeight(b, b.add(fraction, 1), false)},
-          {below, cubicWeight(b, fraction, true)},
-          {b.add(below, 1), cubicWeight(b, rest, true)},
-          {b.add(below, 2), cubicWeight(b, b.add(rest, 1), false)}};
-}
-
-SmallVector<Tap> tapsAlong(Builder &b, Value position, Value size, const Sampler &sampler) {
-  Value length = toFloat(b, size);
-  Value last = b.sub(length, 1);
-  bool reflects = sampler.outside == Outside::Reflection;
-  if (reflects)
-    position = reflected(b, position, length, sampler.alignCorners);
-  SmallVector<Tap> taps = neighbours(b, position, sampler.interpolation);
-  for (Tap &tap : taps) {
-    if (reflects && sampler.interpolation == Interpolation::Cubic)
-      tap.index = reflected(b, tap.index, length, sampler.alignCorners);
-    Value inside = b.minimum(b.maximum(tap.index, 0), last);
-    if (sampler.outside == Outside::Zeros)
-      tap.weight = times(b, tap.weight, toFloat(b, b.equal(inside, tap.index)));
-    tap.index = toInt32(b, inside);
-  }
-  return taps;
-}
-
-/// Reads `image` [batch, spatial..., channels] at `positions`, one [batch, points] in pixels for
-/// each spatial axis, and gives [batch, points, channels].
-Value sample(Builder &b, Value image, ArrayRef<Value> positions, const Sampler &sampler) {
-  constexpr size_t mostAxes = 3;
-  if (positions.size() > mostAxes)
-    unsupported("more than ", mostAxes, " spatial axes are not supported");
-  SmallVector<Tap> corners{{}};
-  for (auto [axis, position] : llvm::enumerate(positions)) {
-    Value size = b.dim(image, static_cast<int64_t>(axis) + 1);
-    SmallVector<Tap> taps = tapsAlong(b, position, size, sampler);
-    for (const Tap &corner : std::exchange(corners, {})) {
-      Value rowStart = corner.index ? b.mul(corner.index, size) : Value();
-      for (const Tap &tap : taps)
-        corners.push_back(
-            {plusOptional(b, tap.index, rowStart), times(b, corner.weight, tap.weight)});
-    }
-  }
-  Value pixels = array::mergeAxes(b, image, {1, std::ssize(positions), 1});
-  Value sum;
-  for (const Tap &corner : corners) {
-    Value term = b.gather(pixels, corner.index, 1, 1);
-    sum = plusOptional(b, corner.weight ? b.mul(term, b.expandDims(corner.weight, 2)) : term, sum);
-  }
-  return sum;
+/// Reads `image` [batch, channels, spatial...] at `positions`, one [batch, points] for each spatial
+/// axis, and gives [batch, points, channels].
+Value sampleEach(Builder &b, Value image, ArrayRef<Value> positions, const nn::Sampler &sampler) {
+  Value owners = b.expandDims(b.range(b.dim(image, 0)), 1);
+  return nn::sample(b, {b, nn::toChannelsLast(b, image)}, owners, positions, sampler);
 }
 
 Values gridSample(const Node &node, Builder &b) {
-  Sampler sampler{node.choiceAttr<Interpolation>("mode", {{"linear", Interpolation::Linear},
-                                                          {"bilinear", Interpolation::Linear},
-                                                          {"nearest", Interpolation::Nearest},
-                                                          {"cubic", Interpolation::Cubic},
-                                                          {"bicubic", Interpolation::Cubic}}),
-                  node.choiceAttr<Outside>("padding_mode", {{"zeros", Outside::Zeros},
-                                                            {"border", Outside::Border},
-                                                            {"reflection", Outside::Reflection}}),
-                  node.boolAttr("align_corners")};
+  nn::Sampler sampler{
+      node.choiceAttr<Interpolation>("mode", {{"linear", Interpolation::Linear},
+                                              {"bilinear", Interpolation::Linear},
+                                              {"nearest", Interpolation::Nearest},
+                                              {"cubic", Interpolation::Cubic},
+                                              {"bicubic", Interpolation::Cubic}}),
+      node.choiceAttr<Outside>("padding_mode", {{"zeros", Outside::Zeros},
+                                                {"border", Outside::Border},
+                                                {"reflection", Outside::Reflection}}),
+      node.boolAttr("align_corners")};
   Value x = node.input(0);
   Value grid = node.input(1);
   int64_t rank = spatialRankOf(x);
@@ -130,7 +45,7 @@ Values gridSample(const Node &node, Builder &b) {
     positions[axis] = sampler.alignCorners ? b.mul(fraction, b.sub(length, 1))
                                            : b.sub(b.mul(fraction, length), 0.5);
   }
-  Value points = sample(b, nn::toChannelsLast(b, toFloat(b, x)), positions, sampler);
+  Value points = sampleEach(b, toFloat(b, x), positions, sampler);
   Value image = b.reshapeTo(points, b.vector({array::sizesOf(b, grid, 0, rank + 1), b.dim(x, 1)}));
   return {b.cast(nn::toChannelsFirst(b, image), dtypeOf(x))};
 }
@@ -196,7 +111,7 @@ Values deformConv(const Node &node, Builder &b) {
     positions[axis] = array::mergeAxes(b, moved, {1, 2 * rank});
   }
   Value grouped = b.reshapeTo(x, b.vector({images, depth, array::sizesOf(b, x, 2, rank + 2)}));
-  Value samples = sample(b, nn::toChannelsLast(b, grouped), positions, {});
+  Value samples = sampleEach(b, grouped, positions, {});
   if (node.hasInput(4))
     samples = b.mul(samples, b.reshapeTo(node.input(4), b.vector({images, -1, 1})));
 

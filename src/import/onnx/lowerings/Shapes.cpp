@@ -48,7 +48,7 @@ Values reshape(const Node &node, Builder &b) {
   // A size of 0 stands for the input's size on the same axis.
   Values sizes = elementsOfVector(b, target);
   for (auto [axis, size] : llvm::enumerate(sizes)) {
-    Dim symbol = symbolOf(size);
+    Dim symbol = knownSize(size);
     auto position = static_cast<int64_t>(axis);
     if (symbol == 0)
       size = b.dim(x, position);
@@ -100,7 +100,7 @@ Values transpose(const Node &node, Builder &b) {
 /// Both sides broadcast: a wanted size of 1 keeps the input's.
 Value expandedSize(Builder &b, Value x, int64_t axis, Value wanted) {
   Dim own = shapeOf(x)[axis];
-  Dim symbol = symbolOf(wanted);
+  Dim symbol = knownSize(wanted);
   if (symbol == 1 || symbol == own)
     return b.dim(x, axis);
   if (own == 1 || symbol.isStatic())

@@ -114,10 +114,6 @@ Values split(const Node &node, Builder &b) {
   return b.ops<SplitVOp>({x, sizes, b.intScalar(axis)}, {{"num_splits", count}}, count);
 }
 
-Value paddingTable(Builder &b, ArrayRef<Operand> amounts) {
-  return b.reshape(b.vector(amounts), {std::ssize(amounts) / 2, 2});
-}
-
 Values pad(const Node &node, Builder &b) {
   using enum array::PadMode;
   Value x = node.input(0);
@@ -139,7 +135,7 @@ Values pad(const Node &node, Builder &b) {
     filler = b.scalarLike(x, node.floatAttr("value", 0));
   else if (node.hasInput(2) && shapeOf(node.input(2)).elementCount() != 0)
     filler = node.scalarInput(2);
-  Value table = paddingTable(b, amounts);
+  Value table = b.vector(amounts);
   auto type = dyn_cast<mlir::quant::UniformQuantizedType>(elementTypeOf(node.rawInput(0)));
   if (!type)
     return {array::pad(b, x, table, mode, mode == Constant ? filler : Value())};
@@ -164,7 +160,7 @@ Values centerCropPad(const Node &node, Builder &b) {
     amounts[2 * axis] = before;
     amounts[2 * axis + 1] = b.sub(growth, before);
   }
-  return {array::pad(b, x, paddingTable(b, amounts), array::PadMode::Constant)};
+  return {array::pad(b, x, b.vector(amounts), array::PadMode::Constant)};
 }
 
 Values reverseSequence(const Node &node, Builder &b) {

@@ -1,11 +1,11 @@
 #include "import/tf/lower/Interpreter.h"
 
-#include "builder/Unsupported.h"
 #include "import/tf/lower/Passthrough.h"
 #include "import/tf/lower/Variables.h"
 #include "import/tf/read/Stubs.h"
 #include "support/Job.h"
 #include "support/Limits.h"
+#include "support/Unsupported.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

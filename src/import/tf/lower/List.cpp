@@ -25,7 +25,7 @@ lite::Shape shapeOfRow(Value rows) {
 }
 
 Value zerosOfSizes(Builder &b, ArrayRef<Value> sizes, DType type) {
-  return b.fill(b.vector(SmallVector<Operand>(sizes)), array::zeroScalar(b, type));
+  return b.fill(array::vectorOf(b, sizes), array::zeroScalar(b, type));
 }
 
 /// Pads one axis with zeros, unless it is long enough.
@@ -37,12 +37,6 @@ Value paddedTo(Builder &b, Value input, int64_t axis, Value size) {
   if (knownNumber(sizes[axis]) == 0)
     return input;
   return b.concat({input, zerosOfSizes(b, sizes, lite::dtypeOf(input))}, axis);
-}
-
-Value withRowReplaced(Builder &b, Value rows, Value index, Value row) {
-  SmallVector<Operand> start(lite::rankOf(rows), 0);
-  start.front() = index;
-  return b.op<lite::DynamicUpdateSliceOp>({rows, b.expandDims(row, 0), b.vector(start)});
 }
 
 /// Cuts the last axes of `padded` down to `sizes`, where `known` does not tell them.
@@ -187,8 +181,11 @@ List List::storing(Builder &b, Value index, Value element) const {
   lite::Shape shape = lite::shapeOf(element);
   if (shape.rank() != elementShape().rank())
     unsupported("the elements of the list differ in rank");
+  auto stored = [&](Value rows, Value row) {
+    return array::withRowsAt(b, rows, b.expandDims(row, 0), index);
+  };
   if (!sizes && shape == elementShape())
-    return ofRows(traits, withRowReplaced(b, buffer, index, element));
+    return ofRows(traits, stored(buffer, element));
   List ragged = madeRagged(b);
   Value padded = buffer;
   for (int64_t axis = 0; axis < shape.rank(); ++axis)
@@ -196,8 +193,7 @@ List List::storing(Builder &b, Value index, Value element) const {
   return {traits,
           Form::Ragged,
           lite::join(ragged.common, shape),
-          {withRowReplaced(b, padded, index, element),
-           withRowReplaced(b, ragged.sizes, index, b.shape(element))}};
+          {stored(padded, element), stored(ragged.sizes, b.shape(element))}};
 }
 
 List List::atLeast(Builder &b, Value length) const {

@@ -48,14 +48,11 @@ Blocks blocksOf(const Node &node, Builder &b) {
   return blocks;
 }
 
-Value sizeVector(Builder &b, ArrayRef<Value> sizes) {
-  return b.vector(SmallVector<Operand>(sizes.begin(), sizes.end()));
-}
-
 Values lowerSpaceToBatch(const Node &node, Builder &b) {
   Blocks blocks = blocksOf(node, b);
   if (blocks.fitsKernel())
-    return {b.op<SpaceToBatchNdOp>({blocks.input, sizeVector(b, blocks.sizes), blocks.margins})};
+    return {
+        b.op<SpaceToBatchNdOp>({blocks.input, array::vectorOf(b, blocks.sizes), blocks.margins})};
 
   // [batch, tiles, block, tiles, block..., inner] -> [block..., batch, tiles..., inner]
   int64_t count = blocks.axisCount();
@@ -74,14 +71,15 @@ Values lowerSpaceToBatch(const Node &node, Builder &b) {
   split.push_back(blocks.innerSizes(b));
   merged.push_back(split.back());
   order.append(sequence(2 * count + 1, count + rankOf(padded)));
-  Value moved = b.transpose(b.reshapeTo(padded, sizeVector(b, split)), order);
-  return {b.reshapeTo(moved, sizeVector(b, merged))};
+  Value moved = b.transpose(b.reshapeTo(padded, array::vectorOf(b, split)), order);
+  return {b.reshapeTo(moved, array::vectorOf(b, merged))};
 }
 
 Values lowerBatchToSpace(const Node &node, Builder &b) {
   Blocks blocks = blocksOf(node, b);
   if (blocks.fitsKernel())
-    return {b.op<BatchToSpaceNdOp>({blocks.input, sizeVector(b, blocks.sizes), blocks.margins})};
+    return {
+        b.op<BatchToSpaceNdOp>({blocks.input, array::vectorOf(b, blocks.sizes), blocks.margins})};
 
   // [block..., batch, tiles..., inner] -> [batch, tiles, block, tiles, block..., inner]
   int64_t count = blocks.axisCount();
@@ -96,8 +94,8 @@ Values lowerBatchToSpace(const Node &node, Builder &b) {
   order.append(sequence(2 * count + 1, count + rankOf(blocks.input)));
   Values split = blocks.sizes;
   split.append({merged[0], array::sizesOf(b, blocks.input, 1, rankOf(blocks.input))});
-  Value moved = b.transpose(b.reshapeTo(blocks.input, sizeVector(b, split)), order);
-  return {array::pad(b, b.reshapeTo(moved, sizeVector(b, merged)),
+  Value moved = b.transpose(b.reshapeTo(blocks.input, array::vectorOf(b, split)), order);
+  return {array::pad(b, b.reshapeTo(moved, array::vectorOf(b, merged)),
                      b.sub(0, blocks.marginsOfAllAxes(b)), array::PadMode::Constant)};
 }
 

@@ -26,14 +26,10 @@ Value runningTotals(Builder &b, Value counts) {
   return b.op<CumsumOp>({b.pad(counts, {1, 0}), b.intScalar(0)});
 }
 
-Value occurrences(Builder &b, Value ids, Value count) {
-  return array::combineSegments(b, b.fill(b.shape(ids), b.intScalar(1)), ids, count, Combiner::Add);
-}
-
 // An element's row is the number of rows that end at or before it.
 RaggedAxis axisFromSplits(Builder &b, Value splits) {
   Value total = b.gather(splits, b.sub(b.dim(splits, 0), 1));
-  Value starts = b.op<CumsumOp>({occurrences(b, splits, b.add(total, 1)), b.intScalar(0)});
+  Value starts = b.op<CumsumOp>({array::occurrences(b, splits, b.add(total, 1)), b.intScalar(0)});
   return {splits, b.sub(b.slice(starts, 0, 0, total), 1)};
 }
 
@@ -68,7 +64,7 @@ SmallVector<RaggedAxis> partitionInputs(const Node &node, Builder &b, size_t fir
     if (form == "ROW_SPLITS")
       axes.push_back(axisFromSplits(b, given));
     else if (form == "VALUE_ROWIDS" && rowCount)
-      axes.push_back({runningTotals(b, occurrences(b, given, rowCount)), given});
+      axes.push_back({runningTotals(b, array::occurrences(b, given, rowCount)), given});
     else
       unsupported("the row partition ", quote(form), " is not supported here");
     rowCount = b.dim(axes.back().rows, 0);
@@ -108,9 +104,8 @@ Values lowerRaggedToTensor(const Node &node, Builder &b) {
       array::combineSegments(b, numbers, b.select(fits, position, -1), total, Combiner::Add);
   Value inner = array::sizesOf(b, values, 1, rankOf(values));
   Value choices = b.concat({b.broadcastTo(node.input(2), b.vector({1, inner})), values}, 0);
-  auto shape = llvm::to_vector_of<Operand>(places.sizes);
-  shape.push_back(inner);
-  return {b.reshapeTo(b.gather(choices, sources), b.vector(shape))};
+  places.sizes.push_back(inner);
+  return {b.reshapeTo(b.gather(choices, sources), array::vectorOf(b, places.sizes))};
 }
 
 Values lowerRaggedToSparse(const Node &node, Builder &b) {

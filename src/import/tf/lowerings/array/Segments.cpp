@@ -13,9 +13,7 @@ using array::Combiner;
 
 /// How many slices each row has, shaped to broadcast against `rows`.
 Value segmentSizes(Builder &b, Value ids, Value rows) {
-  Value ones = b.fill(b.shape(ids), b.intScalar(1));
-  Value sizes = array::combineSegments(b, ones, ids, b.dim(rows, 0), Combiner::Add);
-  return array::withUnitAxes(b, sizes, 0, rankOf(rows) - 1);
+  return array::withUnitAxes(b, array::occurrences(b, ids, b.dim(rows, 0)), 0, rankOf(rows) - 1);
 }
 
 /// Turns sums into what an op with `Mean` or `SqrtN` in its name wants.
@@ -98,9 +96,7 @@ Values lowerHistogram(const Node &node, Builder &b) {
   Value width = b.cast(b.sub(range[1], range[0]), wide);
   Value bins = b.cast(b.floorDiv(b.mul(offsets, b.cast(count, wide)), width), DType::Int32);
   bins = b.minimum(bins, b.sub(count, 1));
-  Value ones = b.fill(b.shape(bins), b.intScalar(1));
-  return {
-      asIndexType(node, b, array::combineSegments(b, ones, bins, count, Combiner::Add), "dtype")};
+  return {asIndexType(node, b, array::occurrences(b, bins, count), "dtype")};
 }
 
 const Lowerings segmentsLowerings{

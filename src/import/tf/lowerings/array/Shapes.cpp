@@ -1,6 +1,7 @@
 // Ops that read a shape, change it, or fill it.
 
 #include "decompose/array/Axes.h"
+#include "decompose/array/Indexing.h"
 #include "decompose/nn/Complex.h"
 #include "import/tf/lowerings/array/Operands.h"
 
@@ -111,14 +112,7 @@ Values lowerLinSpace(const Node &node, Builder &b) {
 }
 
 Values lowerUnravelIndex(const Node &node, Builder &b) {
-  Value rest = node.input(0);
-  Values coordinates = b.unpack(node.input(1), 0);
-  for (Value &coordinate : llvm::reverse(coordinates)) {
-    Value size = coordinate;
-    coordinate = b.floorMod(rest, size);
-    rest = b.floorDiv(rest, size);
-  }
-  return {b.pack(coordinates, 0)};
+  return {b.pack(array::unravel(b, node.input(0), node.input(1)), 0)};
 }
 
 const Lowerings shapesLowerings{

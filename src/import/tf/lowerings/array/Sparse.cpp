@@ -43,16 +43,8 @@ Values lowerSparseReshape(const Node &node, Builder &b) {
   Value known = b.reduce<ReduceProdOp>(b.select(b.less(wanted, 0), 1, wanted), 0);
   Value shape = b.select(b.less(wanted, 0), b.floorDiv(total, b.maximum(known, 1)), wanted);
 
-  Value rest = densePositions(b, node.input(0), node.input(1));
-  Values columns = b.unpack(b.maximum(shape, 1), 0);
-  require(!columns.empty(), "a sparse tensor cannot become a scalar");
-  for (Value &column : llvm::reverse(llvm::drop_begin(columns))) {
-    Value size = column;
-    column = b.floorMod(rest, size);
-    rest = b.floorDiv(rest, size);
-  }
-  columns.front() = rest;
-  return {b.pack(columns, 1), shape};
+  Value positions = densePositions(b, node.input(0), node.input(1));
+  return {b.pack(array::unravel(b, positions, b.maximum(shape, 1)), 1), shape};
 }
 
 Values lowerSparseReorder(const Node &node, Builder &b) {
@@ -74,8 +66,7 @@ Values lowerFillEmptyRows(const Node &node, Builder &b) {
   Value indices = node.input(0);
   Value rows = coordinate(b, indices, 0);
   Value rowCount = b.gather(int32Input(node, b, 2), b.intScalar(0));
-  Value ones = b.fill(b.shape(rows), b.intScalar(1));
-  Value isEmpty = b.equal(array::combineSegments(b, ones, rows, rowCount, Combiner::Add), 0);
+  Value isEmpty = b.equal(array::occurrences(b, rows, rowCount), 0);
   Value emptyRows = array::truePositions(b, isEmpty);
 
   Value isRowAxis = b.cast(b.equal(b.range(b.dim(indices, 1)), 0), DType::Int32);

@@ -1,4 +1,5 @@
-#include "decompose/nn/Activations.h"
+#include "decompose/nn/Cells.h"
+#include "decompose/Scan.h"
 #include "decompose/nn/Products.h"
 #include "import/tf/Lowering.h"
 
@@ -7,8 +8,6 @@ namespace {
 
 constexpr size_t cellOutput = 1;
 constexpr size_t hiddenOutput = 6;
-
-Value sigmoid(Builder &b, Value x) { return b.op<lite::LogisticOp>(x); }
 
 Value dense(Builder &b, Value x, Value hidden, Value weights, Value bias) {
   return b.add(nn::matMul(b, b.concat({x, hidden}, -1), weights), bias);
@@ -22,20 +21,14 @@ Values lstmStep(const Node &node, Builder &b, Value x, Value cell, Value hidden)
   Values gates = b.split(dense(b, x, hidden, parameters[0], parameters[4]), -1, 4);
   if (second)
     std::swap(gates[1], gates[2]);
-  bool peepholes = node.boolAttr("use_peephole", false);
-  auto gate = [&](Value sum, Value state, Value peephole) {
-    return sigmoid(b, peepholes ? b.add(sum, b.mul(state, peephole)) : sum);
-  };
-  Value input = gate(gates[0], cell, parameters[1]);
-  Value forget = gate(b.add(gates[2], node.floatAttr("forget_bias", second ? 0.0F : 1.0F)), cell,
-                      parameters[2]);
-  Value candidate = b.op<lite::TanhOp>(gates[1]);
-  Value next = b.add(b.mul(candidate, input), b.mul(cell, forget));
-  if (float limit = node.floatAttr("cell_clip", second ? 0.0F : 3.0F); limit > 0)
-    next = nn::clip(b, next, b.scalarLike(next, -limit), b.scalarLike(next, limit));
-  Value output = gate(gates[3], next, parameters[3]);
-  Value squashed = b.op<lite::TanhOp>(next);
-  return {input, next, forget, output, candidate, squashed, b.mul(squashed, output)};
+  nn::Lstm kind;
+  kind.memoryLimit = node.floatAttr("cell_clip", second ? 0.0F : 3.0F);
+  if (node.boolAttr("use_peephole", false))
+    kind.peepholes = {parameters[1], parameters[2], {}, parameters[3]};
+  Value forget = b.add(gates[2], node.floatAttr("forget_bias", second ? 0.0F : 1.0F));
+  auto [opened, memory, squashed, next] =
+      nn::lstmStep(b, kind, {gates[0], forget, gates[1], gates[3]}, cell);
+  return {opened.in, memory, opened.forget, opened.out, opened.candidate, squashed, next};
 }
 
 Values lstmCell(const Node &node, Builder &b) {
@@ -46,38 +39,34 @@ Values lstmCell(const Node &node, Builder &b) {
 Values blockLstm(const Node &node, Builder &b) {
   require(node.inputs().size() == 9, "a block LSTM needs 9 inputs");
   Value x = node.input(1);
-  Value zeros = b.fill(b.vector({b.dim(x, 0), b.shape(node.input(2))}), b.scalarLike(x, 0));
-  Values last =
-      b.forLoop(b.cast(node.input(0), DType::Int32), {node.input(2), node.input(3), zeros, zeros},
-                [&](Builder &in, Value time, ArrayRef<Value> state) -> Values {
-                  Values step = lstmStep(node, in, in.gather(x, time), state[0], state[1]);
-                  auto stored = [&](Value history, Value latest) {
-                    return in.op<lite::DynamicUpdateSliceOp>(
-                        {history, in.expandDims(latest, 0), in.vector({time, 0, 0})});
-                  };
-                  return {step[cellOutput], step[hiddenOutput], stored(state[2], step[cellOutput]),
-                          stored(state[3], step[hiddenOutput])};
-                });
+  auto step = [&](Builder &in, Value time, ArrayRef<Value> state) {
+    Values all = lstmStep(node, in, in.gather(x, time), state[0], state[1]);
+    return StepResult{{all[cellOutput], all[hiddenOutput]}, {all[cellOutput], all[hiddenOutput]}};
+  };
+  Value count = b.maximum(b.reshape(b.cast(node.input(0), DType::Int32), {}), 0);
+  Values last = runSteps(b, {count}, node.inputs().slice(2, 2), step).outputs;
+  for (Value &history : last)
+    history = b.reshapeTo(b.pad(history, {0, b.sub(b.dim(x, 0), count), 0, 0, 0, 0}),
+                          b.vector({b.dim(x, 0), b.shape(node.input(2))}));
 
   // The gates are seldom read. Computing them again outside the loop lets them be dropped.
   auto previous = [&](Value initial, Value history) {
     return b.slice(b.concat({b.expandDims(initial, 0), history}, 0), 0, 0, b.dim(x, 0));
   };
-  Value cells = previous(node.input(2), last[2]);
-  Values results = lstmStep(node, b, x, cells, previous(node.input(3), last[3]));
-  results[cellOutput] = last[2];
-  results[hiddenOutput] = last[3];
+  Value cells = previous(node.input(2), last[0]);
+  Values results = lstmStep(node, b, x, cells, previous(node.input(3), last[1]));
+  results[cellOutput] = last[0];
+  results[hiddenOutput] = last[1];
   return results;
 }
 
 Values gruCell(const Node &node, Builder &b) {
   Value x = node.input(0);
   Value hidden = node.input(1);
-  Values gates = b.split(sigmoid(b, dense(b, x, hidden, node.input(2), node.input(4))), 1, 2);
-  Value candidate =
-      b.op<lite::TanhOp>(dense(b, x, b.mul(hidden, gates[0]), node.input(3), node.input(5)));
-  return {gates[0], gates[1], candidate,
-          b.add(b.mul(gates[1], b.sub(hidden, candidate)), candidate)};
+  Value gateSums = dense(b, x, hidden, node.input(2), node.input(4));
+  return nn::gruStep(b, {}, gateSums, /*isResetFirst=*/true, hidden, [&](Value reset) {
+    return dense(b, x, b.mul(hidden, reset), node.input(3), node.input(5));
+  });
 }
 
 const Lowerings cellsLowerings{

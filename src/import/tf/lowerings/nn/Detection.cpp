@@ -1,3 +1,4 @@
+#include "decompose/Scan.h"
 #include "decompose/array/Axes.h"
 #include "decompose/array/Sorting.h"
 #include "decompose/nn/Elementary.h"
@@ -39,20 +40,13 @@ Values suppressEachClass(Builder &b, Value boxes, Value scores, const nn::Suppre
   scores = array::mergeAxes(b, b.transpose(scores, {0, 2, 1}), {2, 1});
   Value classesPerBoxSet = b.floorDiv(classes, b.dim(boxes, 1));
   boxes = array::mergeAxes(b, boxes, {2, 1, 1});
-  Value shape = b.vector({b.dim(scores, 0), perClass});
-  Values found = b.forLoop(
-      b.dim(scores, 0), {b.fill(shape, b.intScalar(0)), b.fill(shape, b.scalarLike(scores, 0))},
-      [&](Builder &in, Value row, ArrayRef<Value> tables) -> Values {
-        Value ownBoxes = in.gather(boxes, in.floorDiv(row, classesPerBoxSet));
-        nn::Selection selection = nn::suppressBoxes(in, ownBoxes, in.gather(scores, row), limits);
-        Value used = in.less(in.range(perClass), selection.count);
-        auto stored = [&](Value table, Value list) {
-          return in.op<lite::DynamicUpdateSliceOp>(
-              {table, in.expandDims(list, 0), in.vector({row, 0})});
-        };
-        return {stored(tables[0], selection.indices),
-                stored(tables[1], in.select(used, selection.scores, -nn::infinity))};
-      });
+  auto step = [&](Builder &in, Value row, ArrayRef<Value>) {
+    Value ownBoxes = in.gather(boxes, in.floorDiv(row, classesPerBoxSet));
+    nn::Selection selection = nn::suppressBoxes(in, ownBoxes, in.gather(scores, row), limits);
+    Value used = in.less(in.range(perClass), selection.count);
+    return StepResult{{}, {selection.indices, in.select(used, selection.scores, -nn::infinity)}};
+  };
+  Values found = runSteps(b, {b.dim(scores, 0)}, {}, step).outputs;
   return {b.reshapeTo(found[0], byImage), b.reshapeTo(found[1], byImage)};
 }
 

@@ -1,6 +1,6 @@
 #include "decompose/array/Axes.h"
+#include "decompose/nn/Quantized.h"
 #include "import/tf/Lowering.h"
-#include "lite/QuantizedTypes.h"
 
 namespace graphkiln::tf {
 namespace {
@@ -24,23 +24,12 @@ Grid signedGrid(int64_t bits, bool narrow) {
   return grid;
 }
 
-/// Null unless the grid is constant and the runtime has a type for it.
-Type quantizedType(Builder &b, const Grid &grid) {
-  const Tensor *steps = lite::constantOf(grid.step);
-  const Tensor *zeros = lite::constantOf(grid.zero);
-  if (!steps || !zeros || steps->size() == 0)
+Type quantizedType(const Grid &grid) {
+  DType type = grid.highest <= highestOf(DType::Int8) ? DType::Int8 : DType::Int16;
+  if (grid.highest > highestOf(type) || (type == DType::Int16 && grid.axis))
     return {};
-  std::vector<double> scales = steps->toDoubles();
-  bool wide = grid.highest > std::numeric_limits<int8_t>::max();
-  bool fits = !wide || (grid.highest <= std::numeric_limits<int16_t>::max() && !grid.axis &&
-                        zeros->splatValue() == 0);
-  if (!fits ||
-      !llvm::all_of(scales, [](double s) { return std::isnormal(static_cast<float>(s)) && s > 0; }))
-    return {};
-  Ints points = zeros->convertedTo(DType::Int64).toInts();
-  points.resize(scales.size(), points.front());
-  lite::Storage storage(wide ? DType::Int16 : DType::Int8, grid.lowest, grid.highest);
-  return lite::quantizedType(b.context(), storage, scales, points, grid.axis.value_or(0));
+  return nn::runtimeQuantizedType({type, grid.lowest, grid.highest}, grid.step, grid.zero,
+                                  grid.axis.value_or(0));
 }
 
 Value snapToGrid(Builder &b, Value x, const Grid &grid) {
@@ -57,7 +46,7 @@ Value snapToGrid(Builder &b, Value x, const Grid &grid) {
   };
   // The runtime counts the scales against the size that the file states.
   bool hasKnownAxis = !grid.axis || lite::shapeOf(x)[*grid.axis].isStatic();
-  if (Type type = hasKnownAxis ? quantizedType(b, grid) : Type()) {
+  if (Type type = hasKnownAxis ? quantizedType(grid) : Type()) {
     // The runtime saturates only at the ends of the storage type.
     bool fillsStorage = grid.lowest == -(int64_t{1} << (bitWidth(lite::dtypeOf(type)) - 1));
     return b.op<lite::DequantizeOp>(

@@ -1,6 +1,7 @@
 #include "decompose/array/Axes.h"
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Elementary.h"
+#include "decompose/nn/Normalization.h"
 #include "decompose/nn/Pooling.h"
 #include "import/tf/lowerings/nn/Layout.h"
 

@@ -52,7 +52,7 @@ Value tapsFrom(Builder &b, Value first, Operand count) {
 }
 
 Value clampedIndices(Builder &b, Value taps, Value length) {
-  return b.cast(b.minimum(b.maximum(taps, 0), b.sub(length, 1)), DType::Int32);
+  return b.cast(nn::clamp(b, taps, 0, b.sub(length, 1)), DType::Int32);
 }
 
 /// Each output element is the mean over the stretch of input that it covers.

@@ -2,40 +2,25 @@
 
 #include "decompose/array/Axes.h"
 #include "decompose/nn/Elementary.h"
+#include "decompose/nn/Sampling.h"
 #include "import/tf/Lowering.h"
 
 namespace graphkiln::tf {
 namespace {
 
-using PixelReader = function_ref<Value(Value y, Value x)>;
-
-/// The pixels at whole, float coordinates inside the images whose numbers are `which`.
-Value pixelsAt(Builder &b, Value images, Value which, Value y, Value x) {
-  Value firstRow = b.mul(array::withUnitAxes(b, which, 0, 2), b.dim(images, 1));
-  Value row = b.add(firstRow, b.cast(y, DType::Int32));
-  return b.gather(array::mergeAxes(b, images, {3, 1}),
-                  b.add(b.mul(row, b.dim(images, 2)), b.cast(x, DType::Int32)));
-}
-
-Value samplePixels(Builder &b, Value y, Value x, bool isNearest, PixelReader read) {
-  auto along = [&](Value position, function_ref<Value(Value)> valueAt) {
-    if (isNearest)
-      return valueAt(nn::truncate(b, b.add(position, b.mul(b.op<lite::SignOp>(position), 0.5))));
-    Value base = b.op<lite::FloorOp>(position);
-    Value low = valueAt(base);
-    Value rise = b.sub(valueAt(b.op<lite::CeilOp>(position)), low);
-    return b.add(low, b.mul(rise, b.expandDims(b.sub(position, base), -1)));
-  };
-  return along(
-      y, [&](Value row) { return along(x, [&](Value column) { return read(row, column); }); });
+/// Reads the images whose numbers are `which` at coordinates that broadcast to [which, y, x].
+Value samplePixels(Builder &b, Value images, Value which, Value y, Value x, bool isNearest,
+                   Value fill = {}) {
+  nn::Sampler sampler{.interpolation =
+                          isNearest ? nn::Interpolation::Nearest : nn::Interpolation::Linear,
+                      .outside = fill ? nn::Outside::Zeros : nn::Outside::Unreached,
+                      .roundsAwayFromZero = true,
+                      .fill = fill};
+  return nn::sample(b, {b, images}, array::withUnitAxes(b, which, 0, 2), {y, x}, sampler);
 }
 
 Value lastPosition(Builder &b, Value images, int64_t axis) {
   return b.cast(b.sub(b.dim(images, axis), 1), DType::Float32);
-}
-
-Value clampedTo(Builder &b, Value position, Value last) {
-  return b.minimum(b.maximum(position, 0), last);
 }
 
 /// Where the crops sample an axis of the image: [boxes, size].
@@ -57,14 +42,13 @@ Values cropAndResize(const Node &node, Builder &b) {
     Value count = b.gather(node.input(3), b.intScalar(axis - 1));
     Value wanted =
         b.expandDims(cropPositions(b, corners[axis - 1], corners[axis + 1], last, count), 3 - axis);
-    positions.push_back(clampedTo(b, wanted, last));
+    positions.push_back(nn::clamp(b, wanted, 0, last));
     fits.push_back(b.equal(positions.back(), wanted));
   }
   StringRef method = node.stringAttr("method", "bilinear");
   require(method == "bilinear" || method == "nearest", "the method ", quote(method), " is unknown");
   Value crops =
-      samplePixels(b, positions[0], positions[1], method == "nearest",
-                   [&](Value y, Value x) { return pixelsAt(b, images, node.input(2), y, x); });
+      samplePixels(b, images, node.input(2), positions[0], positions[1], method == "nearest");
   return {b.select(b.expandDims(b.logicalAnd(fits[0], fits[1]), -1), crops,
                    node.floatAttr("extrapolation_value", 0.0F))};
 }
@@ -86,7 +70,7 @@ Value foldedPosition(Builder &b, Value position, Value last, StringRef mode) {
   } else {
     require(mode == "NEAREST", "the fill mode ", quote(mode), " is unknown");
   }
-  return clampedTo(b, position, last);
+  return nn::clamp(b, position, 0, last);
 }
 
 Values projectiveTransform(const Node &node, Builder &b) {
@@ -115,15 +99,8 @@ Values projectiveTransform(const Node &node, Builder &b) {
   Value sourceX = foldedPosition(b, b.div(linear(0, matrix[2]), depth), lastColumn, mode);
   Value sourceY = foldedPosition(b, b.div(linear(3, matrix[5]), depth), lastRow, mode);
 
-  Value which = b.range(b.dim(images, 0));
-  Value warped = samplePixels(b, sourceY, sourceX, method == "NEAREST", [&](Value y, Value x) {
-    if (mode != "CONSTANT")
-      return pixelsAt(b, images, which, y, x);
-    Value row = clampedTo(b, y, lastRow);
-    Value column = clampedTo(b, x, lastColumn);
-    Value isInside = b.expandDims(b.logicalAnd(b.equal(row, y), b.equal(column, x)), -1);
-    return b.select(isInside, pixelsAt(b, images, which, row, column), fill);
-  });
+  Value warped = samplePixels(b, images, b.range(b.dim(images, 0)), sourceY, sourceX,
+                              method == "NEAREST", mode == "CONSTANT" ? fill : Value());
   return {
       b.cast(b.select(b.expandDims(isAtInfinity, -1), fill, warped), lite::dtypeOf(node.input(0)))};
 }

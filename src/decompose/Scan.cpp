@@ -1,21 +1,20 @@
-#include "import/onnx/lowerings/Steps.h"
+#include "decompose/Scan.h"
 
-#include "import/onnx/Sequence.h"
-#include "import/onnx/lowerings/Common.h"
+#include "decompose/array/Axes.h"
 #include "lite/Functions.h"
+#include "support/SourceOptions.h"
 
-namespace graphkiln::onnx {
+namespace graphkiln {
 namespace {
 
 using namespace lite;
 
-constexpr int64_t mostStepsInOneLoop = 64;
-
+bool isTensor(Value value) { return isa<mlir::TensorType>(value.getType()); }
 bool isAlways(Value condition) { return !condition || splatOf(condition) == 1.0; }
 
 /// What can be said about every step before the loop is built.
 struct Forecast {
-  SmallVector<std::pair<Shape, DType>> outputs;
+  SmallVector<Type> outputs;
   bool neverBreaks = false;
 };
 
@@ -31,14 +30,10 @@ Forecast forecast(Builder &b, ArrayRef<Value> initial, Step step) {
     states.push_back(block.addArgument(value.getType(), b.currentLocation()));
 
   StepResult result = step(inner, index, states);
-  Forecast facts;
-  for (Value output : result.outputs)
-    facts.outputs.emplace_back(shapeOf(output), dtypeOf(output));
   // A condition may have folded only because of shapes that the next step does not have.
-  facts.neverBreaks =
-      !result.keepGoing || (isAlways(result.keepGoing) &&
-                            ValueRange(states).getTypes() == ValueRange(result.states).getTypes());
-  return facts;
+  bool keepsTypes = ValueRange(states).getTypes() == ValueRange(result.states).getTypes();
+  return {llvm::to_vector(ValueRange(result.outputs).getTypes()),
+          !result.keepGoing || (isAlways(result.keepGoing) && keepsTypes)};
 }
 
 /// A size, computed before the loop from a state that has it too. Null if none has.
@@ -57,34 +52,26 @@ Value sizeBeforeLoop(Builder &b, const Dim &size, ArrayRef<Value> initial) {
 struct Stack {
   Value push(Builder &b, Value sofar, Value index, Value element) const {
     Value row = b.expandDims(element, 0);
-    if (!isAllocated)
-      return b.concat({b.reshapeTo(sofar, b.vector({index, b.shape(element)})), row}, 0);
-    SmallVector<Operand> position(rankOf(row), 0);
-    position[0] = index;
-    return b.op<DynamicUpdateSliceOp>({sofar, row, b.vector(position)});
+    if (isAllocated)
+      return array::withRowsAt(b, sofar, row, index);
+    return b.concat({b.reshapeTo(sofar, b.vector({index, b.shape(element)})), row}, 0);
   }
 
   Value start;
   bool isAllocated;
 };
 
-/// `capacity` has the sizes of the axes that come before an output's own, if they are known.
-SmallVector<Stack> stacksFor(Builder &b, const Forecast &facts, ArrayRef<Value> capacity,
-                             ArrayRef<Value> initial) {
-  SmallVector<Stack> stacks;
-  for (const auto &[shape, type] : facts.outputs) {
-    bool isAllocated = !capacity.empty();
-    Values sizes;
-    for (const Dim &dim : shape.dims()) {
-      Value size = sizeBeforeLoop(b, dim, initial);
-      isAllocated &= static_cast<bool>(size);
-      sizes.push_back(size ? size : b.intScalar(0));
-    }
-    Value leading = isAllocated ? vectorOf(b, capacity) : b.intScalar(0);
-    stacks.push_back(
-        {b.fill(b.vector({leading, vectorOf(b, sizes)}), array::zeroScalar(b, type)), isAllocated});
+/// `capacity` is the number of steps, or null if that is not known.
+Stack stackFor(Builder &b, Type element, Value capacity, ArrayRef<Value> initial) {
+  Values sizes{capacity};
+  for (Shape shape = shapeOf(element); const Dim &dim : shape.dims())
+    sizes.push_back(sizeBeforeLoop(b, dim, initial));
+  bool isAllocated = !llvm::is_contained(sizes, Value());
+  if (!isAllocated) {
+    sizes.front() = {};
+    llvm::replace(sizes, Value(), b.intScalar(0));
   }
-  return stacks;
+  return {b.fill(array::vectorOf(b, sizes), array::zeroScalar(b, dtypeOf(element))), isAllocated};
 }
 
 StepResult runUnrolled(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
@@ -108,14 +95,27 @@ StepResult runUnrolled(Builder &b, const StepLimits &limits, ArrayRef<Value> ini
   return last;
 }
 
-StepResult runLoop(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step,
-                   ArrayRef<Stack> stacks, bool runsAllSteps) {
+} // namespace
+
+StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
+  if (!llvm::all_of(initial, isTensor))
+    return runUnrolled(b, limits, initial, step);
+  Forecast facts = forecast(b, initial, step);
+  bool runsAllSteps = isAlways(limits.keepGoing) && facts.neverBreaks;
+  require(limits.count || !runsAllSteps, "the loop never ends");
+  double count = limits.count ? splatOf(limits.count).value_or(INFINITY) : INFINITY;
+  if (runsAllSteps && count >= 1 && count <= (limits.unroll ? mostUnrolledSteps : 1))
+    return runUnrolled(b, limits, initial, step);
+  auto stacks = llvm::map_to_vector(facts.outputs, [&](Type element) {
+    return stackFor(b, element, runsAllSteps ? limits.count : Value(), initial);
+  });
+
   // The loop carries the index, the states, the stacks and, if it may break, its condition.
   Values carried{b.intScalar(0)};
   llvm::append_range(carried, initial);
   for (const Stack &stack : stacks)
     carried.push_back(stack.start);
-  if (limits.count && splatOf(limits.count) == 0.0)
+  if (count == 0)
     return {Values(initial), Values(ArrayRef(carried).take_back(stacks.size()))};
   if (!runsAllSteps)
     carried.push_back(limits.keepGoing ? limits.keepGoing : b.scalar(1, DType::Bool));
@@ -142,49 +142,4 @@ StepResult runLoop(Builder &b, const StepLimits &limits, ArrayRef<Value> initial
           Values(ArrayRef(results).slice(1 + initial.size(), stacks.size()))};
 }
 
-/// The runtime copies a whole stack in every step. A loop over chunks of steps, around one that
-/// fills a short stack, keeps that from growing with the square of their number.
-StepResult runInChunks(Builder &b, Value count, ArrayRef<Value> initial, Step step,
-                       const Forecast &facts) {
-  constexpr double usualChunk = 32;
-  Value length = b.scalar(std::ceil(std::sqrt(splatOf(count).value_or(usualChunk * usualChunk))),
-                          DType::Int32);
-  Value chunks = b.floorDiv(b.add(count, b.sub(length, 1)), length);
-  SmallVector<Stack> shortStacks = stacksFor(b, facts, length, initial);
-  auto runChunk = [&](Builder &outer, Value chunk, ArrayRef<Value> before) {
-    Value first = outer.mul(chunk, length);
-    auto shiftedStep = [&](Builder &inner, Value index, ArrayRef<Value> states) {
-      return step(inner, inner.add(first, index), states);
-    };
-    return runLoop(outer, {outer.minimum(outer.sub(count, first), length)}, before, shiftedStep,
-                   shortStacks, true);
-  };
-  StepResult last =
-      runLoop(b, {chunks}, initial, runChunk, stacksFor(b, facts, {chunks, length}, initial), true);
-  for (Value &rows : last.outputs)
-    rows = b.slice(array::mergeLeadingAxes(b, rows, 2), 0, 0, count);
-  return last;
-}
-
-} // namespace
-
-StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step) {
-  if (!llvm::all_of(initial, isTensor))
-    return runUnrolled(b, limits, initial, step);
-  Forecast facts = forecast(b, initial, step);
-  bool neverBreaks = isAlways(limits.keepGoing) && facts.neverBreaks;
-  require(limits.count || !neverBreaks, "the loop never ends");
-  if (!neverBreaks)
-    return runLoop(b, limits, initial, step, stacksFor(b, facts, {}, initial), false);
-
-  double count = splatOf(limits.count).value_or(INFINITY);
-  if (count >= 1 && count <= (limits.unroll ? mostUnrolledSteps : 1))
-    return runUnrolled(b, limits, initial, step);
-  SmallVector<Stack> stacks = stacksFor(b, facts, limits.count, initial);
-  if (count > mostStepsInOneLoop && !stacks.empty() &&
-      std::ranges::all_of(stacks, &Stack::isAllocated))
-    return runInChunks(b, limits.count, initial, step, facts);
-  return runLoop(b, limits, initial, step, stacks, true);
-}
-
-} // namespace graphkiln::onnx
+} // namespace graphkiln

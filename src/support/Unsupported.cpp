@@ -1,4 +1,4 @@
-#include "builder/Unsupported.h"
+#include "support/Unsupported.h"
 
 namespace graphkiln {
 

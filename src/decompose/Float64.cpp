@@ -1,4 +1,4 @@
-#include "builder/Float64.h"
+#include "decompose/Float64.h"
 
 #include "lite/Functions.h"
 

@@ -1,16 +1,16 @@
 #pragma once
 
-// The loop that `Loop`, `Scan` and the recurrent layers share.
+// A loop that carries states and stacks its outputs. `chunk-loops` later keeps its time linear.
 
 #include "builder/Builder.h"
 
-namespace graphkiln::onnx {
+namespace graphkiln {
 
 struct StepResult {
   /// What the next step starts from.
   Values states;
   /// These are stacked along a new first axis.
-  Values outputs;
+  Values outputs = {};
   /// A bool scalar, or null to go on.
   Value keepGoing = {};
 };
@@ -31,4 +31,4 @@ using Step = function_ref<StepResult(Builder &b, Value index, ArrayRef<Value> st
 /// lowering, so a loop over them is unrolled or refused.
 StepResult runSteps(Builder &b, const StepLimits &limits, ArrayRef<Value> initial, Step step);
 
-} // namespace graphkiln::onnx
+} // namespace graphkiln
