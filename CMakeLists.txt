@@ -16,8 +16,8 @@ include(cmake/Sanitizers.cmake)
 include(cmake/Libraries.cmake)
 
 # The folders that make up the compiler, in the order in which a model meets them.
-foreach(folder support lite eval builder decompose data import/tf import/onnx tflite optimize runtime
-               quantize check report driver batch capi)
+foreach(folder support lite eval builder decompose data import tflite optimize runtime quantize
+               check report driver batch capi)
   add_subdirectory(src/${folder})
 endforeach()
 

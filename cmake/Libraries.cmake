@@ -66,13 +66,16 @@ function(graphkiln_join_sources variable kind)
   set(${variable} ${joined} PARENT_SCOPE)
 endfunction()
 
-# graphkiln_library(NAME [NO_DIALECT] [HOT regex] [SOURCES generated...] [LINKS libraries...])
+# graphkiln_library(NAME [NO_DIALECT] [FLAT] [HOT regex] [SOURCES generated...] [LINKS libraries...])
 #
-# Makes graphkiln_NAME from every .cpp file under the current folder. Files whose path matches HOT
-# loop over tensors, and are always optimised.
+# Makes graphkiln_NAME from every .cpp file under the current folder, or with FLAT in it. Files whose
+# path matches HOT loop over tensors, and are always optimised.
 function(graphkiln_library name)
-  cmake_parse_arguments(ARG "NO_DIALECT" "HOT" "SOURCES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "NO_DIALECT;FLAT" "HOT" "SOURCES;LINKS" ${ARGN})
   file(GLOB_RECURSE plain CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(ARG_FLAT)
+    list(FILTER plain EXCLUDE REGEX "/")
+  endif()
   if(ARG_HOT)
     set(hot ${plain})
     list(FILTER hot INCLUDE REGEX "${ARG_HOT}")

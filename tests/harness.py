@@ -45,6 +45,12 @@ def start(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+def supported_ops(format_name):
+    """For each op of a source format: its name, its note, and the file that lowers it."""
+    rows = subprocess.check_output([BUILD / "graphkiln-opt", "--ops", format_name], text=True)
+    return [row.split("\t") for row in rows.splitlines()]
+
+
 def convert(model, result, *flags):
     graphkiln("convert", model, "-o", result, *flags)
     return Path(result)

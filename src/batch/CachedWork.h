@@ -1,7 +1,7 @@
 #pragma once
 
 #include "batch/Cache.h"
-#include "driver/Source.h"
+#include "import/Source.h"
 
 namespace graphkiln::batch {
 

@@ -33,8 +33,10 @@ private:
 
 File readBack(MLIRContext &context, Bytes content) {
   try {
-    return {content,
-            tflite::importModel(context, *filesInMemory("", {{"model", content}}), "model", {})};
+    return {
+        content,
+        tflite::frontEnd.import(
+            context, {filesInMemory("", {{"model", content}}), "model", &tflite::frontEnd}, {})};
   } catch (const Error &error) {
     if (error.kind() == ErrorKind::Cancelled)
       throw;

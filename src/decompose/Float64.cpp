@@ -50,10 +50,6 @@ template <typename... Parts> [[noreturn]] void needsFloat64(Location place, cons
               "\ncompute that outside the model, and cut the graph with --input-tensor");
 }
 
-bool comparesNumbers(Operation *op) {
-  return isa<EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
-}
-
 bool sumsProducts(Operation *op) {
   return isa<BatchMatMulOp, FullyConnectedOp, Conv2DOp, DepthwiseConv2DOp, Conv3DOp,
              TransposeConvOp, Conv3DTransposeOp>(op);
@@ -107,7 +103,7 @@ void requireRangeFits(Operation *op, const Tensor &exact) {
   auto matters = [&](double x) {
     // A bound that no float32 reaches does what infinity does.
     if (overflowsFloat32(x))
-      return !comparesNumbers(op) && !(x > 0 ? isa<MinimumOp>(op) : isa<MaximumOp>(op));
+      return !isComparison(op) && !(x > 0 ? isa<MinimumOp>(op) : isa<MaximumOp>(op));
     return underflowsFloat32(x);
   };
   // Tiny weights vanish in a sum with ordinary ones.
@@ -131,7 +127,7 @@ void requirePrecisionFits(mlir::OpOperand &use, const Tensor &exact) {
     bool isCoarse = false;
     if (isa<AddOp, SubOp, SquaredDifferenceOp>(op))
       isCoarse = cancelsDigits(op, data, size, index, parts.size());
-    else if (comparesNumbers(op))
+    else if (isComparison(op))
       isCoarse = size >= float32Wholes && size < 0x1p63;
     else if (isPeriod)
       isCoarse = size >= shortestPeriod;

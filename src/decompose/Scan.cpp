@@ -2,7 +2,6 @@
 
 #include "decompose/array/Axes.h"
 #include "lite/Functions.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln {
 namespace {

@@ -6,6 +6,9 @@
 
 namespace graphkiln {
 
+/// A longer loop stays a loop, whatever the user asks.
+constexpr int64_t mostUnrolledSteps = 10'000;
+
 struct StepResult {
   /// What the next step starts from.
   Values states;

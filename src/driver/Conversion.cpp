@@ -9,6 +9,7 @@
 #include "runtime/legalize/Legalize.h"
 #include "runtime/micro/Micro.h"
 #include "support/Job.h"
+#include "tflite/Reader.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -77,7 +78,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   const runtime::Target &target = options.target;
   const quantize::Request &request = options.quantization;
   bool isMicro = target.device == runtime::Device::Micro;
-  bool isTflite = source.format == SourceFormat::Tflite;
+  bool isTflite = source.is(tflite::frontEnd);
   Conversion conversion;
   OwnedModule &module = conversion.module;
 
@@ -126,7 +127,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     quantize::conclude(quantized, check.measure(*quantized.reference, quantized.measured),
                        *request.options);
 
-  describeFile(conversion, *module, nameOf(source.format), conversion.image.size());
+  describeFile(conversion, *module, source.format->name, conversion.image.size());
   conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
   if (options.listsRewrites)
     describeStats(conversion);

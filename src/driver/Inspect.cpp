@@ -6,6 +6,7 @@
 #include "report/GraphFacts.h"
 #include "report/Report.h"
 #include "support/Job.h"
+#include "tflite/Reader.h"
 
 namespace graphkiln {
 namespace {
@@ -46,8 +47,8 @@ Inspection inspectModel(const Source &source, const Settings &settings, bool sum
   ConvertOptions options = convertOptions(settings);
   size_t earlierWarnings = currentJob().warnings.size();
   auto inspect = [&](ModuleOp module, uint64_t bytes, const tflite::Attachments &attachments) {
-    Inspection inspection{describeContents(module, nameOf(source.format), bytes, attachments,
-                                           settings.isOn("layers"))};
+    Inspection inspection{
+        describeContents(module, source.format->name, bytes, attachments, settings.isOn("layers"))};
     describeWarnings(inspection, earlierWarnings);
     inspection.sideFiles =
         renderReports(options.reports, module, options.target.device, inspection.report);
@@ -55,14 +56,14 @@ Inspection inspectModel(const Source &source, const Settings &settings, bool sum
       GraphFacts(module).describeIn(inspection.report);
     return inspection;
   };
-  if (source.format != SourceFormat::Tflite) {
+  if (!source.is(tflite::frontEnd)) {
     Conversion conversion = convertToInspect(source, options);
     return inspect(*conversion.module, conversion.image.size(), {});
   }
   std::unique_ptr<MLIRContext> context = lite::makeContext();
   OwnedModule module = importSource(*context, source, options.source);
   tflite::restoreStatedVersions(*module);
-  Bytes content = source.files->read(source.mainFile);
+  Bytes content = source.content();
   return inspect(*module, content.size(), tflite::attachmentsOf(content));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/Source.h"
+#include "import/Source.h"
 #include "report/Describe.h"
 #include "support/OutputFile.h"
 

@@ -7,10 +7,10 @@
 #include "check/Check.h"
 #include "data/Calls.h"
 #include "driver/Settings.h"
+#include "import/SourceOptions.h"
 #include "quantize/Quantization.h"
 #include "quantize/QuantizedInputs.h"
 #include "runtime/micro/Arena.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/Arrays.h"
-#include "driver/Source.h"
+#include "import/Source.h"
 #include "report/Describe.h"
 
 namespace graphkiln {

@@ -2,6 +2,7 @@
 
 #include "lite/Functions.h"
 #include "support/Job.h"
+#include "tflite/Reader.h"
 
 namespace graphkiln {
 
@@ -10,9 +11,9 @@ Runnable::Runnable(const Source &source, const RunOptions &options,
   currentJob().threads = options.threads;
   file.module = importSource(*context, source, options.source);
   lite::removeDeadCode(*file.module);
-  if (source.format == SourceFormat::Tflite && options.source.inputs.empty() &&
+  if (source.is(tflite::frontEnd) && options.source.inputs.empty() &&
       options.source.outputs.empty()) {
-    file.content = source.files->read(source.mainFile);
+    file.content = source.content();
     judges.emplace(file, options.litert, kernels);
   } else {
     judges.emplace(*file.module);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver/Options.h"
-#include "driver/Source.h"
+#include "import/Source.h"
 
 namespace graphkiln {
 

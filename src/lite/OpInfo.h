@@ -83,6 +83,12 @@ struct OpInfo {
   Role role;
   QuantRule quantRule;
   int weightAxis;
+  std::vector<int> dataOperands;
+  StringRef indexTypes;
+  bool copies;
+  bool looksUp;
+  int fractionBits;
+  int zeroPoint;
   ShapeRule shapeRule;
 
   /// Whether the runtime's kernel takes this element type as its typed operand.
@@ -106,6 +112,12 @@ mlir::Attribute scalarOptionAttr(mlir::MLIRContext *context, const OptionInfo &o
                                  double value);
 /// Null for a subgraph, which has no default.
 mlir::Attribute defaultOptionAttr(mlir::MLIRContext *context, const OptionInfo &option);
+
+/// EQUAL, LESS and their like.
+inline bool isComparison(mlir::Operation *op) {
+  const OpInfo *info = infoOf(op);
+  return info && info->role == Role::Binary && info->quantRule == QuantRule::InputsOnly;
+}
 
 /// The fused activation of any op that has one, else `None`.
 Activation activationOf(mlir::Operation *op);

@@ -9,8 +9,8 @@ constexpr size_t negligibleBytes = 256;
 bool isStep(Operation *op) {
   if (isa<CastOp>(op))
     return !isFloat(dtypeOf(op->getResult(0)));
-  return isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp, BucketizeOp, RangeOp,
-             EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op);
+  return isa<FloorOp, CeilOp, RoundOp, SignOp, FloorDivOp, FloorModOp, BucketizeOp, RangeOp>(op) ||
+         isComparison(op);
 }
 
 } // namespace

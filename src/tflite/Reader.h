@@ -1,14 +1,11 @@
 #pragma once
 
-#include "lite/Ops.h"
-#include "support/ModelFiles.h"
-#include "support/SourceOptions.h"
+#include "import/FrontEnd.h"
 
 namespace graphkiln::tflite {
 
 /// Gives each operator one op and folds nothing. Constants share the bytes of the file.
-OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
-                        const SourceOptions &options);
+extern const FrontEnd frontEnd;
 
 /// Gives the ops of an imported module the versions that its file states, in place of the lowest
 /// that they need.

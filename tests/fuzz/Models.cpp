@@ -38,20 +38,23 @@ void exercise(const Source &source, size_t length) {
   }
 }
 
-template <SourceFormat Format> void runModel(const Bytes &input) {
+void runModel(StringRef format, const Bytes &input) {
   std::map<std::string, Bytes> files;
   for (const auto &[path, content] : companionsOf(input.str()))
     files[path] = Bytes::copyOf(content);
   files["model"] = input;
-  exercise({filesInMemory("", std::move(files)), "model", Format}, input.size());
+  exercise({filesInMemory("", std::move(files)), "model", allFrontEnds().at(format)}, input.size());
 }
 
 void runFile(const Bytes &input) { exercise(openSource(input), input.size()); }
 
-const Target graphDef("graph-def", runModel<SourceFormat::GraphDef>, mutateMessage);
-const Target savedModel("saved-model", runModel<SourceFormat::SavedModel>, mutateMessage);
-const Target checkpoint("checkpoint", runModel<SourceFormat::SavedModel>, mutateCheckpoint);
-const Target onnxModel("onnx", runModel<SourceFormat::Onnx>, mutateMessage);
+const Target
+    graphDef("graph-def", [](const Bytes &input) { runModel("graph_def", input); }, mutateMessage);
+const Target savedModel(
+    "saved-model", [](const Bytes &input) { runModel("saved_model", input); }, mutateMessage);
+const Target checkpoint(
+    "checkpoint", [](const Bytes &input) { runModel("saved_model", input); }, mutateCheckpoint);
+const Target onnxModel("onnx", [](const Bytes &input) { runModel("onnx", input); }, mutateMessage);
 const Target tfliteModel("tflite", runFile, mutateWords);
 const Target archive("archive", runFile, mutateBytes);
 

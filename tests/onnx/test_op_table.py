@@ -1,7 +1,5 @@
 """docs/onnx-ops.md is current. To write it: PYTHONPATH=tests python tests/onnx/test_op_table.py"""
 
-import subprocess
-
 import harness
 
 PAGE = harness.ROOT / "docs" / "onnx-ops.md"
@@ -9,14 +7,14 @@ HEAD = """# Supported ONNX ops
 
 These {count} ops convert. One with an attribute or an input that is not implemented is refused by
 name, as is one on a type for which LiteRT has no kernel (mostly uint64). [onnx.md](onnx.md) has the
-limits that hold for all ops. The table comes from `graphkiln-opt --onnx-ops`.
+limits that hold for all ops. The table comes from `graphkiln-opt --ops onnx`.
 
 """
 
 
 def current_page():
-    table = subprocess.check_output([harness.BUILD / "graphkiln-opt", "--onnx-ops"], text=True)
-    return HEAD.format(count=len(table.splitlines()) - 2) + table
+    rows = [f"| {op} | {note} |".replace("|  |", "| |") for op, note, _ in harness.supported_ops("onnx")]
+    return HEAD.format(count=len(rows)) + "\n".join(["| Op | Notes |", "|---|---|", *rows, ""])
 
 
 def test_the_page_is_current():

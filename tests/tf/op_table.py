@@ -1,7 +1,6 @@
 """The TensorFlow ops that convert, as the program lists them."""
 
 import functools
-import subprocess
 from typing import NamedTuple
 
 import harness
@@ -15,11 +14,7 @@ class Rule(NamedTuple):
 
 @functools.cache
 def rules_by_op():
-    table = subprocess.check_output(
-        [harness.BUILD / "graphkiln-opt", "--tensorflow-ops"], text=True
-    )
-    rows = (map(str.strip, row.strip("|").split("|")) for row in table.splitlines()[2:])
     return {
         op: Rule(note, path.partition("/lowerings/")[2].removesuffix(".cpp"))
-        for op, note, path in rows
+        for op, note, path in harness.supported_ops("saved_model")
     }

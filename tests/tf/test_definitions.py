@@ -15,7 +15,7 @@ Field = descriptor_pb2.FieldDescriptorProto
 def our_files(tmp_path_factory):
     path = tmp_path_factory.mktemp("proto") / "descriptors"
     source = harness.ROOT / "src"
-    schema = source / "tf/format/saved_model.proto"
+    schema = source / "import/tf/format/saved_model.proto"
     subprocess.run(["protoc", f"-I{source}", "--include_imports", f"-o{path}", schema], check=True)
     pool = descriptor_pool.DescriptorPool()
     files = descriptor_pb2.FileDescriptorSet.FromString(path.read_bytes()).file

@@ -1,10 +1,8 @@
 // Runs passes and rewrites by name on MLIR text or on any model, for tests and debugging.
 
 #include "builder/Rewrite.h"
-#include "driver/Source.h"
-#include "import/onnx/Import.h"
+#include "import/Source.h"
 #include "import/tf/dialect/Dialect.h"
-#include "import/tf/lower/Lower.h"
 #include "lite/Functions.h"
 #include "lite/Pass.h"
 #include "lite/ShapeRules.h"
@@ -27,8 +25,8 @@ cl::opt<std::string> inputPath(cl::Positional, cl::desc("<.mlir file or model>")
 cl::opt<std::string> emitPath("emit", cl::desc("Write a .tflite file instead of printing"));
 cl::opt<bool> splitsInput("split-input-file", cl::desc("Treat each part between `// -----` alone"));
 cl::opt<bool> printsLocations("locations", cl::desc("Print the source nodes of each op"));
-cl::opt<bool> listsTensorFlowOps("tensorflow-ops", cl::desc("Print the table of supported ops"));
-cl::opt<bool> listsOnnxOps("onnx-ops", cl::desc("Print the table of supported ONNX ops"));
+cl::opt<std::string> listedFormat("ops",
+                                  cl::desc("List a format's ops, their notes and their files"));
 cl::list<std::string> steps(cl::Sink,
                             cl::desc("--NAME of a pass, a rewrite or a group of rewrites"));
 
@@ -99,11 +97,17 @@ LogicalResult processText(std::unique_ptr<llvm::MemoryBuffer> part, llvm::raw_os
   return mlir::success(module && succeeds([&] { process(*module); }));
 }
 
+void listOps() {
+  auto found = allFrontEnds().find(listedFormat);
+  if (found == allFrontEnds().end() || !found->second->supportedOps)
+    usageError("there is no table of ops for ", quote(listedFormat));
+  for (const OpRow &row : found->second->supportedOps())
+    llvm::outs() << row.op << '\t' << row.note << '\t' << row.file << '\n';
+}
+
 bool run() {
-  if (listsTensorFlowOps || listsOnnxOps) {
-    llvm::outs() << (listsOnnxOps ? onnx::supportedOpsTable() : tf::supportedOpsTable());
-    return true;
-  }
+  if (!listedFormat.empty())
+    return succeeds(listOps);
   if (inputPath != "-" && !StringRef(inputPath).ends_with(".mlir")) {
     return succeeds([] {
       std::unique_ptr<MLIRContext> context = lite::makeContext();

@@ -2,7 +2,8 @@
 #include "Tracing.h"
 #include "driver/Options.h"
 #include "driver/Overwriting.h"
-#include "driver/Source.h"
+#include "import/Source.h"
+#include "import/tf/Import.h"
 #include "import/tf/export/Export.h"
 #include "import/tf/read/Load.h"
 #include "report/Describe.h"
@@ -29,11 +30,10 @@ std::vector<const FlagGroup *> flagsOfFreeze() {
 }
 
 OwnedModule loadOneSignature(MLIRContext &context, const Source &source, SourceOptions options) {
-  bool isSaved = source.format == SourceFormat::SavedModel;
-  if (!isSaved && source.format != SourceFormat::GraphDef)
+  bool isSaved = source.is(tf::savedModel);
+  if (!isSaved && !source.is(tf::graphDef))
     usageError("only a SavedModel or a GraphDef can be frozen");
-  if (!isSaved && options.tags)
-    usageError("--tags applies only to a SavedModel");
+  checkApplies(options, source);
   auto load = [&] {
     return (isSaved ? tf::loadSavedModel : tf::loadGraphDef)(
         context, *source.files, source.mainFile, options, {.keepsPorts = true});

@@ -1,4 +1,4 @@
-#include "import/onnx/Import.h"
+// Reads an ONNX model and lowers it to one entry function.
 
 #include "decompose/nn/Window.h"
 #include "import/onnx/CutTypes.h"
@@ -75,7 +75,7 @@ void requireModestInlining(const Model &model) {
 
 OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &interface) {
   OwnedModule module = lite::makeModule(&context);
-  FuncOp function = lite::addEntryFunction(*module, "serving_default");
+  FuncOp function = lite::addEntryFunction(*module, importer::defaultSignature);
   auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
   Builder b(inserter, function.getLoc());
 
@@ -139,24 +139,25 @@ OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFi
   });
 }
 
-} // namespace
-
-OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
-                        const SourceOptions &options) {
-  Model model = readModel(files, mainFile);
+OwnedModule importModel(MLIRContext &context, const Source &source, const SourceOptions &options) {
+  importer::chooseSignatures({importer::defaultSignature.str()}, options);
+  Model model = readModel(*source.files, source.mainFile);
   requireKnownOpset(model.opsets);
   for (const auto &[name, function] : model.functions)
     requireKnownOpset(function.opsets);
   if (!model.functions.empty())
     requireModestInlining(model);
-  return importParsed(context, model, files, options);
+  return importParsed(context, model, *source.files, options);
 }
 
-std::string supportedOpsTable() {
-  std::string table = "| Op | Notes |\n|---|---|\n";
-  for (const auto &[op, entry] : allLowerings())
-    table += text("| ", op, " | ", entry.note, StringRef(entry.note).empty() ? "|\n" : " |\n");
-  return table;
+/// It starts with the field `ir_version`. A SavedModel starts alike, with a version of 1.
+Format::Match recognizeOnnx(StringRef content) {
+  return content.size() > 1 && content[0] == '\x08' && content[1] != 1 ? Format::Match::Likely
+                                                                       : Format::Match::No;
 }
 
+const FrontEnd frontEnd({"onnx", "an ONNX model", ".onnx", recognizeOnnx, importModel,
+                         Format::NamesSizes | Format::ChannelsFirst, Lowerings::rows});
+
+} // namespace
 } // namespace graphkiln::onnx

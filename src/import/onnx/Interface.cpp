@@ -28,17 +28,6 @@ public:
     return !initializers.contains(name) && !computed.contains(name);
   }
 
-  void requireTensor(StringRef name, StringRef flag, ArrayRef<ValueInfo> usual) const {
-    if (!name.empty() && (declared.contains(name) || !isOwnInput(name)))
-      return;
-    std::vector<std::string> names;
-    for (const ValueInfo &info : usual)
-      if (!initializers.contains(info.name))
-        names.push_back(info.name.str());
-    refuse(flag, " names ", quote(name), ", but the model has no such tensor\nits own are ",
-           quoteList(names));
-  }
-
   const Graph &graph;
   llvm::DenseMap<StringRef, const ValueInfo *> declared;
   llvm::DenseMap<StringRef, const StoredTensor *> initializers;
@@ -71,22 +60,6 @@ Shape declaredShape(const ValueInfo &info, const SourceOptions &options) {
   return dims;
 }
 
-/// A size of -1 keeps the symbol that the model gives it.
-Shape overriddenShape(const InputPort &port, ArrayRef<int64_t> sizes, bool mustKeepRank) {
-  lite::Dims dims = Shape::of(sizes).dims();
-  if (!port.shape.hasRank())
-    return dims;
-  if (port.shape.rank() != std::ssize(sizes)) {
-    require(!mustKeepRank, "input ", quote(port.name), " has shape ", port.shape,
-            ", so --input-tensor must give it ", counted(port.shape.rank(), "size"));
-    return dims;
-  }
-  for (auto [dim, declared] : llvm::zip_equal(dims, port.shape.dims()))
-    if (dim.isAnonymous() && !declared.isStatic())
-      dim = declared;
-  return dims;
-}
-
 DType declaredType(const ValueInfo &info) {
   try {
     if (!info.isTensor)
@@ -110,47 +83,49 @@ void requireKnownDims(const Directory &directory, const SourceOptions &options) 
             quoteList(std::vector(known.begin(), known.end())));
 }
 
-std::vector<OutputPort> chooseOutputs(const Directory &directory, const SourceOptions &options) {
-  SmallVector<StringRef> names(options.outputs.begin(), options.outputs.end());
-  for (StringRef name : names)
-    directory.requireTensor(name, "--output-tensor", directory.graph.outputs);
-  if (names.empty())
-    for (const ValueInfo &output : directory.graph.outputs)
-      names.push_back(output.name);
-  require(!names.empty(), "the graph has no outputs\nname some with --output-tensor");
+/// The ports by name, with the shapes that the user gives them.
+struct Choice {
+  struct Port {
+    StringRef key;
+    Shape shape = Shape::unranked();
+  };
+  std::vector<Port> inputs, outputs;
+};
 
-  std::vector<OutputPort> ports;
-  for (StringRef name : llvm::SetVector<StringRef>(names.begin(), names.end())) {
-    const ValueInfo *info = directory.declared.lookup(name);
-    ports.push_back({name, info && portType(name, declaredType(*info)) == DType::Float16});
-  }
-  return ports;
+Choice choosePorts(const Directory &directory, const SourceOptions &options) {
+  std::vector<Choice> choices(1);
+  for (const ValueInfo &input : directory.graph.inputs)
+    if (directory.isOwnInput(input.name) && directory.declared.at(input.name) == &input)
+      choices.front().inputs.push_back({input.name});
+  llvm::DenseSet<StringRef> seen;
+  for (const ValueInfo &output : directory.graph.outputs)
+    if (seen.insert(output.name).second)
+      choices.front().outputs.push_back({output.name});
+  auto cutAt = [&](Choice &, StringRef name) {
+    bool exists = !name.empty() && !directory.isOwnInput(name);
+    return exists || directory.declared.contains(name) ? std::optional(Choice::Port{name})
+                                                       : std::nullopt;
+  };
+  importer::PortChooser<Choice>{choices, [](auto &&...) { return false; }, cutAt}.apply(options);
+  require(!choices.front().outputs.empty(),
+          "the graph has no outputs\nname some with --output-tensor");
+  return choices.front();
 }
 
-/// The graph's inputs in their order, then the tensors at which it is cut. An input that a cut
-/// leaves without a reader goes, unless the user names it.
-SmallVector<StringRef> chooseInputs(const Directory &directory, const SourceOptions &options,
-                                    ArrayRef<StringRef> outputs) {
-  llvm::SetVector<StringRef> named;
-  for (const InputTensor &input : options.inputs) {
-    directory.requireTensor(input.name, "--input-tensor", directory.graph.inputs);
-    named.insert(input.name);
-  }
-  bool isCut = !options.outputs.empty() ||
-               llvm::any_of(named, [&](StringRef name) { return !directory.isOwnInput(name); });
-  llvm::DenseSet<StringRef> read(outputs.begin(), outputs.end());
-  if (isCut)
-    for (const NodeDef *node :
-         schedule(directory.graph, outputs, [&](StringRef name) { return named.contains(name); }))
-      read.insert_range(namesReadBy(*node));
-
-  llvm::SetVector<StringRef> chosen;
-  for (const ValueInfo &input : directory.graph.inputs)
-    if (named.contains(input.name) ||
-        (directory.isOwnInput(input.name) && (!isCut || read.contains(input.name))))
-      chosen.insert(input.name);
-  chosen.insert_range(named);
-  return SmallVector<StringRef>(chosen.getArrayRef());
+/// An input that a cut leaves without a reader goes, unless the user names it.
+void dropUnreadInputs(Choice &choice, const Directory &directory, const SourceOptions &options,
+                      ArrayRef<StringRef> outputs) {
+  llvm::DenseSet<StringRef> kept;
+  for (const InputTensor &input : options.inputs)
+    kept.insert(input.name);
+  if (options.outputs.empty() &&
+      llvm::all_of(kept, [&](StringRef name) { return directory.isOwnInput(name); }))
+    return;
+  for (const NodeDef *node :
+       schedule(directory.graph, outputs, [&](StringRef name) { return kept.contains(name); }))
+    kept.insert_range(namesReadBy(*node));
+  kept.insert_range(outputs);
+  std::erase_if(choice.inputs, [&](const Choice::Port &port) { return !kept.contains(port.key); });
 }
 
 std::optional<InputPort> declaredPort(const Directory &directory, const SourceOptions &options,
@@ -194,19 +169,20 @@ Interface interfaceOf(const Graph &graph, const SourceOptions &options,
   Directory directory(graph);
   requireKnownDims(directory, options);
   Interface interface;
-  interface.outputs = chooseOutputs(directory, options);
-  for (StringRef name : chooseInputs(directory, options, interface.outputNames())) {
-    auto given = llvm::find_if(options.inputs, [&](const auto &in) { return in.name == name; });
-    const Ints *sizes = given != options.inputs.end() && given->shape ? &*given->shape : nullptr;
-    std::optional<InputPort> declared = declaredPort(directory, options, name, !sizes);
+  Choice choice = choosePorts(directory, options);
+  for (const auto &[name, shape] : choice.outputs) {
+    const ValueInfo *info = directory.declared.lookup(name);
+    interface.outputs.push_back(
+        {name, info && portType(name, declaredType(*info)) == DType::Float16});
+  }
+  dropUnreadInputs(choice, directory, options, interface.outputNames());
+  for (const auto &[name, wanted] : choice.inputs) {
+    std::optional<InputPort> declared = declaredPort(directory, options, name, !wanted.hasRank());
     InputPort port = declared ? *declared : inferred(name);
-    if (sizes && movesChannels(port.shape, options) && sizes->size() > 1)
-      require(
-          !differ(port.shape[1], Shape::of(*sizes)[1]), "input ", quote(name), " has shape ",
-          port.shape,
-          "\ngive --input-tensor its sizes in the model's own layout, even with --channels-last");
-    if (sizes)
-      port.shape = overriddenShape(port, *sizes, directory.isOwnInput(name));
+    if (directory.isOwnInput(name))
+      port.shape = importer::fixedShape(name, port.shape, wanted);
+    else if (wanted.hasRank())
+      port.shape = wanted;
     interface.inputs.push_back(port);
   }
   return interface;

@@ -2,10 +2,8 @@
 
 // The inputs and outputs of the converted model: the graph's own, or where the user cuts it.
 
+#include "import/Ports.h"
 #include "import/onnx/format/Model.h"
-#include "lite/Shape.h"
-#include "support/DType.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::onnx {
 

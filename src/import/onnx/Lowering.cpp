@@ -6,31 +6,9 @@
 #include "import/onnx/format/ElementTypes.h"
 
 namespace graphkiln::onnx {
-namespace {
-
-std::map<StringRef, LoweringEntry> &registry() {
-  static std::map<StringRef, LoweringEntry> entries;
-  return entries;
-}
-
-template <typename List> auto onlyValue(const List &values, StringRef name, StringRef kind) {
-  require(values.size() == 1, "attribute ", quote(name), " is not ", kind);
-  return values.front();
-}
-
-} // namespace
-
-Lowerings::Lowerings(std::initializer_list<LoweringEntry> entries) {
-  for (const LoweringEntry &entry : entries)
-    for (StringRef op : llvm::split(entry.ops, ' '))
-      registry().emplace(op, entry);
-}
-
-const std::map<StringRef, LoweringEntry> &allLowerings() { return registry(); }
 
 Node::Node(const NodeDef &def, Scope &scope, Builder &b, Values inputs)
-    : def(def), scope(scope), b(b), operands(std::move(inputs)), inputWasRead(operands.size()),
-      attributeWasRead(def.attributes.size()) {}
+    : def(def), scope(scope), b(b), operands(std::move(inputs)), inputWasRead(operands.size()) {}
 
 int64_t Node::opset() const { return scope.frame.opsetOf(def.domain); }
 Session &Node::session() const { return scope.session; }
@@ -72,24 +50,6 @@ Value Node::sizesInput(size_t index) const {
   return b.cast(sizes, DType::Int32);
 }
 
-Tensor Node::constantInput(size_t index) const {
-  return requiredConstant(input(index), text("input ", index));
-}
-
-Ints Node::intsInput(size_t index) const {
-  Shape shape = shapeOf(input(index));
-  Ints values = shape.elementCount() == 0 ? Ints() : constantInput(index).toInts();
-  for (int64_t value : values)
-    within32Bits(value, "input ", index);
-  return values;
-}
-
-int64_t Node::intInput(size_t index) const {
-  Ints values = intsInput(index);
-  require(values.size() == 1, "input ", index, " is not one number");
-  return values.front();
-}
-
 std::optional<Ints> Node::intsArgument(StringRef name, size_t index, int64_t since) const {
   if (opset() >= since)
     return hasInput(index) ? std::optional(intsInput(index)) : std::nullopt;
@@ -101,61 +61,13 @@ void Node::ignoreInput(size_t index) const {
     inputWasRead[index] = true;
 }
 
-const Attribute *Node::findAttr(StringRef name) const {
-  for (auto [index, attribute] : llvm::enumerate(def.attributes)) {
-    if (attribute.name == name) {
-      attributeWasRead[index] = true;
-      return scope.frame.resolve(attribute);
-    }
-  }
-  return nullptr;
+const Attribute *Node::lookUp(StringRef name) const {
+  auto found = std::ranges::find(def.attributes, name, &Attribute::name);
+  return found == def.attributes.end() ? nullptr : scope.frame.resolve(*found);
 }
 
-const Attribute &Node::get(StringRef name) const {
-  const Attribute *attribute = findAttr(name);
-  require(attribute != nullptr, "attribute ", quote(name), " is missing");
-  return *attribute;
-}
-
-int64_t Node::intAttr(StringRef name, std::optional<int64_t> fallback) const {
-  return within32Bits(wideIntAttr(name, fallback), "attribute ", quote(name));
-}
-
-int64_t Node::wideIntAttr(StringRef name, std::optional<int64_t> fallback) const {
-  return fallback && !hasAttr(name) ? *fallback : onlyValue(get(name).ints, name, "an integer");
-}
-
-float Node::floatAttr(StringRef name, std::optional<float> fallback) const {
-  return fallback && !hasAttr(name) ? *fallback : onlyValue(get(name).floats, name, "a float");
-}
-
-StringRef Node::stringAttr(StringRef name, std::optional<StringRef> fallback) const {
-  return fallback && !hasAttr(name) ? *fallback : onlyValue(get(name).strings, name, "a string");
-}
-
-Ints Node::intsAttr(StringRef name, std::optional<Ints> fallback) const {
-  if (fallback && !hasAttr(name))
-    return *fallback;
-  Ints values = wideIntsAttr(name);
-  for (int64_t value : values)
-    within32Bits(value, "attribute ", quote(name));
-  return values;
-}
-
-Ints Node::wideIntsAttr(StringRef name) const {
-  require(get(name).floats.empty(), "attribute ", quote(name), " is not a list of integers");
-  return Ints(ArrayRef(get(name).ints));
-}
-
-ArrayRef<float> Node::floatsAttr(StringRef name) const {
-  if (!hasAttr(name))
-    return {};
-  require(get(name).ints.empty(), "attribute ", quote(name), " is not a list of floats");
-  return get(name).floats;
-}
-
-ArrayRef<StringRef> Node::stringsAttr(StringRef name) const {
-  return hasAttr(name) ? ArrayRef(get(name).strings) : ArrayRef<StringRef>();
+SmallVector<StringRef> Node::attributeNames() const {
+  return llvm::map_to_vector(def.attributes, [](const Attribute &own) { return own.name; });
 }
 
 Tensor Node::tensorAttr(StringRef name) const {
@@ -174,15 +86,8 @@ const Graph &Node::graphAttr(StringRef name) const {
   return *get(name).graph;
 }
 
-void Node::ignoreAttrs(ArrayRef<StringRef> names) const {
-  for (StringRef name : names)
-    findAttr(name);
-}
-
 void Node::refuseUnread() const {
-  for (auto [attribute, wasRead] : llvm::zip_equal(def.attributes, attributeWasRead))
-    if (!wasRead && !attribute.name.starts_with("_") && scope.frame.resolve(attribute))
-      unsupported("attribute ", quote(attribute.name), " is not supported");
+  refuseUnreadAttrs(attributeNames());
   for (size_t index = 0; index < inputCount(); ++index)
     if (hasInput(index) && !inputWasRead[index])
       unsupported("input ", index, " is not supported");

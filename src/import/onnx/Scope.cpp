@@ -135,8 +135,8 @@ void Scope::lowerOrRecord(mlir::OpBuilder &inserter, const NodeDef &def) {
 
 Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const Function *function = session.model.functionFor(def);
-  auto found = allLowerings().find(def.qualifiedOp());
-  bool isCustom = !function && found == allLowerings().end();
+  const LoweringEntry *entry = Lowerings::find(def.qualifiedOp());
+  bool isCustom = !function && !entry;
   if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
     unsupported("\ncut the graph around it with --input-tensor or --output-tensor");
   Values inputs;
@@ -147,11 +147,10 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   if (isCustom)
     return passThrough(def, Node(def, *this, b, std::move(inputs)), b);
 
-  const LoweringEntry &entry = found->second;
-  Type kept = entry.onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
+  Type kept = entry->onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
   auto lower = [&](Builder &at, ArrayRef<Value> operands) {
     Node node(def, *this, at, Values(operands));
-    Values outputs = entry.lower(node, at);
+    Values outputs = entry->lower(node, at);
     node.refuseUnread();
     return outputs;
   };

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "decompose/Float64.h"
+#include "import/SourceOptions.h"
 #include "import/onnx/BranchGuesses.h"
 #include "import/onnx/format/TensorLoader.h"
-#include "support/SourceOptions.h"
 #include "support/Unsupported.h"
 
 namespace graphkiln::onnx {

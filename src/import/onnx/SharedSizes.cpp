@@ -207,8 +207,7 @@ private:
       for (Shape shape = shapeOf(op->getOperand(0)); const Dim &size : dimsOrNone(shape))
         llvm::append_range(measured, size.symbols());
     bool isEnd = op->hasTrait<mlir::OpTrait::IsTerminator>();
-    bool compares = isa<EqualOp, NotEqualOp, LessOp, LessEqualOp, GreaterOp, GreaterEqualOp>(op) &&
-                    llvm::all_of(op->getOperands(), isDynamicSize);
+    bool compares = isComparison(op) && llvm::all_of(op->getOperands(), isDynamicSize);
     if (!isEnd && !compares && !(isa<CastOp>(op) && isFloat(dtypeOf(op->getResult(0)))))
       return;
     for (Value operand : op->getOperands()) {

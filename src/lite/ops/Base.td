@@ -75,6 +75,14 @@ defvar Quantized = " qint8 quint8 qint16";
 defvar Numbers = !strconcat("float32 int8 uint8 int16 int32 int64", Quantized);
 
 class Later<string types> { string laterTypes = types; }
+// These set the fields of the same names in `Builtin`.
+class Data<list<int> operands> { list<int> data = operands; }
+class AllData : Data<[-1]>;
+class Indexed { string indexTypes = "int32"; }
+class WideIndexed { string indexTypes = "int32 int64"; }
+class Copies { bit copies = 1; }
+class LooksUp { bit looksUp = 1; }
+class FixedGrid<int fraction, int zero> { int fractionBits = fraction; int zeroPoint = zero; }
 defvar AnySize = "float16 float64 complex64 bool uint16 uint32 uint64";
 
 class Lite_Op<string mnemonic, list<Trait> traits> : Op<Lite_Dialect, mnemonic, traits> {
@@ -123,6 +131,17 @@ class Builtin<string mnemonic, int opcode, int table, string release, dag inputs
   string quantization = "FloatOnly";
   // The axis of the weights along which each channel may have its own scale.
   int weightAxis = -1;
+  // The operands that hold elements, if not `typed` alone. -1 is all.
+  list<int> data = [];
+  // The types that its other integer operands may have, if those are indices or sizes.
+  string indexTypes = "";
+  // Whether every element of the result is a copy of one, or zero.
+  bit copies = 0;
+  // Whether the integer kernel takes its results from a table.
+  bit looksUp = 0;
+  // The int8 result of a `Fixed` op.
+  int fractionBits = 7;
+  int zeroPoint = 0;
 
   let arguments = !con(inputs, !dag(ins, !foreach(o, options, o.attr), !foreach(o, options, o.name)));
   let results = outputs;
@@ -139,6 +158,8 @@ class Builtin<string mnemonic, int opcode, int table, string release, dag inputs
     # ", " # typed # ", \"" # types # "\", \"" # resultTypes # "\", " # maxRank # ", "
     # maxBroadcastRank # ", \"" # laterTypes # "\", " # laterRank
     # ", Role::" # role # ", QuantRule::" # quantization # ", " # weightAxis
+    # ", {" # !interleave(data, ", ") # "}, \"" # indexTypes # "\", " # !if(copies, "true", "false")
+    # ", " # !if(looksUp, "true", "false") # ", " # fractionBits # ", " # zeroPoint
     # ", shapes::" # rule # "}; return record; }";
 }
 

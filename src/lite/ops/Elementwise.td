@@ -13,6 +13,7 @@ class Binary<string mnemonic, int opcode, int table, string release, string type
              string rule = "FloatOnly", list<When> versions_ = []>
     : Builtin<mnemonic, opcode, table, release, (ins T:$lhs, T:$rhs), "broadcastOperands"> {
   let role = "Binary";
+  let data = [-1];
   let types = types_;
   let maxBroadcastRank = broadcastRank;
   let laterRank = 8;
@@ -34,14 +35,14 @@ def AbsOp : Unary<"abs", 101, 78, "1.13", "float32 int16 int32 qint8 qint16", "F
      When<"f.is(Int16) && !f.isQuantized(0)", 4, "2.6">, On<["Int32"], 5, "2.12">]>;
 def CeilOp : Unary<"ceil", 104, 0, "1.14">;
 def CosOp : Unary<"cos", 108, 84, "1.14", "float32", "FloatOnly", [OnFloat16<2>]>, Later<"float16">;
-def EluOp : Unary<"elu", 111, 0, "1.14", "float32 qint8", "Free">;
-def ExpOp : Unary<"exp", 47, 33, "1.7", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.12">]>;
+def EluOp : Unary<"elu", 111, 0, "1.14", "float32 qint8", "Free">, LooksUp;
+def ExpOp : Unary<"exp", 47, 33, "1.7", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.12">]>, LooksUp;
 def FloorOp : Unary<"floor", 8, 0, "1.9">, Later<"float16">;
 def HardSwishOp : Unary<"hard_swish", 117, 91, "1.15", "float32 qint8 quint8", "Free">;
-def LogOp : Unary<"log", 73, 0, "1.14", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.15">]>;
+def LogOp : Unary<"log", 73, 0, "1.14", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.15">]>, LooksUp;
 def LogicalNotOp : Unary<"logical_not", 87, 63, "1.11", "bool">;
 def LogisticOp : Unary<"logistic", 14, 0, "1.14", FloatOrQuantized, "Fixed", [OnInt8<>, OnInt16<3, "2.3">]>,
-    Later<"float16">;
+    Later<"float16">, FixedGrid<8, -128>;
 def NegOp : Unary<"neg", 59, 42, "1.9", "float32 int32 int64">, Later<"float16 int8 int16">;
 def ReluOp : Unary<"relu", 19, 0, "1.5", FloatOrQuantized, "Free",
     [On<["Int8", "UInt8"], 2, "2.1">, OnInt16<3, "2.5">]>;
@@ -49,17 +50,17 @@ def Relu6Op : Unary<"relu6", 21, 0, "1.5", FloatOrQuantized, "Free", [OnInt8<>, 
 def Relu0To1Op : Unary<"relu_0_to_1", 152, 0, "2.10", "float32 qint8 quint8", "Free">;
 def ReluN1To1Op : Unary<"relu_n1_to_1", 20, 0, "1.5", "float32 qint8 quint8", "Free">;
 def RoundOp : Unary<"round", 116, 0, "1.14">, Later<"float16">;
-def RsqrtOp : Unary<"rsqrt", 76, 0, "1.10", Float8Or16, "Free", [OnInt8<2, "2.5">, OnInt16<3, "2.15">]>;
+def RsqrtOp : Unary<"rsqrt", 76, 0, "1.10", Float8Or16, "Free", [OnInt8<2, "2.5">, OnInt16<3, "2.15">]>, LooksUp;
 def SignOp : Unary<"sign", 158, 123, "2.11", "float32 float64 int32", "FloatOnly", [On<["Int32"], 2, "2.12">]>;
 def SinOp : Unary<"sin", 66, 0, "1.9", "float32", "FloatOnly", [OnFloat16<2>]>, Later<"float16">;
-def SqrtOp : Unary<"sqrt", 75, 0, "1.10", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.21">]>;
+def SqrtOp : Unary<"sqrt", 75, 0, "1.10", Float8Or16, "Free", [On<["Int8", "Int16"], 2, "2.21">]>, LooksUp;
 def SquareOp : Unary<"square", 92, 66, "1.12">;
 def TanhOp : Unary<"tanh", 28, 0, "1.14", FloatOrQuantized, "Fixed", [OnInt8<>, OnInt16<3, "2.3">]>,
     Later<"float16">;
 def ZerosLikeOp : Unary<"zeros_like", 93, 67, "1.12", "float32 int32 int64">;
 
 def GeluOp : Unary<"gelu", 150, 116, "2.9", FloatOrQuantized, "Free",
-    [On<["Int8", "UInt8"], 2, "2.9">, OnFloat16<3>, Since<"f.is(Int16)", "2.21">]>, Later<"float16"> {
+    [On<["Int8", "UInt8"], 2, "2.9">, OnFloat16<3>, Since<"f.is(Int16)", "2.21">]>, Later<"float16">, LooksUp {
   let options = [Flag<"approximate">];
 }
 def LeakyReluOp : Unary<"leaky_relu", 98, 75, "1.13.1", FloatOrQuantized, "Free", [OnInt16<2, "2.3">]> {
@@ -155,21 +156,21 @@ def LessOp : Comparison<"less", 58, 41, " int16", [OnInt16<3, "2.13">]>, Later<"
 def LessEqualOp : Comparison<"less_equal", 63, 46, "", []>, Later<"float16 int16">;
 
 // These two do not broadcast.
-def Atan2Op : Builtin<"atan2", 156, 122, "2.10", (ins T:$lhs, T:$rhs), "equalOperands">, Later<"float16"> {
+def Atan2Op : Builtin<"atan2", 156, 122, "2.10", (ins T:$lhs, T:$rhs), "equalOperands">, Later<"float16">, AllData {
   let types = "float32 float64";
 }
-def AddNOp : Builtin<"add_n", 106, 82, "1.14", (ins Many:$inputs), "equalOperands"> {
+def AddNOp : Builtin<"add_n", 106, 82, "1.14", (ins Many:$inputs), "equalOperands">, AllData {
   let types = "float32 int32";
 }
 
 let typed = 1, types = Numbers # " bool uint32", quantization = "Shared" in {
   // The condition has the shape of the values, or is a scalar, or picks along their first axis.
   def SelectOp : Builtin<"select", 64, 47, "1.14", (ins T:$condition, T:$on_true, T:$on_false), "select">,
-      Later<AnySize> {
+      Later<AnySize>, Data<[1, 2]>, Copies {
     let versions = [OnInt8<>, When<"f.rank(1) == 5", 3, "2.12">, On<["UInt32"], 4, "2.14">];
   }
   def SelectV2Op : Builtin<"select_v2", 123, 98, "2.2", (ins T:$condition, T:$on_true, T:$on_false), "selectV2">,
-      Later<AnySize> {
+      Later<AnySize>, Data<[1, 2]>, Copies {
     let versions = [On<["UInt32"], 2, "2.14">,
                     Since<"std::max({f.rank(0), f.rank(1), f.rank(2)}) > 4", "2.11">];
     let maxBroadcastRank = 5;

@@ -3,21 +3,23 @@ include "Base.td"
 
 let role = "Movement", quantization = "Shared" in {
   // The kernel takes no negative index, and strings only as a vector.
-  def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather">, Later<"float16"> {
+  def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather">, Later<"float16">,
+    WideIndexed {
     let options = [Int<"axis">, Int<"batch_dims">];
     let versions = [OnInt8<>, On<["Bool"], 3, "1.15">, OnInt16<4, "2.4">, When<"f.option(\"batch_dims\")", 5, "2.5">,
                     When<"f.in(1) == Int16", 6, "2.13">, On<["Int4"], 7, "2.15">, OnFloat8<8>];
     let types = Numbers # " bool string";
   }
   def GatherNdOp : Builtin<"gather_nd", 107, 83, "1.14", (ins T:$input, T:$indices), "gatherNd">,
-      Later<"float16"> {
+      Later<"float16">, WideIndexed {
     let versions = [On<["String"], 2, "2.3">, OnInt16<3, "2.5">, When<"f.in(1) == Int16", 4, "2.13">,
                     On<["Bool"], 5, "2.16">, OnFloat8<6>];
     let types = Numbers # " bool string";
   }
   // Start indices are clamped so that the update fits.
   def DynamicUpdateSliceOp : Builtin<"dynamic_update_slice", 151, 117, "2.9",
-      (ins T:$input, T:$update, T:$start), "dynamicUpdateSlice">, Later<!strconcat(AnySize, " uint8 int16")> {
+      (ins T:$input, T:$update, T:$start), "dynamicUpdateSlice">, Later<!strconcat(AnySize, " uint8 int16")>,
+    Data<[0, 1]>, WideIndexed {
     let versions = [When<"f.in(2) == Int64", 2, "2.17">, On<["Float16"], 3, "2.19">, OnInt16<4, "2.20">,
                     On<["Int4"], 5, "2.21">, On<["BFloat16"], 6, "2.22">];
     let types = "float32 int8 int32 int64 bool qint8 qint16";
@@ -26,13 +28,14 @@ let role = "Movement", quantization = "Shared" in {
 }
 
 // Updates at the same position are added.
-def ScatterNdOp : Builtin<"scatter_nd", 122, 97, "2.1", (ins T:$indices, T:$updates, T:$shape), "scatterNd"> {
+def ScatterNdOp : Builtin<"scatter_nd", 122, 97, "2.1", (ins T:$indices, T:$updates, T:$shape), "scatterNd">,
+    Indexed {
   let versions = [Since<"f.is(Bool)", "2.11">];
   let typed = 1;
   let types = "float32 int8 uint8 int32 int64 bool";
 }
 def SparseToDenseOp : Builtin<"sparse_to_dense", 68, 50, "1.9",
-    (ins T:$indices, T:$shape, T:$values, T:$default_value), "sparseToDense"> {
+    (ins T:$indices, T:$shape, T:$values, T:$default_value), "sparseToDense">, Data<[2, 3]>, Copies, WideIndexed {
   let options = [Flag<"validate_indices">];
   let versions = [On<["Int64"], 2, "1.14">, On<["Int8", "UInt8"], 3, "1.15">,
                   Since<"f.rank(0) == 2 && f.rank(2) == 0 && f.dim(0, 0) != 1", "2.23">];
@@ -40,7 +43,8 @@ def SparseToDenseOp : Builtin<"sparse_to_dense", 68, 50, "1.9",
   let types = "float32 int8 uint8 int32 int64";
   let maxRank = 4;
 }
-def OneHotOp : Builtin<"one_hot", 85, 61, "1.11", (ins T:$indices, T:$depth, T:$on_value, T:$off_value), "oneHot"> {
+def OneHotOp : Builtin<"one_hot", 85, 61, "1.11", (ins T:$indices, T:$depth, T:$on_value, T:$off_value), "oneHot">,
+    Data<[2, 3]>, Copies, WideIndexed {
   let options = [Int<"axis", -1>];
   let typed = 2;
   let types = "float32 int8 uint8 int32 int64 bool";
@@ -58,8 +62,9 @@ def UniqueOp : Builtin<"unique", 103, 80, "1.14", (ins T:$input), "unique"> {
 }
 
 let types = "float32 int8 uint8 int32 int64" in {
-  def MatrixDiagOp : Builtin<"matrix_diag", 113, 88, "1.14", (ins T:$input), "matrixDiag">;
-  def MatrixSetDiagOp : Builtin<"matrix_set_diag", 115, 90, "1.14", (ins T:$input, T:$diagonal), "matrixSetDiag">;
+  def MatrixDiagOp : Builtin<"matrix_diag", 113, 88, "1.14", (ins T:$input), "matrixDiag">, Copies;
+  def MatrixSetDiagOp : Builtin<"matrix_set_diag", 115, 90, "1.14", (ins T:$input, T:$diagonal), "matrixSetDiag">,
+    AllData, Copies;
 }
 
 // A quantised table with a float result is dequantised row by row.

@@ -5,6 +5,8 @@ class Movement<string mnemonic, int opcode, int table, string release, dag input
                string types_, list<When> versions_ = []>
     : Builtin<mnemonic, opcode, table, release, inputs, rule> {
   let role = "Movement";
+  let copies = 1;
+  let indexTypes = "int32";
   let quantization = "Shared";
   let types = types_;
   let versions = versions_;
@@ -28,11 +30,11 @@ def TransposeOp : Movement<"transpose", 39, 26, "1.6", (ins T:$input, T:$perm), 
 def ConcatenationOp : Movement<"concatenation", 2, 10, "1.5", (ins Many:$inputs), "concatenation",
     Numbers # " bool uint32",
     [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, On<["Int4"], 5, "2.21">, OnFloat16<6>, OnFloat8<7>]>,
-    Later<"float16"> {
+    Later<"float16">, AllData {
   let options = [Int<"axis">, ActivationOption];
 }
 def PackOp : Movement<"pack", 83, 59, "1.11", (ins Many:$inputs), "pack", Numbers # " uint32",
-    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, OnFloat8<5>]> {
+    [OnInt8<>, OnInt16<3, "2.3">, On<["UInt32"], 4, "2.14">, OnFloat8<5>]>, AllData {
   let options = [Int<"values_count">, Int<"axis">];
 }
 
@@ -60,7 +62,7 @@ let maxRank = 5 in {
   def SliceOp : Movement<"slice", 65, 48, "1.14", (ins T:$input, T:$begin, T:$size), "slice",
       Numbers # " bool string uint32",
       [OnInt8<>, On<["String"], 3, "1.14">, OnInt16<4, "2.4">, When<"f.rank(0) > 4", 5, "2.5">,
-       On<["UInt32"], 6, "2.14">, On<["Int4"], 7, "2.21">, OnFloat16<8>]>, Later<AnySize>;
+       On<["UInt32"], 6, "2.14">, On<["Int4"], 7, "2.21">, OnFloat16<8>]>, Later<AnySize>, WideIndexed;
   def StridedSliceOp : Movement<"strided_slice", 45, 32, "1.6", (ins T:$input, T:$begin, T:$end, T:$strides),
       "stridedSlice", Numbers # " bool string uint32",
       [OnInt8<>, On<["Bool"], 3, "2.1">, When<"f.rank(0) > 4", 4, "2.2">, On<["String"], 5, "2.5">,
@@ -74,21 +76,22 @@ let maxRank = 5 in {
   defvar PadVersions = [OnInt8<>, OnInt16<3, "2.4">, When<"f.rank(0) > 4", 4, "2.6">,
                         On<["Bool"], 5, "2.20">, OnFloat8<6>];
   def PadOp : Movement<"pad", 34, 22, "1.5", (ins T:$input, T:$paddings), "pad", Numbers, PadVersions>,
-      Later<"float16 bool">;
+      Later<"float16 bool">, WideIndexed;
   def PadV2Op : Movement<"padv2", 60, 43, "1.9", (ins T:$input, T:$paddings, T:$value), "pad", Numbers, PadVersions>,
-      Later<"float16 bool">;
+      Later<"float16 bool">, Data<[0, 2]>, WideIndexed;
 }
 def MirrorPadOp : Movement<"mirror_pad", 100, 77, "1.13.1", (ins T:$input, T:$paddings), "mirrorPad", Numbers,
-    [OnInt8<2, "2.3">, OnInt16<3, "2.12">]>, Later<AnySize> {
+    [OnInt8<2, "2.3">, OnInt16<3, "2.12">]>, Later<AnySize>, WideIndexed {
   let options = [Choice<"mode", "reflect symmetric", "::graphkiln::lite::MirrorMode">];
 }
 
 def TileOp : Movement<"tile", 69, 51, "1.10.1", (ins T:$input, T:$multiples), "tile",
     "float32 int8 uint8 int32 int64 bool string qint8 quint8 qint16",
     [On<["String"], 2, "2.2">, OnInt8<3, "2.8">, Since<"f.is(Int16)", "2.21">]>,
-    Later<!strconcat(AnySize, " int16")>;
+    Later<!strconcat(AnySize, " int16")>, WideIndexed;
 def BroadcastToOp : Movement<"broadcast_to", 130, 104, "2.5", (ins T:$input, T:$shape), "broadcastTo",
-    Numbers # " bool uint32 float64 complex64", [On<["Int8", "Int16"], 3, "2.5">, OnFloat8<4>]>, Later<AnySize> {
+    Numbers # " bool uint32 float64 complex64", [On<["Int8", "Int16"], 3, "2.5">, OnFloat8<4>]>, Later<AnySize>,
+    WideIndexed {
   let firstVersion = 2;
   let maxRank = 8;
 }
@@ -98,7 +101,7 @@ def ReverseV2Op : Movement<"reverse_v2", 105, 81, "1.14", (ins T:$input, T:$axes
   let maxRank = 8;
 }
 def ReverseSequenceOp : Movement<"reverse_sequence", 112, 87, "1.14", (ins T:$input, T:$lengths),
-    "reverseSequence", "float32 uint8 int16 int32 int64"> {
+    "reverseSequence", "float32 uint8 int16 int32 int64">, WideIndexed {
   let options = [Int<"seq_dim">, Int<"batch_dim">];
 }
 
@@ -123,18 +126,18 @@ let types = "any", quantization = "InputsOnly" in {
   }
   def RankOp : Builtin<"rank", 110, 86, "1.14", (ins T:$input), "scalarResult"> { let resultTypes = "int32"; }
 }
-def BroadcastArgsOp : Builtin<"broadcast_args", 145, 0, "2.6", (ins T:$lhs, T:$rhs), "broadcastArgs"> {
+def BroadcastArgsOp : Builtin<"broadcast_args", 145, 0, "2.6", (ins T:$lhs, T:$rhs), "broadcastArgs">, AllData {
   let types = "int32 int64";
 }
 def FillOp : Builtin<"fill", 94, 68, "1.13", (ins T:$dims, T:$value), "fill">,
-    Later<!strconcat(AnySize, " uint8")> {
+    Later<!strconcat(AnySize, " uint8")>, Copies, WideIndexed {
   let versions = [On<["Bool", "String"], 2, "2.3">, On<["Int8", "Int16"], 3, "2.5">, On<["Float16"], 4, "2.12">,
                   OnFloat8<5>];
   let typed = 1;
   let types = "float32 float16 int8 int16 int32 int64 bool string qint8 qint16";
   let quantization = "Shared";
 }
-def RangeOp : Builtin<"range", 96, 73, "1.13", (ins T:$start, T:$limit, T:$delta), "range"> {
+def RangeOp : Builtin<"range", 96, 73, "1.13", (ins T:$start, T:$limit, T:$delta), "range">, AllData {
   let versions = [On<["Int64"], 2, "2.14">];
   let types = "float32 int32 int64";
 }

@@ -89,7 +89,7 @@ def Conv3DTransposeOp : Builtin<"conv_3d_transpose", 141, 106, "2.11",
   let typed = 2;
 }
 
-def BatchMatMulOp : Builtin<"batch_matmul", 126, 101, "2.3", (ins T:$lhs, T:$rhs), "batchMatMul"> {
+def BatchMatMulOp : Builtin<"batch_matmul", 126, 101, "2.3", (ins T:$lhs, T:$rhs), "batchMatMul">, AllData {
   let options = [Flag<"adj_x">, Flag<"adj_y">, AsymmetricInputs];
   let versions = [OnInt8<2, "2.3">, OnInt16<3, "2.4">,
                   When<"f.isHybrid(1) && f.option(\"asymmetric_quantize_inputs\")", 4, "2.5">,
@@ -114,13 +114,14 @@ def L2Pool2DOp : Pool<"l2_pool_2d", 12>;
 
 // These work along the last axis.
 let quantization = "Fixed" in {
-  def SoftmaxOp : Builtin<"softmax", 25, 9, "1.5", (ins T:$input), "alongLastAxis">, Later<"float16"> {
+  def SoftmaxOp : Builtin<"softmax", 25, 9, "1.5", (ins T:$input), "alongLastAxis">, Later<"float16">,
+    FixedGrid<8, -128> {
     let options = [Real<"beta", 1>];
     let versions = [OnInt8<>, OnInt16<3, "2.3">, OnFloat16<4>,
                     Since<"f.is(Int16) && f.rank(0) > 4", "2.21">];
     let types = FloatOrQuantized;
   }
-  def LogSoftmaxOp : Builtin<"log_softmax", 50, 36, "1.14", (ins T:$input), "alongLastAxis"> {
+  def LogSoftmaxOp : Builtin<"log_softmax", 50, 36, "1.14", (ins T:$input), "alongLastAxis">, FixedGrid<4, 127> {
     let versions = [OnInt8<>];
     let types = "float32 qint8 quint8";
   }
@@ -137,32 +138,33 @@ def LocalResponseNormalizationOp : Builtin<"local_response_normalization", 13, 1
 }
 
 let options = [Flag<"align_corners">, Flag<"half_pixel_centers">], quantization = "Shared" in {
-  def ResizeBilinearOp : Builtin<"resize_bilinear", 23, 15, "1.7", (ins T:$input, T:$size), "resize"> {
+  def ResizeBilinearOp : Builtin<"resize_bilinear", 23, 15, "1.7", (ins T:$input, T:$size), "resize">, Indexed {
     let firstSlot = 2;
     let versions = [OnInt8<>, When<"f.option(\"half_pixel_centers\")", 3, "2.2">, OnInt16<4, "2.5">];
     let types = FloatOrQuantized;
   }
   def ResizeNearestNeighborOp : Builtin<"resize_nearest_neighbor", 97, 74, "1.13.1", (ins T:$input, T:$size), "resize">,
-      Later<"float16 bool int32 uint16 uint32"> {
+      Later<"float16 bool int32 uint16 uint32">, Indexed {
     let versions = [OnInt8<>, When<"f.option(\"half_pixel_centers\") || f.option(\"align_corners\")", 3, "2.3">,
                     OnInt16<4, "2.4">];
     let types = FloatOrQuantized # " int8 uint8 int16";
   }
 }
 
-def Rfft2dOp : Builtin<"rfft2d", 131, 105, "2.5", (ins T:$input, T:$fft_length), "rfft2d"> {
+def Rfft2dOp : Builtin<"rfft2d", 131, 105, "2.5", (ins T:$input, T:$fft_length), "rfft2d">, Indexed {
   let resultTypes = "complex64";
 }
 
 // The selected indices are padded to `max_output_size`.
 def NonMaxSuppressionV4Op : Builtin<"non_max_suppression_v4", 120, 95, "2.1",
-    (ins T:$boxes, T:$scores, T:$max_output_size, T:$iou_threshold, T:$score_threshold), "nonMaxSuppression"> {
+    (ins T:$boxes, T:$scores, T:$max_output_size, T:$iou_threshold, T:$score_threshold), "nonMaxSuppression">,
+    Indexed {
   let outputs = (outs T:$indices, T:$count);
   let resultTypes = "int32";
 }
 def NonMaxSuppressionV5Op : Builtin<"non_max_suppression_v5", 121, 96, "2.1",
     (ins T:$boxes, T:$scores, T:$max_output_size, T:$iou_threshold, T:$score_threshold, T:$soft_nms_sigma),
-    "nonMaxSuppression"> {
+    "nonMaxSuppression">, Indexed {
   let outputs = (outs T:$indices, T:$selected_scores, T:$count);
   let resultTypes = "int32 float32 int32";
 }

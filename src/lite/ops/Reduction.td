@@ -4,6 +4,7 @@ class Reduction<string mnemonic, int opcode, string release, string types_, stri
                 list<When> versions_ = []>
     : Builtin<mnemonic, opcode, 27, release, (ins T:$input, T:$axes), "reduction"> {
   let options = [Flag<"keep_dims">];
+  let indexTypes = "int32";
   let role = "Reduction";
   let types = types_;
   let quantization = rule;
@@ -30,10 +31,10 @@ class ArgExtremum<string mnemonic, int opcode, int table>
   let resultTypes = "@output_type";
   let quantization = "InputsOnly";
 }
-def ArgMaxOp : ArgExtremum<"arg_max", 56, 40>;
-def ArgMinOp : ArgExtremum<"arg_min", 79, 57>;
+def ArgMaxOp : ArgExtremum<"arg_max", 56, 40>, WideIndexed;
+def ArgMinOp : ArgExtremum<"arg_min", 79, 57>, WideIndexed;
 
-def TopKV2Op : Builtin<"topk_v2", 48, 34, "1.7", (ins T:$input, T:$k), "topK"> {
+def TopKV2Op : Builtin<"topk_v2", 48, 34, "1.7", (ins T:$input, T:$k), "topK">, Indexed {
   let outputs = (outs T:$values, T:$indices);
   let versions = [OnInt8<>, When<"f.is(Int16) || f.in(1) == Int16 || f.out(1) == Int16", 3, "2.13">];
   let types = Numbers;
@@ -41,19 +42,19 @@ def TopKV2Op : Builtin<"topk_v2", 48, 34, "1.7", (ins T:$input, T:$k), "topK"> {
   let quantization = "Shared";
 }
 
-def CumsumOp : Builtin<"cumsum", 128, 102, "2.4", (ins T:$input, T:$axis), "cumsum"> {
+def CumsumOp : Builtin<"cumsum", 128, 102, "2.4", (ins T:$input, T:$axis), "cumsum">, Indexed {
   let options = [Flag<"exclusive">, Flag<"reverse">];
   let types = Wide;
 }
 
 let types = "float32 int32" in {
-  def SegmentSumOp : Builtin<"segment_sum", 125, 100, "2.2", (ins T:$input, T:$segment_ids), "segmentSum">;
+  def SegmentSumOp : Builtin<"segment_sum", 125, 100, "2.2", (ins T:$input, T:$segment_ids), "segmentSum">, Indexed;
 
   class UnsortedSegment<string kind, int opcode, int table, string release>
       : Builtin<"unsorted_segment_" # kind, opcode, table, release,
                 (ins T:$input, T:$segment_ids, T:$num_segments), "unsortedSegment">;
-  def UnsortedSegmentProdOp : UnsortedSegment<"prod", 153, 118, "2.10">;
-  def UnsortedSegmentMaxOp : UnsortedSegment<"max", 154, 119, "2.10">;
-  def UnsortedSegmentMinOp : UnsortedSegment<"min", 157, 120, "2.11">;
-  def UnsortedSegmentSumOp : UnsortedSegment<"sum", 155, 121, "2.10">;
+  def UnsortedSegmentProdOp : UnsortedSegment<"prod", 153, 118, "2.10">, Indexed;
+  def UnsortedSegmentMaxOp : UnsortedSegment<"max", 154, 119, "2.10">, Indexed;
+  def UnsortedSegmentMinOp : UnsortedSegment<"min", 157, 120, "2.11">, Indexed;
+  def UnsortedSegmentSumOp : UnsortedSegment<"sum", 155, 121, "2.10">, Indexed;
 }

@@ -63,8 +63,7 @@ bool picksOne(Operation *op) {
 }
 
 bool readsMagnitude(Operation *op) {
-  return picksOne(op) || isa<CastOp, RangeOp, FloorModOp, EqualOp, NotEqualOp, LessOp, LessEqualOp,
-                             GreaterOp, GreaterEqualOp>(op);
+  return picksOne(op) || isComparison(op) || isa<CastOp, RangeOp, FloorModOp>(op);
 }
 
 bool dividesByPositive(Operation *op, ArrayRef<Interval> data) {

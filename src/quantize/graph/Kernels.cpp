@@ -79,11 +79,9 @@ std::string whyNoIntegerKernel(Operation *op, DType storage) {
 Grid fixedResultGrid(Operation *op, DType storage) {
   if (storage == DType::Int16)
     return Grid::uniform(storage, 0x1p-15);
-  if (isa<LogisticOp, SoftmaxOp>(op))
-    return Grid::uniform(DType::Int8, 0x1p-8, -128).storedAs(storage);
-  if (isa<LogSoftmaxOp>(op))
-    return Grid::uniform(DType::Int8, 0x1p-4, 127).storedAs(storage);
-  return Grid::uniform(DType::Int8, 0x1p-7).storedAs(storage);
+  const OpInfo &info = *infoOf(op);
+  return Grid::uniform(DType::Int8, std::ldexp(1, -info.fractionBits), info.zeroPoint)
+      .storedAs(storage);
 }
 
 double leastResultScale(Operation *op, ArrayRef<Grid> operands) {
@@ -97,10 +95,7 @@ double leastResultScale(Operation *op, ArrayRef<Grid> operands) {
   }
   if (isa<SquaredDifferenceOp>(op))
     return coarsest * coarsest / 4000;
-  // These look their results up in a table.
-  if (isa<ExpOp, LogOp, RsqrtOp, SqrtOp, EluOp, GeluOp>(op))
-    return 0;
-  return coarsest / largestMultiplier;
+  return infoOf(op)->looksUp ? 0 : coarsest / largestMultiplier;
 }
 
 std::optional<std::string> variableOf(Operation *op) {

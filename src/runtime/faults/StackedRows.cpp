@@ -25,9 +25,9 @@ namespace {
 
 /// Up to these lengths, entering one more loop costs more than the copies that it saves.
 constexpr int64_t mostRowsInOneLoop = 64;
-[[maybe_unused]] constexpr int64_t mostRowsInTwoLoops = 1024;
+constexpr int64_t mostRowsInTwoLoops = 1024;
 /// Each divides the one before.
-std::array<int64_t, 2> windowLengths{atoi(getenv("W0") ?: "256"), atoi(getenv("W1") ?: "16")};
+constexpr std::array<int64_t, 2> windowLengths{256, 16};
 
 struct RowWrite {
   DynamicUpdateSliceOp op;
@@ -144,7 +144,7 @@ bool chunkLoop(WhileOp op, const mlir::SymbolTable &symbols) {
   Builder b(inserter, op.getLoc());
   Values results =
       loop.run(b, Values(op->getOperands()),
-               ArrayRef(windowLengths).take_back(longest > atoi(getenv("W2") ?: "1024") ? 2 : 1));
+               ArrayRef(windowLengths).take_back(longest > mostRowsInTwoLoops ? 2 : 1));
   for (auto [before, after] : llvm::zip_equal(op->getResults(), results))
     after.setType(before.getType());
   op->replaceAllUsesWith(results);

@@ -103,7 +103,7 @@ bool fitsInt32(Value value) {
 LogicalResult narrowSizes(Operation *op, Rewriter &rewriter) {
   if (rejectedType(op) != rewriter.type(DType::Int64))
     return rewriter.decline("the kernel does not lack int64");
-  if (!onlyMovesData(op) && !isa<DivOp, FloorDivOp, AbsOp, SignOp, ArgMaxOp, ArgMinOp>(op))
+  if (!infoOf(op)->copies && !isa<DivOp, FloorDivOp, AbsOp, SignOp, ArgMaxOp, ArgMinOp>(op))
     return rewriter.decline("the result could exceed 32 bits");
   if (!llvm::all_of(dataOperands(op), [&](unsigned i) { return fitsInt32(op->getOperand(i)); }))
     return rewriter.decline("an operand could exceed 32 bits");
@@ -123,7 +123,7 @@ LogicalResult moveAsBits(Operation *op, Rewriter &rewriter) {
     return rewriter.decline("the kernel lacks no type that has a signed twin");
   bool ignoresSign = isa<AddOp, SubOp, MulOp, SumOp, CumsumOp, EqualOp, NotEqualOp>(op) &&
                      activationOf(op) == Activation::None;
-  if (!onlyMovesData(op) && !(isInteger(dtypeOf(rejected)) && ignoresSign))
+  if (!infoOf(op)->copies && !(isInteger(dtypeOf(rejected)) && ignoresSign))
     return rewriter.decline("the op looks at the values");
   return runAs(op, dtypeOf(rejected) == UInt32 ? Int32 : Int64, rewriter,
                [&](Value value, DType dtype) { return sameBitsAs(rewriter, value, dtype); });

@@ -24,7 +24,4 @@ bool exceedsRank(Operation *op, int64_t cap = anyRank);
 std::string whyBeyondTypes(Operation *op);
 std::string whyBeyondRank(Operation *op);
 
-/// Whether the op only copies, picks or repeats elements, and so works alike for every type.
-bool onlyMovesData(Operation *op);
-
 } // namespace graphkiln::runtime

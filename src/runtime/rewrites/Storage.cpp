@@ -108,7 +108,7 @@ LogicalResult computeInFloat(Operation *op, Rewriter &rewriter) {
   if (!infoOf(op) || !mlir::isMemoryEffectFree(op) || isa<DequantizeOp>(op) ||
       llvm::none_of(op->getOperands(), isReal) || givesFloat32(op))
     return rewriter.decline("no stateless op on quantised activations");
-  if (rejectedType(op) && !onlyMovesData(op) && !isa<DivOp>(op))
+  if (rejectedType(op) && !infoOf(op)->copies && !isa<DivOp>(op))
     return rewriter.decline("a kernel would take the stored integers for the numbers");
   Values results;
   for (Value operand : op->getOperands())

@@ -10,10 +10,6 @@ namespace {
 constexpr int gpuRank = 4;
 constexpr int anyVersion = std::numeric_limits<int>::max();
 
-bool isComparison(Operation *op) {
-  return isa<EqualOp, NotEqualOp, GreaterOp, GreaterEqualOp, LessOp, LessEqualOp>(op);
-}
-
 /// The delegate reads a float16 constant itself, in place of the DEQUANTIZE.
 bool isGpuInput(Value value) { return isComputed(value) && !isWidenedHalf(value); }
 

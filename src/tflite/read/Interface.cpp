@@ -1,6 +1,7 @@
 #include "tflite/read/Interface.h"
 
 #include "support/Job.h"
+#include "tflite/read/Tensors.h"
 
 namespace graphkiln::tflite {
 namespace {
@@ -61,76 +62,38 @@ std::vector<Interface> allEntryPoints(const ModelFile &file) {
   if (entries.empty() || entries.front().subgraph != 0)
     entries.insert(entries.begin(), wholeSubgraph(file, 0));
   if (entries.size() == 1 && entries.front().signature.empty())
-    entries.front().signature = "serving_default";
+    entries.front().signature = importer::defaultSignature;
   for (Interface &entry : entries) {
     completeKeys(entry.inputs, file.subgraph(entry.subgraph), "input_");
     completeKeys(entry.outputs, file.subgraph(entry.subgraph), "output_");
     dropConstantInputs(file, entry);
+    for (Port &input : entry.inputs)
+      input.shape = declaredShapeOf(file, tensorIn(file.subgraph(entry.subgraph), input.tensor));
   }
   return entries;
 }
 
-std::vector<Interface> chooseSignatures(ArrayRef<Interface> entries, ArrayRef<std::string> wanted) {
+std::vector<Interface> chosenEntries(ArrayRef<Interface> entries, const SourceOptions &options) {
   std::vector<std::string> known;
   for (const Interface &entry : entries)
     if (!entry.signature.empty())
       known.push_back(entry.signature);
   std::vector<Interface> chosen;
-  for (const std::string &name : wanted) {
-    require(llvm::is_contained(known, name), "there is no signature ", quote(name),
-            "\nthe model has ", quoteList(known));
-    chosen.push_back(*llvm::find_if(entries, [&](const auto &e) { return e.signature == name; }));
-  }
+  for (const std::string &name : importer::chooseSignatures(known, options))
+    chosen.push_back(*std::ranges::find(entries, name, &Interface::signature));
   return chosen;
 }
 
-/// By key, or else by the tensor's name.
-Port *findPort(std::vector<Port> &ports, const schema::Subgraph &subgraph, StringRef name) {
-  auto found = llvm::find_if(ports, [&](const Port &port) { return port.key == name; });
-  if (found == ports.end())
-    found = llvm::find_if(ports, [&](const Port &port) {
-      return textOf(tensorIn(subgraph, port.tensor).name()) == name;
-    });
-  return found == ports.end() ? nullptr : &*found;
-}
-
-Port cutAt(const ModelFile &file, MutableArrayRef<Interface> entries, const std::string &name) {
-  require(entries.size() == 1, quote(name), " is not an input of the model's signatures",
-          "\nto cut the graph at a tensor, choose one signature with --signature");
-  entries.front().isCut = true;
-  std::vector<std::string> names;
-  for (const schema::Tensor *tensor : itemsOf(file.subgraph(entries.front().subgraph).tensors()))
-    names.push_back(textOf(tensor->name()).str());
-  int64_t count = llvm::count(names, name);
-  require(count > 0, "there is no tensor ", quote(name), "\nthe model has ", quoteList(names));
-  require(count == 1, count, " tensors are named ", quote(name));
-  return {llvm::find(names, name) - names.begin(), name};
-}
-
-void applyInput(const ModelFile &file, std::vector<Interface> &entries, const InputTensor &input) {
-  SmallVector<Port *> ports;
-  for (Interface &entry : entries)
-    if (Port *port = findPort(entry.inputs, file.subgraph(entry.subgraph), input.name))
-      ports.push_back(port);
-  if (ports.empty())
-    ports.push_back(&entries.front().inputs.emplace_back(cutAt(file, entries, input.name)));
-  if (input.shape)
-    for (Port *port : ports)
-      port->shape = lite::Shape::of(*input.shape);
-}
-
-void applyOutputs(const ModelFile &file, std::vector<Interface> &entries,
-                  ArrayRef<std::string> names) {
-  require(entries.size() == 1, "--output-tensor needs one signature; choose it with --signature");
-  Interface &entry = entries.front();
-  std::vector<Port> outputs;
-  for (const std::string &name : names) {
-    const Port *own = findPort(entry.outputs, file.subgraph(entry.subgraph), name);
-    outputs.push_back(own ? *own : cutAt(file, entries, name));
+std::optional<Port> innerTensor(const ModelFile &file, Interface &entry, StringRef name) {
+  std::optional<Port> port;
+  for (auto [index, tensor] : llvm::enumerate(itemsOf(file.subgraph(entry.subgraph).tensors()))) {
+    if (textOf(tensor->name()) != name)
+      continue;
+    require(!port, "several tensors are named ", quote(name));
+    port = {static_cast<int64_t>(index), name.str(), declaredShapeOf(file, *tensor)};
   }
-  entry.isCut |= !llvm::equal(outputs, entry.outputs,
-                              [](const Port &a, const Port &b) { return a.tensor == b.tensor; });
-  entry.outputs = std::move(outputs);
+  entry.isCut = true;
+  return port;
 }
 
 /// Drops the model's own inputs that a cut has left without a reader.
@@ -149,7 +112,8 @@ void dropUnreadInputs(const ModelFile &file, Interface &entry) {
 Interface wholeSubgraph(const ModelFile &file, int64_t index) {
   Interface interface{index};
   for (int32_t tensor : itemsOf(file.subgraph(index).inputs()))
-    interface.inputs.push_back({tensor});
+    interface.inputs.push_back(
+        {tensor, "", declaredShapeOf(file, tensorIn(file.subgraph(index), tensor))});
   for (int32_t tensor : itemsOf(file.subgraph(index).outputs()))
     interface.outputs.push_back({tensor});
   return interface;
@@ -158,13 +122,20 @@ Interface wholeSubgraph(const ModelFile &file, int64_t index) {
 std::vector<Interface> chooseEntryPoints(const ModelFile &file, const SourceOptions &options) {
   std::vector<Interface> entries = allEntryPoints(file);
   if (!options.signatures.empty())
-    entries = chooseSignatures(entries, options.signatures);
-  for (const InputTensor &input : options.inputs)
-    applyInput(file, entries, input);
-  if (!options.outputs.empty())
-    applyOutputs(file, entries, options.outputs);
-  if (entries.front().isCut)
-    dropUnreadInputs(file, entries.front());
+    entries = chosenEntries(entries, options);
+  std::vector<Interface> whole = entries;
+  auto hasTensorName = [&](const Interface &entry, const Port &port, StringRef name) {
+    return textOf(tensorIn(file.subgraph(entry.subgraph), port.tensor).name()) == name;
+  };
+  auto cutAt = [&](Interface &entry, StringRef name) { return innerTensor(file, entry, name); };
+  importer::PortChooser<Interface>{entries, hasTensorName, cutAt}.apply(options);
+  for (Interface &entry : entries) {
+    entry.isCut |= !options.outputs.empty() && llvm::none_of(whole, [&](const Interface &own) {
+      return own.subgraph == entry.subgraph && own.outputs == entry.outputs;
+    });
+    if (entry.isCut)
+      dropUnreadInputs(file, entry);
+  }
   return entries;
 }
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "support/SourceOptions.h"
+#include "import/Ports.h"
 #include "tflite/read/ModelFile.h"
 
 namespace graphkiln::tflite {
 
 struct Port {
-  bool operator==(const Port &) const = default;
+  bool operator==(const Port &other) const { return tensor == other.tensor && key == other.key; }
 
   int64_t tensor;
   /// Empty outside a signature.
   std::string key;
-  /// Of an input, in place of the declared one.
-  std::optional<lite::Shape> shape;
+  /// Of an input.
+  lite::Shape shape;
 };
 
 /// The part of a subgraph that becomes a function.

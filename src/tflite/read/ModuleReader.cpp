@@ -28,6 +28,26 @@ void refuseUnknownOps(const ModuleReader &reader) {
   unknown.throwIfAny("the file may be newer than this version of graphkiln");
 }
 
+Format::Match recognizeFile(StringRef content) {
+  return content.substr(4, 4) == "TFL3" ? Format::Match::Certain : Format::Match::No;
+}
+
+OwnedModule importModel(MLIRContext &context, const Source &source, const SourceOptions &options) {
+  ModelFile file(source.content());
+  OwnedModule module = lite::makeModule(&context);
+  ModuleReader reader(file, *module);
+  refuseUnknownOps(reader);
+  std::vector<Interface> entries = chooseEntryPoints(file, options);
+  reader.readEntryPoints(entries);
+  if (options.signatures.empty() && options.outputs.empty() && !entries.front().isCut)
+    reader.readRemainingSubgraphs();
+  if (reader.hasUnusedFunctions)
+    lite::removeDeadCode(*module);
+  readMetadata(file, *module, entries.front().subgraph == 0 && !entries.front().isCut);
+  file.content().evict();
+  return module;
+}
+
 } // namespace
 
 SmallVector<lite::Shape> anonymousShapes(mlir::TypeRange types) {
@@ -108,7 +128,7 @@ FuncOp ModuleReader::readCallee(int64_t subgraph, ArrayRef<lite::Shape> shapes) 
   for (auto [i, input] : llvm::enumerate(interface.inputs)) {
     lite::Shape declared = declaredShapeOf(file, tensorIn(file.subgraph(subgraph), input.tensor));
     input.shape = shapes.empty() ? declared : lite::join(declared, shapes[i]);
-    key += text(*input.shape);
+    key += text(input.shape);
   }
   FuncOp &function = callees[{subgraph, key}];
   if (!function) {
@@ -134,22 +154,7 @@ FuncOp ModuleReader::readLoopBody(int64_t subgraph, ArrayRef<lite::Shape> shapes
   }
 }
 
-OwnedModule importModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
-                        const SourceOptions &options) {
-  ModelFile file(files.read(mainFile));
-  OwnedModule module = lite::makeModule(&context);
-  ModuleReader reader(file, *module);
-  refuseUnknownOps(reader);
-  std::vector<Interface> entries = chooseEntryPoints(file, options);
-  reader.readEntryPoints(entries);
-  if (options.signatures.empty() && !entries.front().isCut)
-    reader.readRemainingSubgraphs();
-  if (reader.hasUnusedFunctions)
-    lite::removeDeadCode(*module);
-  readMetadata(file, *module, entries.front().subgraph == 0 && !entries.front().isCut);
-  file.content().evict();
-  return module;
-}
+const FrontEnd frontEnd({"tflite", "a .tflite file", ".tflite", recognizeFile, importModel});
 
 void restoreStatedVersions(ModuleOp module) {
   module.walk([](Operation *op) {

@@ -68,7 +68,7 @@ private:
   mlir::DictionaryAttr readInput(const Port &port) {
     const schema::Tensor &tensor = tensorAt(port.tensor);
     lite::Shape declared = declaredShapeOf(file, tensor);
-    lite::Shape shape = port.shape.value_or(declared);
+    const lite::Shape &shape = port.shape;
     isResized |= text(shape) != text(declared);
     Type element = reader.tensors.elementType(subgraph, tensor);
     Value input =

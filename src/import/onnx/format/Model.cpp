@@ -183,6 +183,7 @@ private:
       }
     });
     require(!result.name.empty(), "an attribute has no name");
+    result.isOpaque = result.tensor || result.graph;
     return result;
   }
 

@@ -2,6 +2,7 @@
 
 // The parts of an ONNX file that decide its results. Every `StringRef` points into the file.
 
+#include "import/Node.h"
 #include "support/ModelFiles.h"
 
 #include <map>
@@ -34,15 +35,10 @@ struct ValueInfo {
 
 struct Graph;
 
-struct Attribute {
+struct Attribute : importer::Attribute {
   StringRef name;
   /// In a function: the attribute of the call that this one stands for.
   StringRef reference;
-  // One value is held as a list of one.
-  SmallVector<int64_t, 2> ints;
-  SmallVector<float, 2> floats;
-  SmallVector<StringRef, 1> strings;
-  bool isList = false;
   std::optional<StoredTensor> tensor;
   std::shared_ptr<const Graph> graph;
 };

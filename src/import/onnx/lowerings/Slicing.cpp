@@ -107,7 +107,7 @@ Values split(const Node &node, Builder &b) {
     sizes = node.sizesInput(1);
   else if (node.opset() < 13 && node.hasAttr("split"))
     sizes = b.ints(node.intsAttr("split"));
-  else if (node.hasAttr("num_outputs") && !shapeOf(x)[axis].dividedBy(count))
+  else if (node.intAttr("num_outputs", 0) != 0 && !shapeOf(x)[axis].dividedBy(count))
     sizes = evenSizes(b, b.dim(x, axis), count);
   else
     return b.split(x, axis, count);

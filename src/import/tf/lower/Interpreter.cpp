@@ -1,5 +1,6 @@
 #include "import/tf/lower/Interpreter.h"
 
+#include "import/tf/lower/Lower.h"
 #include "import/tf/lower/Passthrough.h"
 #include "import/tf/lower/Variables.h"
 #include "import/tf/read/Stubs.h"
@@ -36,11 +37,21 @@ Failure missingOutput(mlir::OpResult output) {
 
 /// Whether a node's outputs are all that remains of its inputs afterwards.
 bool keepsNoInput(Operation *node) {
-  const Rule *rule = ruleFor(kindOf(node));
-  return (rule && rule->lower) || isKind(node, {"Const", "Identity"});
+  return Lowerings::find(kindOf(node)) || isKind(node, {"Const", "Identity"});
+}
+
+bool isKnown(StringRef kind) { return Lowerings::find(kind) || Handlers::find(kind); }
+
+bool isHandledAs(StringRef kind, HandlerEntry::Kind how) {
+  const HandlerEntry *handler = Handlers::find(kind);
+  return handler && handler->kind == how;
 }
 
 } // namespace
+
+bool isEffectFree(StringRef kind) {
+  return isKnown(kind) && !isHandledAs(kind, HandlerEntry::Writes);
+}
 
 /// The items of one run of a function.
 class Interpreter::Frame {
@@ -146,48 +157,47 @@ Items Interpreter::runIn(Frame &frame, Builder &outer, FuncOp function, ArrayRef
 }
 
 Items Interpreter::lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs) {
-  const Rule *rule = ruleFor(node.getKind());
   Step step(*this, b, node, inputs);
   Failure failure;
   const Failure *inherited = firstFailure(inputs);
-  if (inherited && !(rule && rule->kind == HandlerEntry::Forwards)) {
+  if (inherited && !isHandledAs(step.op(), HandlerEntry::Forwards)) {
     failure = *inherited;
-    if (!rule && !canPassThrough(options, node.getKind()))
+    if (!isKnown(node.getKind()) && !canPassThrough(options, node.getKind()))
       refused[node];
   } else {
     try {
-      return applyRule(rule, step);
+      return applyRule(step);
     } catch (const Error &error) {
       if (error.kind() == ErrorKind::Cancelled || steps > limits::nodes)
         throw;
-      failure = record(node, error, rule != nullptr);
+      failure = record(node, error);
     }
   }
-  failEffects(rule, step, failure);
+  failEffects(step.op(), step, failure);
   return allFailed(node, failure);
 }
 
-Items Interpreter::applyRule(const Rule *rule, const Step &step) {
+Items Interpreter::applyRule(const Step &step) {
   // A frozen detector names the runtime's own custom op, which the user may prefer.
   bool staysCustom =
       options.allowCustomOps && step.op() == detectionPostProcess && step.hasAttr("_output_shapes");
-  if (!rule || staysCustom || Builder::knowsCustomOp(step.op()))
+  if (!isKnown(step.op()) || staysCustom || Builder::knowsCustomOp(step.op()))
     return passThrough(step);
-  if (rule->handle) {
-    Items outputs = rule->handle(step);
-    step.refuseUnreadAttrs();
+  if (const HandlerEntry *handler = Handlers::find(step.op())) {
+    if (!handler->handle)
+      unsupported("it is not part of a loop or a branch that can be made structured");
+    Items outputs = handler->handle(step);
+    step.refuseUnread();
     return outputs;
   }
-  if (!rule->lower)
-    unsupported("it is not part of a loop or a branch that can be made structured");
   try {
     // A reference variable is read before the lowering moves into any body of its own.
     Values kept(step.inputs());
     Values outputs = float64.lower(step.b, kept, [&](Builder &b, ArrayRef<Value> inputs) {
       Items items(inputs.begin(), inputs.end());
       Step given(*this, b, step.node, items);
-      Values results = rule->lower(given, b);
-      given.refuseUnreadAttrs();
+      Values results = Lowerings::find(step.op())->lower(given, b);
+      given.refuseUnread();
       return results;
     });
     kept.append(outputs);
@@ -200,19 +210,18 @@ Items Interpreter::applyRule(const Rule *rule, const Step &step) {
   return passThrough(step);
 }
 
-Failure Interpreter::record(Operation *node, const Error &error, bool isKnownOp) {
+Failure Interpreter::record(Operation *node, const Error &error) {
   if (error.kind() == ErrorKind::Unsupported)
-    refused[node] = isKnownOp || canPassThrough(options, kindOf(node)) ? error.what() : "";
+    refused[node] =
+        isKnown(kindOf(node)) || canPassThrough(options, kindOf(node)) ? error.what() : "";
   return Failure(error.within(describe(node)));
 }
 
-void Interpreter::failEffects(const Rule *rule, const Step &step, const Failure &failure) {
+void Interpreter::failEffects(StringRef kind, const Step &step, const Failure &failure) {
   // State lives in resources, so an unknown op can only matter through a handle.
-  bool mayWrite =
-      !rule || rule->kind == HandlerEntry::Writes || rule->kind == HandlerEntry::Forwards;
-  if (!mayWrite)
+  if (isEffectFree(kind) && !isHandledAs(kind, HandlerEntry::Forwards))
     return;
-  if (rule && rule->kind == HandlerEntry::Writes && !isInitializing())
+  if (isHandledAs(kind, HandlerEntry::Writes) && !isInitializing())
     need(failure);
   for (const Item &item : step.items) {
     const auto *handle = std::get_if<Handle>(&item);
@@ -227,11 +236,10 @@ Items Interpreter::skip(const Step &step, const Failure &failure) {
   SmallVector<FuncOp> pending(functionsOf(step.node, symbols));
   while (!pending.empty()) {
     for (NodeOp node : pending.pop_back_val().getOps<NodeOp>()) {
-      const Rule *rule = ruleFor(node.getKind());
-      if (!rule && !canPassThrough(options, node.getKind()))
+      if (!isKnown(node.getKind()) && !canPassThrough(options, node.getKind()))
         refused[node];
-      if (!rule || rule->kind == HandlerEntry::Writes)
-        failEffects(rule, step, failure);
+      if (!isEffectFree(node.getKind()))
+        failEffects(node.getKind(), step, failure);
       pending.append(functionsOf(node, symbols));
     }
   }

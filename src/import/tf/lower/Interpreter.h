@@ -1,8 +1,8 @@
 #pragma once
 
+#include "import/SourceOptions.h"
 #include "import/tf/lower/Step.h"
 #include "support/ModelFiles.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::tf {
 
@@ -46,9 +46,9 @@ private:
 
   Items runIn(Frame &frame, Builder &b, FuncOp function, ArrayRef<Item> arguments);
   Items lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs);
-  Items applyRule(const Rule *rule, const Step &step);
-  Failure record(Operation *node, const Error &error, bool isKnownOp);
-  void failEffects(const Rule *rule, const Step &step, const Failure &failure);
+  Items applyRule(const Step &step);
+  Failure record(Operation *node, const Error &error);
+  void failEffects(StringRef kind, const Step &step, const Failure &failure);
 
   std::map<std::string, Resource> resources;
   std::vector<Resource *> numbered;

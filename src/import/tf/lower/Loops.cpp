@@ -1,3 +1,4 @@
+#include "decompose/Scan.h"
 #include "import/tf/lower/Crossing.h"
 #include "import/tf/lower/Interpreter.h"
 #include "import/tf/lower/Variables.h"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "import/SourceOptions.h"
 #include "lite/Ops.h"
 #include "support/ModelFiles.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::tf {
 
@@ -11,8 +11,5 @@ OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOpt
 
 /// False for an op that changes state, and for an unknown one.
 bool isEffectFree(StringRef kind);
-
-/// Each supported op and its limits, as a Markdown table.
-std::string supportedOpsTable();
 
 } // namespace graphkiln::tf

@@ -34,11 +34,6 @@ mlir::NamedAttrList publicSettings(NodeOp node) {
   return settings;
 }
 
-std::string finished(flexbuffers::Builder &buffer) {
-  buffer.Finish();
-  return {buffer.GetBuffer().begin(), buffer.GetBuffer().end()};
-}
-
 /// The op's name, then its NodeDef.
 std::string flexOptions(const Step &step) {
   pb::NodeDef definition;
@@ -56,47 +51,14 @@ std::string flexOptions(const Step &step) {
     buffer.String(step.op().str());
     buffer.String(definition.SerializeAsString());
   });
-  return finished(buffer);
-}
-
-/// A type becomes its number in a .tflite file, and a shape its sizes.
-void addCustomOption(flexbuffers::Builder &buffer, StringRef name, mlir::Attribute value) {
-  if (auto string = dyn_cast<mlir::StringAttr>(value)) {
-    buffer.String(string.str());
-  } else if (auto flag = dyn_cast<mlir::BoolAttr>(value)) {
-    buffer.Bool(flag.getValue());
-  } else if (auto integer = dyn_cast<mlir::IntegerAttr>(value)) {
-    buffer.Int(integer.getInt());
-  } else if (auto real = dyn_cast<mlir::FloatAttr>(value)) {
-    buffer.Float(static_cast<float>(real.getValueAsDouble()));
-  } else if (auto type = dyn_cast<DataTypeAttr>(value)) {
-    buffer.Int(static_cast<int64_t>(storageOf(type.getValue())));
-  } else if (auto shape = dyn_cast<ShapeAttr>(value); shape && !shape.getSizes()) {
-    buffer.Null();
-  } else if (shape) {
-    size_t start = buffer.StartVector();
-    for (int64_t size : shape.getSizes().asArrayRef())
-      buffer.Int(size);
-    buffer.EndVector(start, /*typed=*/false, /*fixed=*/false);
-  } else if (auto list = dyn_cast<mlir::ArrayAttr>(value)) {
-    size_t start = buffer.StartVector();
-    for (mlir::Attribute item : list)
-      addCustomOption(buffer, name, item);
-    buffer.EndVector(start, /*typed=*/false, /*fixed=*/false);
-  } else {
-    unsupported("attribute ", quote(name), " cannot be an option of a custom op");
-  }
+  buffer.Finish();
+  return {buffer.GetBuffer().begin(), buffer.GetBuffer().end()};
 }
 
 std::string customOptions(const Step &step) {
-  flexbuffers::Builder buffer;
-  size_t start = buffer.StartMap();
-  for (mlir::NamedAttribute setting : publicSettings(step.node)) {
-    buffer.Key(setting.getName().str());
-    addCustomOption(buffer, setting.getName(), setting.getValue());
-  }
-  buffer.EndMap(start);
-  return finished(buffer);
+  return step.customOptions(
+      llvm::map_to_vector(publicSettings(step.node),
+                          [](mlir::NamedAttribute own) { return own.getName().getValue(); }));
 }
 
 SmallVector<Type> hintedResultTypes(const Step &step) {

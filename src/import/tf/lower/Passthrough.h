@@ -1,7 +1,7 @@
 #pragma once
 
+#include "import/SourceOptions.h"
 #include "import/tf/lower/Step.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::tf {
 

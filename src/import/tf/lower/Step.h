@@ -22,25 +22,18 @@ public:
   /// As an int32 scalar.
   Value integer(size_t index) const;
 
-  void refuseUnreadAttrs() const;
+  void refuseUnread() const;
 
   StringRef name() const override { return nodeName(node); }
   StringRef op() const override { return kindOf(node); }
+  size_t inputCount() const override { return items.size(); }
+  Value input(size_t index) const override;
   ArrayRef<Value> inputs() const override;
   StringRef producerOf(size_t index) const override;
   Float64Values &float64() const override;
-  bool hasAttr(StringRef name) const override { return static_cast<bool>(settingOf(node, name)); }
-  int64_t wideIntAttr(StringRef name, std::optional<int64_t> fallback = {}) const override;
-  float floatAttr(StringRef name, std::optional<float> fallback = {}) const override;
-  bool boolAttr(StringRef name, std::optional<bool> fallback = {}) const override;
-  StringRef stringAttr(StringRef name, std::optional<StringRef> fallback = {}) const override;
-  Ints intsAttr(StringRef name, std::optional<Ints> fallback = {}) const override;
-  std::vector<float> floatsAttr(StringRef name) const override;
-  SmallVector<StringRef> stringsAttr(StringRef name) const override;
   DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const override;
   DType exactTypeAttr(StringRef name) const override;
   lite::Shape shapeAttr(StringRef name) const override;
-  void ignoreAttrs(ArrayRef<StringRef> names) const override;
 
   Interpreter &interpreter;
   Builder &b;
@@ -48,10 +41,9 @@ public:
   ArrayRef<Item> items;
 
 private:
-  /// Null if it is absent and `isOptional`.
-  template <typename Attr> Attr read(StringRef name, bool isOptional) const;
+  const importer::Attribute *lookUp(StringRef name) const override;
 
-  mutable SmallVector<StringRef, 8> readAttrs;
+  mutable llvm::StringMap<importer::Attribute> attributes;
   mutable Values tensors;
 };
 
@@ -66,7 +58,6 @@ struct HandlerEntry {
     Forwards,
   };
 
-  /// TensorFlow op names, separated by spaces.
   const char *ops;
   /// Null for an op that a graph pass removes.
   Items (*handle)(const Step &step);
@@ -74,22 +65,6 @@ struct HandlerEntry {
   const char *note = "";
 };
 
-/// Define one at namespace scope in each file of handlers.
-struct Handlers {
-  Handlers(std::initializer_list<HandlerEntry> entries);
-};
-
-/// How an op is lowered: by one of the two functions.
-struct Rule {
-  Lowering lower = nullptr;
-  Items (*handle)(const Step &step) = nullptr;
-  HandlerEntry::Kind kind = HandlerEntry::Pure;
-  StringRef note;
-  /// The source file of a lowering, by which the tests share out the ops.
-  StringRef file;
-};
-
-/// Null for an unsupported op.
-const Rule *ruleFor(StringRef kind);
+using Handlers = importer::Registry<HandlerEntry>;
 
 } // namespace graphkiln::tf

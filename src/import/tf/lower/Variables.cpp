@@ -100,15 +100,13 @@ Items scatterIntoVariable(const Step &step) {
 
 /// Applies the lowering of the op that does the same to a tensor.
 Items assignSlice(const Step &step) {
-  const Rule *rule = ruleFor("TensorStridedSliceUpdate");
-  if (!rule)
-    unsupported("a slice cannot be assigned to");
   Items inputs(step.items);
   inputs.front() = currentValue(step, 0);
   Step update(step.interpreter, step.b, step.node, inputs);
   step.ignoreAttrs(
       {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"});
-  return writeVariable(step, 0, rule->lower(update, step.b).front());
+  return writeVariable(step, 0,
+                       Lowerings::find("TensorStridedSliceUpdate")->lower(update, step.b).front());
 }
 
 constexpr HandlerEntry::Kind writes = HandlerEntry::Writes;

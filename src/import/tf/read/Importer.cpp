@@ -67,7 +67,7 @@ Port Importer::portFor(StringRef spelling) {
   TensorName name(spelling);
   std::optional<size_t> index = graph.nodes().indexOf(name.node);
   if (!index || name.isControl || !name.port.empty())
-    refuse("the graph has no tensor ", quote(spelling), "\nit has ",
+    refuse("there is no tensor ", quote(spelling), "\nthe model has ",
            quoteList(namesLike(name.node, graph.nodes().all()), 8));
   const RawNode &node = graph.nodes().all()[*index];
   mlir::DictionaryAttr settings = settingsOf(node, /*withHints=*/true).getDictionary(context);

@@ -16,6 +16,7 @@ struct Slice {
   bool takesPlaceholders = false;
   /// So many of the first inputs go if nothing reads them.
   size_t optionalInputs = 0;
+  std::string signature;
 };
 
 struct ImportOptions {

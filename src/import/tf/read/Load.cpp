@@ -19,10 +19,11 @@ template <typename Read> auto readingFile(const ModelFiles &files, StringRef pat
   }
 }
 
-void addEntry(Importer &importer, StringRef signature, const Slice &slice) {
+void addEntry(Importer &importer, const Slice &slice) {
   FuncOp function = importer.importSlice(slice, "main");
   function.setPublic();
-  function->setAttr(lite::signatureAttr, mlir::StringAttr::get(function.getContext(), signature));
+  function->setAttr(lite::signatureAttr,
+                    mlir::StringAttr::get(function.getContext(), slice.signature));
 }
 
 void addInitializer(Importer &importer, const Slice &slice) {
@@ -53,6 +54,9 @@ SavedState savedStateOf(MLIRContext &context, GraphFile &graph, const MetaGraph 
 OwnedModule loadSavedModel(MLIRContext &context, const ModelFiles &files, StringRef mainFile,
                            const SourceOptions &options, ImportOptions importOptions) {
   Phase phase("load");
+  if (mainFile.ends_with(".cpb"))
+    unsupported(quote(files.describe(mainFile)),
+                " is a SavedModel in chunks, which is not supported");
   MetaGraph meta = readingFile(
       files, mainFile, [&](const Bytes &file) { return readMetaGraph(file, options.tags); });
   GraphFile graph =
@@ -60,9 +64,9 @@ OwnedModule loadSavedModel(MLIRContext &context, const ModelFiles &files, String
   OwnedModule module = lite::makeModule(&context);
   importOptions.variablesByNode = meta.hasObjects;
   Importer importer(*module, graph, OpOutputs(meta.opList), importOptions);
-  for (auto &[signature, slice] : selectSignatures(importer, meta, options)) {
+  for (Slice &slice : selectSignatures(importer, meta, options)) {
     slice.strings = meta.assets;
-    addEntry(importer, signature, slice);
+    addEntry(importer, slice);
   }
   Slice initializer{.strings = meta.assets};
   if (!meta.initNode.empty())
@@ -89,12 +93,10 @@ OwnedModule loadGraphDef(MLIRContext &context, const ModelFiles &files, StringRe
     return GraphFile(asBinary(file, scratch));
   });
   require(!graph.nodes().all().empty(), quote(files.describe(mainFile)), " holds no nodes");
-  for (const std::string &signature : options.signatures)
-    require(signature == defaultSignature, "there is no signature ", quote(signature),
-            "\na GraphDef has only '", defaultSignature, "'");
+  chooseSignatures({defaultSignature.str()}, options);
   OwnedModule module = lite::makeModule(&context);
   Importer importer(*module, graph, OpOutputs(), importOptions);
-  addEntry(importer, defaultSignature, selectTensors(importer, options));
+  addEntry(importer, selectTensors(importer, options));
   addInitializer(importer, {.targets = tableInitializersOf(graph)});
   graph.bytes().evict();
   inlineCalls(*module);

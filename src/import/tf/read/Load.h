@@ -1,8 +1,8 @@
 #pragma once
 
+#include "import/SourceOptions.h"
 #include "import/tf/read/Importer.h"
 #include "support/ModelFiles.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::tf {
 

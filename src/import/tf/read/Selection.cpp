@@ -56,37 +56,8 @@ bool isSameTensor(StringRef a, StringRef b) {
   return first.node == second.node && first.index == second.index;
 }
 
-/// A traced graph may have its static sizes built into constants, so they cannot be changed.
-void fixShape(Port &port, const InputTensor &input, bool isDeclared) {
-  if (!input.shape)
-    return;
-  lite::Shape wanted = lite::Shape::of(*input.shape);
-  if (!isDeclared || !port.shape.hasRank()) {
-    port.shape = wanted;
-    return;
-  }
-  require(port.shape.rank() == wanted.rank() &&
-              llvm::equal(port.shape.dims(), wanted.dims(), std::not_fn(lite::differ)),
-          "input ", quote(input.name), " has shape ", port.shape, ", which clashes with ", wanted);
-  port.shape = lite::merge(port.shape, wanted);
-}
-
-std::vector<std::string> keysOf(ArrayRef<Port> ports) {
-  std::vector<std::string> keys;
-  for (const Port &port : ports)
-    keys.push_back(port.key);
-  return keys;
-}
-
-Port *portNamed(std::vector<Port> &ports, StringRef name) {
-  auto found = llvm::find_if(ports, [&](const Port &port) { return port.key == name; });
-  if (found == ports.end())
-    found = llvm::find_if(ports, [&](const Port &port) { return isSameTensor(port.tensor, name); });
-  return found == ports.end() ? nullptr : &*found;
-}
-
 Slice sliceFor(Importer &importer, StringRef name, const Signature &signature) {
-  Slice slice{signature.inputs, signature.outputs};
+  Slice slice{.inputs = signature.inputs, .outputs = signature.outputs, .signature = name.str()};
   for (const Port &port : llvm::concat<Port>(slice.inputs, slice.outputs))
     if (port.tensor.empty())
       unsupported(quote(port.key), " of signature ", quote(name),
@@ -102,7 +73,7 @@ Slice sliceFor(Importer &importer, StringRef name, const Signature &signature) {
   return slice;
 }
 
-using Slices = std::vector<std::pair<std::string, Slice>>;
+using Slices = std::vector<Slice>;
 
 Slices chosenSignatures(Importer &importer, const MetaGraph &meta, const SourceOptions &options) {
   std::vector<std::string> offered;
@@ -113,60 +84,9 @@ Slices chosenSignatures(Importer &importer, const MetaGraph &meta, const SourceO
       offered == std::vector<std::string>{defaultSignature.str(), "serve"})
     offered.pop_back();
   Slices slices;
-  for (const std::string &name : options.signatures.empty() ? offered : options.signatures) {
-    require(meta.signatures.contains(name), "there is no signature ", quote(name),
-            "\nthe model has ", quoteList(offered));
-    if (!llvm::is_contained(llvm::make_first_range(slices), name))
-      slices.emplace_back(name, sliceFor(importer, name, meta.signatures.at(name)));
-  }
+  for (const std::string &name : chooseSignatures(offered, options))
+    slices.push_back(sliceFor(importer, name, meta.signatures.at(name)));
   return slices;
-}
-
-/// Refuses a name that is neither a key nor a tensor of the graph.
-Port innerTensor(Importer &importer, const Slices &slices, StringRef name, bool isInput) {
-  if (slices.size() == 1 && importer.file().nodes().indexOf(TensorName(name).node))
-    return importer.portFor(name);
-  std::vector<std::string> keys;
-  for (const auto &[signature, slice] : slices)
-    llvm::append_range(keys, keysOf(isInput ? slice.inputs : slice.outputs));
-  refuse("there is no ", isInput ? "input " : "output ", quote(name), "\nthe model has ",
-         quoteList(keys));
-}
-
-void applyInput(Importer &importer, Slices &slices, const InputTensor &input) {
-  bool isKey = false;
-  for (auto &[signature, slice] : slices) {
-    if (Port *port = portNamed(slice.inputs, input.name)) {
-      fixShape(*port, input, /*isDeclared=*/true);
-      isKey = true;
-    }
-  }
-  if (isKey)
-    return;
-  Port port = innerTensor(importer, slices, input.name, /*isInput=*/true);
-  fixShape(port, input, /*isDeclared=*/false);
-  Slice &slice = slices.front().second;
-  if (slice.optionalInputs == 0)
-    slice.optionalInputs = slice.inputs.size();
-  slice.inputs.push_back(port);
-}
-
-void applyOutputs(Importer &importer, Slices &slices, ArrayRef<std::string> names) {
-  std::vector<std::vector<Port>> chosen(slices.size());
-  for (const std::string &name : names) {
-    bool isKey = false;
-    for (auto [entry, outputs] : llvm::zip(slices, chosen)) {
-      if (Port *port = portNamed(entry.second.outputs, name)) {
-        outputs.push_back(*port);
-        isKey = true;
-      }
-    }
-    if (!isKey)
-      chosen.front().push_back(innerTensor(importer, slices, name, /*isInput=*/false));
-  }
-  for (auto [entry, outputs] : llvm::zip(slices, chosen))
-    entry.second.outputs = outputs;
-  llvm::erase_if(slices, [](const auto &entry) { return entry.second.outputs.empty(); });
 }
 
 /// The operand of a call that `edge` becomes, if that is its only use.
@@ -195,13 +115,17 @@ std::optional<SmallVector<unsigned>> positionsAsCalled(FuncOp entry,
 
 Slice selectTensors(Importer &importer, const SourceOptions &options) {
   const NodeList &nodes = importer.file().nodes();
-  Slice slice{.takesPlaceholders = true};
+  Slice slice{.takesPlaceholders = true, .signature = defaultSignature.str()};
   for (const InputTensor &input : options.inputs) {
-    if (portNamed(slice.inputs, input.name))
+    if (llvm::any_of(slice.inputs,
+                     [&](const Port &p) { return isSameTensor(p.tensor, input.name); }))
       usageError("input ", quote(input.name), " is named twice");
     Port port = importer.portFor(input.name);
     const RawNode &node = nodes.all()[nodes.indexOf(TensorName(input.name).node).value_or(0)];
-    fixShape(port, input, node.op.starts_with("Placeholder"));
+    if (input.shape)
+      port.shape = importer::fixedShape(
+          input.name, node.op.starts_with("Placeholder") ? port.shape : lite::Shape::unranked(),
+          lite::Shape::of(*input.shape));
     slice.inputs.push_back(port);
   }
   for (const std::string &name : options.outputs.empty() ? sinksOf(importer) : options.outputs)
@@ -215,12 +139,21 @@ Slices selectSignatures(Importer &importer, const MetaGraph &meta, const SourceO
     require(!options.outputs.empty(), "the SavedModel has no signature\n",
             meta.hasObjects ? "save it with tf.saved_model.save(model, path, signatures=...)"
                             : "name its tensors with --input-tensor and --output-tensor");
-    return {{defaultSignature.str(), selectTensors(importer, options)}};
+    return {selectTensors(importer, options)};
   }
-  if (!options.outputs.empty())
-    applyOutputs(importer, slices, options.outputs);
-  for (const InputTensor &input : options.inputs)
-    applyInput(importer, slices, input);
+  auto hasTensorName = [](const Slice &, const Port &port, StringRef name) {
+    return isSameTensor(port.tensor, name);
+  };
+  auto cutAt = [&](Slice &slice, StringRef name) -> std::optional<Port> {
+    if (!importer.file().nodes().indexOf(TensorName(name).node))
+      return std::nullopt;
+    return importer.portFor(name);
+  };
+  importer::PortChooser<Slice>{slices, hasTensorName, cutAt}.apply(options);
+  for (Slice &slice : slices)
+    if (size_t own = meta.signatures.at(slice.signature).inputs.size();
+        slice.inputs.size() > own || !options.outputs.empty())
+      slice.optionalInputs = own;
   return slices;
 }
 

@@ -2,18 +2,19 @@
 
 // Which part of a graph the user asked for.
 
+#include "import/Ports.h"
 #include "import/tf/read/Importer.h"
-#include "support/SourceOptions.h"
 
 namespace graphkiln::tf {
 
-constexpr llvm::StringLiteral defaultSignature = "serving_default";
+using graphkiln::importer::chooseSignatures;
+using graphkiln::importer::defaultSignature;
 
 /// By the names of tensors. The outputs are by default the nodes that nothing reads.
 Slice selectTensors(Importer &importer, const SourceOptions &options);
 /// By signatures and their keys, unless the options name other tensors of the graph.
-std::vector<std::pair<std::string, Slice>>
-selectSignatures(Importer &importer, const MetaGraph &meta, const SourceOptions &options);
+std::vector<Slice> selectSignatures(Importer &importer, const MetaGraph &meta,
+                                    const SourceOptions &options);
 /// The nodes that fill the tables of a GraphDef.
 std::vector<std::string> tableInitializersOf(const GraphFile &graph);
 

@@ -83,7 +83,7 @@ Values lowerDynamicPartition(const Node &node, Builder &b) {
 }
 
 Values lowerDynamicStitch(const Node &node, Builder &b) {
-  size_t count = node.inputs().size() / 2;
+  size_t count = node.inputCount() / 2;
   require(count > 0, "there is nothing to stitch");
   Values indexParts;
   Values dataParts;

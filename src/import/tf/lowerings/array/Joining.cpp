@@ -19,13 +19,13 @@ Value concatenate(Builder &b, ArrayRef<Value> inputs, int64_t axis) {
 }
 
 Values lowerConcat(const Node &node, Builder &b) {
-  require(node.inputs().size() > 1, "there is nothing to join");
+  require(node.inputCount() > 1, "there is nothing to join");
   return {concatenate(b, node.inputs().drop_front(), node.intInput(0))};
 }
 
 Values lowerConcatV2(const Node &node, Builder &b) {
-  require(node.inputs().size() > 1, "there is nothing to join");
-  return {concatenate(b, node.inputs().drop_back(), node.intInput(node.inputs().size() - 1))};
+  require(node.inputCount() > 1, "there is nothing to join");
+  return {concatenate(b, node.inputs().drop_back(), node.intInput(node.inputCount() - 1))};
 }
 
 Values lowerParallelConcat(const Node &node, Builder &b) {

@@ -111,7 +111,7 @@ Values lowerRaggedToTensor(const Node &node, Builder &b) {
 Values lowerRaggedToSparse(const Node &node, Builder &b) {
   node.ignoreAttrs({"RAGGED_RANK"});
   SmallVector<RaggedAxis> axes;
-  for (size_t i = 0; i + 1 < node.inputs().size(); ++i)
+  for (size_t i = 0; i + 1 < node.inputCount(); ++i)
     axes.push_back(axisFromSplits(b, int32Input(node, b, i)));
   RaggedPlaces places = placesOf(b, axes);
   Value values = node.inputs().back();
@@ -139,8 +139,8 @@ Values lowerRaggedRange(const Node &node, Builder &b) {
 
 Values lowerRaggedGather(const Node &node, Builder &b) {
   node.ignoreAttrs({"PARAMS_RAGGED_RANK", "OUTPUT_RAGGED_RANK"});
-  require(node.inputs().size() > 2, "a ragged tensor needs a ragged axis");
-  size_t levels = node.inputs().size() - 2;
+  require(node.inputCount() > 2, "a ragged tensor needs a ragged axis");
+  size_t levels = node.inputCount() - 2;
   Value chosen = int32Input(node, b, levels + 1);
   if (rankOf(chosen) != 1)
     unsupported("the indices must be a vector");

@@ -32,12 +32,12 @@ Values lstmStep(const Node &node, Builder &b, Value x, Value cell, Value hidden)
 }
 
 Values lstmCell(const Node &node, Builder &b) {
-  require(node.inputs().size() == 8, "an LSTM cell needs 8 inputs");
+  require(node.inputCount() == 8, "an LSTM cell needs 8 inputs");
   return lstmStep(node, b, node.input(0), node.input(1), node.input(2));
 }
 
 Values blockLstm(const Node &node, Builder &b) {
-  require(node.inputs().size() == 9, "a block LSTM needs 9 inputs");
+  require(node.inputCount() == 9, "a block LSTM needs 9 inputs");
   Value x = node.input(1);
   auto step = [&](Builder &in, Value time, ArrayRef<Value> state) {
     Values all = lstmStep(node, in, in.gather(x, time), state[0], state[1]);

@@ -9,7 +9,7 @@ namespace graphkiln::tf {
 namespace {
 
 Value optionalInput(const Node &node, size_t index) {
-  return index < node.inputs().size() ? node.input(index) : Value();
+  return index < node.inputCount() ? node.input(index) : Value();
 }
 
 Values nonMaxSuppression(const Node &node, Builder &b) {

@@ -36,10 +36,10 @@ Values einsum(const Node &node, Builder &b) {
   if (!isComplex(lite::dtypeOf(node.input(0))))
     return {nn::einsum(b, equation, node.inputs())};
   nn::Complex lhs = nn::splitComplex(b, node.input(0));
-  if (node.inputs().size() == 1)
+  if (node.inputCount() == 1)
     return {
         nn::joinComplex(b, {nn::einsum(b, equation, lhs.real), nn::einsum(b, equation, lhs.imag)})};
-  require(node.inputs().size() == 2, "an einsum has more than two operands");
+  require(node.inputCount() == 2, "an einsum has more than two operands");
   return {complexProduct(b, lhs, nn::splitComplex(b, node.input(1)),
                          [&](Value x, Value y) { return nn::einsum(b, equation, {x, y}); })};
 }

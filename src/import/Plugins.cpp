@@ -1,4 +1,4 @@
-#include "driver/Plugins.h"
+#include "import/Plugins.h"
 
 #include "eval/CustomKernels.h"
 #include "support/System.h"

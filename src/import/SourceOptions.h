@@ -8,9 +8,6 @@
 
 namespace graphkiln {
 
-/// A longer loop stays a loop, whatever `SourceOptions::unroll` says.
-constexpr int64_t mostUnrolledSteps = 10'000;
-
 struct InputTensor {
   std::string name;
   /// -1 stays dynamic. Without a shape, the model's own holds.
@@ -23,7 +20,7 @@ struct SourceOptions {
   std::optional<std::vector<std::string>> tags;
   std::vector<InputTensor> inputs;
   std::vector<std::string> outputs;
-  /// Sizes for ONNX's named dimensions.
+  /// Sizes for named dimensions.
   std::map<std::string, int64_t> dims;
   /// Shared libraries that define custom ops.
   std::vector<std::string> plugins;
