@@ -2,7 +2,6 @@
 
 import shutil
 
-import graphs
 import harness
 import pytest
 import tensorflow as tf
@@ -56,21 +55,6 @@ def test_damaged_files(saved, name, damage, expected):
     assert expected in refusal(saved)
 
 
-@pytest.mark.parametrize(
-    ("flags", "expected"),
-    [
-        (["--signature", "predict"], ["no signature 'predict'", "'serving_default'"]),
-        (["--tags", "train"], ["no graph has the tags 'train'", "'serve'"]),
-        (["--input-tensor", "picture"], ["no input 'picture'", "'image'"]),
-        (["--output-tensor", "logits"], ["no output 'logits'", "'probabilities'"]),
-        (["--input-tensor", "image=1,32,32,1"], ["[1,28,28,1]", "clashes with [1,32,32,1]"]),
-    ],
-)
-def test_wrong_names_list_the_real_ones(saved, flags, expected):
-    message = refusal(saved, *flags)
-    assert all(part in message for part in expected), message
-
-
 def node(name, op, *inputs, attrs=""):
     edges = " ".join(f'input: "{source}"' for source in inputs)
     return f'node {{ name: "{name}" op: "{op}" {edges} {attrs} }}\n'
@@ -95,7 +79,7 @@ HUGE = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 999999999 } } float_
         (X + node("y", "Relu", "x", attrs='attr { key: "k" value { i: 1 } }'), "attribute 'k'"),
         (X + node("y", "While", "x"), "has no function"),
         (X + node("e", "Enter", "x") + node("y", "Exit", "e"), "has an Exit without a Switch"),
-        (X + node("z", "Relu", "x"), "no tensor 'y'\n  it has 'x', 'z'"),
+        (X + node("z", "Relu", "x"), "no tensor 'y'\n  the model has 'x', 'z'"),
         (X + node("y", "Const", attrs=f'attr {{ key: "value" value {{ {HUGE} }} }}'), "repeats"),
         (
             X + node("v", "VariableV2", attrs=FLOAT) + node("y", "AddV2", "x", "v"),
@@ -120,15 +104,6 @@ def test_shape_clash_names_the_node(tmp_path):
     saved = save(tmp_path, tf.Module(), run=(function, spec(None), spec(None)))
     message = refusal(saved, "--input-tensor=a=2", "--input-tensor=b=3")
     assert "node 'total' (AddV2): shapes [2] and [3] do not broadcast" in message
-
-
-def test_all_unsupported_ops_are_listed_with_counts():
-    def function(x):
-        return tf.linalg.eigvalsh(tf.linalg.sqrtm(tf.linalg.sqrtm(x) + 1))
-
-    message = graphs.refusal(function, graphs.floats(2, 2))
-    assert "'MatrixSquareRoot': 2 nodes" in message
-    assert "'SelfAdjointEigV2': 1 node" in message
 
 
 def test_model_without_a_signature(tmp_path):

@@ -61,6 +61,7 @@ def test_tags_and_text_form(tmp_path):
     builder.save(as_text=True)
     saved, model = tmp_path / "saved", tmp_path / "model.tflite"
     message = harness.refusal(saved, model, "--tags", "tpu")
+    assert "no graph has the tags 'tpu'" in message
     assert "'train', 'serve', 'gpu,serve'" in message
     for factor, flags in [(3, []), (2, ["--tags", "train"]), (4, ["--tags", "gpu,serve"])]:
         assert_close(run(convert(saved, model, *flags), {"x": X})["y"], X * factor + 1)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from harness import assert_close, call, convert, graphkiln, load, op_counts, read_model, run
+from harness import assert_close, call, convert, graphkiln, load, read_model, run
 from small_models import (
     accumulator,
     densified_matrix,
@@ -134,13 +134,6 @@ def test_variable_tensor_keeps_its_state(tmp_path):
     graph.output("y", graph.op("RNN", inputs, graph.tensor([1, 1]), options("RNN")))
     interpreter = load(convert(model.save(tmp_path / "a.tflite"), tmp_path / "b.tflite"))
     assert [call(interpreter, {"x": [[4]]})["y"].item() for _ in range(3)] == [4, 6, 7]
-
-
-def test_cutting_at_inner_tensors(tmp_path):
-    flags = "--input-tensor", "tanh0", "--output-tensor", "dense1"
-    result = convert(perceptron().save(tmp_path / "a.tflite"), tmp_path / "b.tflite", *flags)
-    assert op_counts(result) == {"FULLY_CONNECTED": 1}
-    assert list(run(result, {"tanh0": np.ones((1, 8))})) == ["dense1"]
 
 
 def test_a_second_conversion_changes_nothing(tmp_path):

@@ -1,6 +1,7 @@
 // Reads an ONNX model and lowers it to one entry function.
 
 #include "decompose/nn/Window.h"
+#include "import/ReadingFile.h"
 #include "import/onnx/CutTypes.h"
 #include "import/onnx/Float16Weights.h"
 #include "import/onnx/Interface.h"
@@ -141,7 +142,9 @@ OwnedModule importParsed(MLIRContext &context, const Model &model, const ModelFi
 
 OwnedModule importModel(MLIRContext &context, const Source &source, const SourceOptions &options) {
   importer::chooseSignatures({importer::defaultSignature.str()}, options);
-  Model model = readModel(*source.files, source.mainFile);
+  Model model = readingFile(*source.files, source.mainFile, [&](const Bytes &) {
+    return readModel(*source.files, source.mainFile);
+  });
   requireKnownOpset(model.opsets);
   for (const auto &[name, function] : model.functions)
     requireKnownOpset(function.opsets);

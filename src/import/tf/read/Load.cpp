@@ -1,5 +1,6 @@
 #include "import/tf/read/Load.h"
 
+#include "import/ReadingFile.h"
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/graph.pb.h"
 #include "import/tf/passes/Passes.h"
@@ -8,16 +9,6 @@
 
 namespace graphkiln::tf {
 namespace {
-
-/// Names the file in errors about its bytes.
-template <typename Read> auto readingFile(const ModelFiles &files, StringRef path, Read read) {
-  Bytes content = files.read(path);
-  try {
-    return read(content);
-  } catch (const Error &error) {
-    throw error.within(quote(files.describe(path)));
-  }
-}
 
 void addEntry(Importer &importer, const Slice &slice) {
   FuncOp function = importer.importSlice(slice, "main");
