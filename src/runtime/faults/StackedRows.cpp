@@ -156,7 +156,8 @@ void chunkAllLoops(ModuleOp module) {
   mlir::SymbolTable symbols(module);
   bool changed = false;
   // Inner loops come later in the module, and must be done before they are copied.
-  for (FuncOp function : llvm::reverse(llvm::to_vector(module.getOps<FuncOp>())))
+  auto functions = llvm::to_vector(module.getOps<FuncOp>());
+  for (FuncOp function : llvm::reverse(functions))
     for (WhileOp loop : llvm::to_vector(function.getOps<WhileOp>()))
       changed |= chunkLoop(loop, symbols);
   if (!changed)
