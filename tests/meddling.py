@@ -1,11 +1,10 @@
 """A model whose files change at a known moment of its conversion. See meddling_plugin.c."""
 
 import numpy as np
-from harness import ROOT
-from samples import compile_plugin, dense_weights
-
 import onnx
+from harness import ROOT
 from onnx import helper, numpy_helper
+from samples import compile_plugin, dense_weights
 
 WIDTH = 256
 CHANGES = {

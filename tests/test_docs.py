@@ -5,11 +5,10 @@ import re
 import subprocess
 import sys
 
+import onnx
 import pytest
 from harness import BUILD, ROOT, convert
 from samples import CALIBRATION, EVALUATION, FASHION
-
-import onnx
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -1,12 +1,11 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 from harness import ROOT, convert, graphkiln, run
 from small_models import WEIGHTS, accumulator, perceive, perceptron, unary
 from tflite_builder import Model, options
-
-import onnx
 
 FASHION = ROOT / "examples/fashion"
 X = np.random.default_rng(0).standard_normal((20, 4), np.float32)

@@ -3,13 +3,12 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 from flatbuffers import flexbuffers
 from harness import ROOT, convert, graphkiln, op_counts, read_model, refusal
-from samples import compile_plugin, dense_model, dense_weights, faulty_plugin
-
-import onnx
 from onnx import helper, numpy_helper
+from samples import compile_plugin, dense_model, dense_weights, faulty_plugin
 
 SAMPLES = np.random.default_rng(0).standard_normal((60, 8), np.float32)
 

@@ -19,10 +19,7 @@ def test_all_unsupported_ops_are_refused_at_once(form, save, refusal):
     assert f"'{rare}': 1 node, 'y'" in message
 
 
-def test_a_truncated_file_is_named(form, save, refusal, tmp_path, request):
-    if form.name == "tflite":
-        reason = "the reader does not say which file is damaged"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_truncated_file_is_named(form, save, refusal, tmp_path):
     source, main = save(NET), tmp_path / "model" / form.main_file
     content = main.read_bytes()
     for length in (0, len(content) // 2):

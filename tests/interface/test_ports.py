@@ -103,10 +103,7 @@ def test_cutting_at_both_ends(source, convert):
 
 
 @with_cuts
-def test_cutting_round_unsupported_ops(form, save, convert, request):
-    if form.name == "tflite":
-        reason = "the reader refuses an unknown builtin wherever it is in the file"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_cutting_round_unsupported_ops(save, convert):
     result = convert(save(UNSUPPORTED), "--input-tensor=b=3,3", "--output-tensor=c")
     x = sample(3)["x"]
     harness.assert_close(harness.run(result, {"b": x})["c"], np.tanh(x))

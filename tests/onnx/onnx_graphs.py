@@ -4,10 +4,9 @@ import itertools
 
 import harness
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
-
-import onnx
 from onnx import helper, numpy_helper
 
 IR_VERSION = 10

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import harness
 import numpy as np
+import onnx
 import onnx_graphs
 import pytest
-
-import onnx
 from onnx import TensorProto, numpy_helper
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"

@@ -53,7 +53,8 @@ def test_recurrent_layers(op, dynamic, tmp_path):
 def test_long_sequences_run_in_chunks(length, dynamic, tmp_path):
     g = Graph(dynamic=dynamic)
     add_layer(g, "LSTM", g.input(length, 3, 3, fixed=[2]), "reverse", {})
-    assert harness.op_counts(g.check(tmp_path))["WHILE"] == 2
+    # An open length may be any, so it gets windows within windows.
+    assert harness.op_counts(g.check(tmp_path))["WHILE"] == (3 if dynamic else 2)
 
 
 def test_a_recurrent_layer_starts_afresh_at_each_call(tmp_path):

@@ -4,12 +4,11 @@ import random
 
 import harness
 import numpy as np
+import onnx
 import onnx_graphs
 import pytest
-from onnx_graphs import Graph, parse
-
-import onnx
 from onnx import TensorProto, helper, numpy_helper
+from onnx_graphs import Graph, parse
 
 
 def dense_graph():

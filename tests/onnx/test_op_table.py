@@ -13,7 +13,9 @@ limits that hold for all ops. The table comes from `graphkiln-opt --ops onnx`.
 
 
 def current_page():
-    rows = [f"| {op} | {note} |".replace("|  |", "| |") for op, note, _ in harness.supported_ops("onnx")]
+    rows = [
+        f"| {op} | {note} |".replace("|  |", "| |") for op, note, _ in harness.supported_ops("onnx")
+    ]
     return HEAD.format(count=len(rows)) + "\n".join(["| Op | Notes |", "|---|---|", *rows, ""])
 
 

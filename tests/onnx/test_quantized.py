@@ -2,14 +2,13 @@
 
 import harness
 import numpy as np
+import onnx
 import onnx_graphs
 import pytest
+from onnx import TensorProto, numpy_helper
 from onnx_graphs import Graph
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
-
-import onnx
-from onnx import TensorProto, numpy_helper
 
 FLOAT32 = harness.schema.TensorType.FLOAT32
 

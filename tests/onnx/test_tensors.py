@@ -5,9 +5,8 @@ import itertools
 import harness
 import numpy as np
 import onnx_graphs
-from onnx_graphs import Graph, both_shapes, parse
-
 from onnx import TensorProto
+from onnx_graphs import Graph, both_shapes, parse
 
 HUGE = 2**63 - 1
 

@@ -5,12 +5,11 @@ from pathlib import Path
 import ai_edge_litert
 import harness
 import numpy as np
+import onnx
 import pytest
 from isolated import RuntimeFailure, run_on
 from quantize.nets import RELU, VALID, Net, Quantized, normal, quantize, run_all, save
 from tflite_builder import options
-
-import onnx
 
 KERNELS = ("xnnpack", "builtin")
 LEVELS = np.linspace(0.3, 1, 10, dtype=np.float32)

@@ -2,13 +2,12 @@
 
 import harness
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import tensorflow as tf
 from onnxruntime import quantization
 from quantize.nets import RUNTIMES, Quantized, normal, run_all, sqnr
-
-import onnx
 
 SAMPLES = {"x": normal(1, 16, 8, 8, 3)}
 fake = tf.quantization.fake_quant_with_min_max_vars

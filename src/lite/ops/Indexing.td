@@ -1,7 +1,7 @@
 // Ops that read or write at positions given by another tensor.
 include "Base.td"
 
-let role = "Movement", quantization = "Shared" in {
+let role = "Movement", copies = 1, quantization = "Shared" in {
   // The kernel takes no negative index, and strings only as a vector.
   def GatherOp : Builtin<"gather", 36, 23, "1.6", (ins T:$input, T:$indices), "gather">, Later<"float16">,
     WideIndexed {

@@ -151,11 +151,17 @@ void guardModule(ModuleOp module) {
     if (isa<TransposeOp>(op) ? open.meetsDataSize(op) : open.mayMeetEmpty(op))
       atRisk.push_back(op);
   });
-  if (atRisk.empty())
-    return;
+  // Even in a network, whose inputs are never empty, a slice may keep nothing.
+  auto isOpenSlice = [](Value output) {
+    return llvm::isa_and_present<SliceOp, StridedSliceOp>(output.getDefiningOp()) &&
+           mayBeEmpty(output);
+  };
   SmallVector<FuncOp> entries = llvm::filter_to_vector(entryFunctions(module), [&](FuncOp entry) {
-    return open.mayMeetEmpty(entry.front().getTerminator());
+    return open.mayMeetEmpty(entry.front().getTerminator()) ||
+           llvm::any_of(outputsOf(entry), isOpenSlice);
   });
+  if (atRisk.empty() && entries.empty())
+    return;
   llvm::erase_if(atRisk, replaceForEmpty);
   skipEmptyWork(atRisk);
   removeDeadCode(module);

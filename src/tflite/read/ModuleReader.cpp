@@ -1,5 +1,6 @@
 #include "tflite/read/ModuleReader.h"
 
+#include "import/ReadingFile.h"
 #include "lite/Functions.h"
 #include "lite/Signatures.h"
 #include "lite/Values.h"
@@ -13,16 +14,21 @@
 namespace graphkiln::tflite {
 namespace {
 
-void refuseUnknownOps(const ModuleReader &reader) {
+void refuseUnknownOps(const ModuleReader &reader, ArrayRef<Interface> entries) {
   UnsupportedOps unknown;
-  for (const schema::Subgraph *subgraph : itemsOf(reader.file.model().subgraphs())) {
-    for (const schema::Operator *op : itemsOf(subgraph->operators())) {
+  for (int64_t index = 0; index < reader.file.subgraphCount(); ++index) {
+    // An op that is cut away does no harm.
+    auto isHere = [&](const Interface &entry) { return entry.subgraph == index; };
+    bool hasOneEntry = llvm::count_if(entries, isHere) == 1;
+    for (const schema::Operator *op : operatorsOf(
+             reader.file, hasOneEntry ? *llvm::find_if(entries, isHere) : Interface{index})) {
       int opcode = opcodeOf(reader.file.kernelOf(*op));
       if (opcode == customOpcode || reader.recordOf(opcode) || findCarriedOp(opcode))
         continue;
+      const schema::Subgraph &subgraph = reader.file.subgraph(index);
       bool hasResult = sizeOf(op->outputs()) > 0;
       unknown.add(text("builtin ", opcode),
-                  hasResult ? textOf(tensorIn(*subgraph, op->outputs()->Get(0)).name()) : "");
+                  hasResult ? textOf(tensorIn(subgraph, op->outputs()->Get(0)).name()) : "");
     }
   }
   unknown.throwIfAny("the file may be newer than this version of graphkiln");
@@ -33,11 +39,12 @@ Format::Match recognizeFile(StringRef content) {
 }
 
 OwnedModule importModel(MLIRContext &context, const Source &source, const SourceOptions &options) {
-  ModelFile file(source.content());
+  ModelFile file = readingFile(*source.files, source.mainFile,
+                               [](const Bytes &content) { return ModelFile(content); });
   OwnedModule module = lite::makeModule(&context);
   ModuleReader reader(file, *module);
-  refuseUnknownOps(reader);
   std::vector<Interface> entries = chooseEntryPoints(file, options);
+  refuseUnknownOps(reader, entries);
   reader.readEntryPoints(entries);
   if (options.signatures.empty() && options.outputs.empty() && !entries.front().isCut)
     reader.readRemainingSubgraphs();

@@ -9,7 +9,6 @@ import math
 import random
 
 import numpy as np
-
 import onnx
 from onnx import helper
 
@@ -195,6 +194,9 @@ class Graph:
         node = helper.make_node(kind, [o.name if o else "" for o in operands], names, **attributes)
         reads = list({v.name: v for v in [*operands, *captured] if v}.values())
         fed = [v for v in reads if not v.constant]
+        # ONNX Runtime divides by zero there.
+        if kind == "TopK" and any(run.size == 0 for v in fed for run in v.runs):
+            raise Rejected
         outputs = [helper.make_empty_tensor_value_info(n) for n in names]
         model = make_model(
             self.opset,

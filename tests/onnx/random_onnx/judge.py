@@ -8,10 +8,9 @@ import shlex
 import subprocess
 
 import numpy as np
+import onnx
 from harness import BUILD
 from isolated import RuntimeFailure, run_on
-
-import onnx
 
 from .case import Case
 from .graph import Graph

@@ -4,7 +4,6 @@ import collections
 
 import numpy as np
 import onnxruntime as ort
-
 from onnx import helper, numpy_helper
 
 TOLERANCE, NOISE = 3e-4, 2e-6

@@ -1,7 +1,6 @@
 """Masks, integers, orderings and sizes."""
 
 import numpy as np
-
 from onnx import numpy_helper
 
 from ..oracle import BOOL, F, Rejected
