@@ -17,10 +17,7 @@ Value Builder::dim(Value input, int64_t axis) {
 }
 
 Values Builder::dims(Value input) {
-  Values sizes;
-  for (int64_t axis = 0, rank = rankOf(input); axis < rank; ++axis)
-    sizes.push_back(dim(input, axis));
-  return sizes;
+  return llvm::map_to_vector<4>(llvm::seq(rankOf(input)), [&](int64_t i) { return dim(input, i); });
 }
 
 Value Builder::vector(ArrayRef<Operand> parts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "builder/Builder.h"
 #include "import/FrontEnd.h"
 
 namespace graphkiln::importer {
@@ -34,5 +35,15 @@ private:
     return entries;
   }
 };
+
+// Lowerings that only hand the node's first inputs to an op or a function.
+template <typename Op> Values asOp(const auto &node, Builder &b) {
+  auto input = [&](int index) { return node.input(index); };
+  return {b.op<Op>(llvm::map_to_vector(llvm::seq(Op::info().operandCount), input))};
+}
+
+template <Value (*Function)(Builder &, Value)> Values mapped(const auto &node, Builder &b) {
+  return {Function(b, node.input(0))};
+}
 
 } // namespace graphkiln::importer

@@ -90,10 +90,7 @@ Dim merge(const Dim &a, const Dim &b) {
 }
 
 Dim productOf(ArrayRef<Dim> dims) {
-  Dim result = 1;
-  for (const Dim &dim : dims)
-    result = result * dim;
-  return result;
+  return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies());
 }
 
 Shape::Shape(ArrayRef<Dim> dims) : axes(dims) {
@@ -111,10 +108,7 @@ Shape::Shape(ArrayRef<Dim> dims) : axes(dims) {
 }
 
 Shape Shape::of(ArrayRef<int64_t> sizes) {
-  Dims dims;
-  for (int64_t size : sizes)
-    dims.push_back(size < 0 ? Dim::anonymous() : Dim(size));
-  return dims;
+  return llvm::map_to_vector<4>(sizes, [](int64_t n) { return n < 0 ? Dim::anonymous() : n; });
 }
 
 Shape Shape::unranked() {
@@ -143,10 +137,7 @@ Ints Shape::sizes() const {
 }
 
 Ints Shape::sizesOrDynamic() const {
-  Ints result;
-  for (const Dim &dim : dims())
-    result.push_back(dim.sizeOrDynamic());
-  return result;
+  return llvm::map_to_vector<6>(dims(), std::mem_fn(&Dim::sizeOrDynamic));
 }
 
 Shape broadcast(const Shape &a, const Shape &b) {

@@ -21,7 +21,7 @@ ArrayRef<int32_t> listIn(mlir::Attribute attrs, StringRef name) {
   return list ? list.asArrayRef() : ArrayRef<int32_t>();
 }
 
-std::vector<Level> levelsOf(mlir::DictionaryAttr sparsity, ArrayRef<int64_t> shape) {
+SmallVector<Level, 4> levelsOf(mlir::DictionaryAttr sparsity, ArrayRef<int64_t> shape) {
   ArrayRef<int32_t> order = listIn(sparsity, "traversal_order");
   ArrayRef<int32_t> blockMap = listIn(sparsity, "block_map");
   auto stored = sparsity.getAs<mlir::ArrayAttr>("levels");
@@ -46,10 +46,7 @@ std::vector<Level> levelsOf(mlir::DictionaryAttr sparsity, ArrayRef<int64_t> sha
     axes[axis].stride *= block.extent;
     axes[axis].extent /= block.extent;
   }
-  std::vector<Level> levels;
-  for (int32_t axis : order)
-    levels.push_back(axes[axis]);
-  return levels;
+  return llvm::map_to_vector<4>(order, [&](int32_t axis) { return axes[axis]; });
 }
 
 /// Copies the elements under one node of the tree that the levels form. Nodes are numbered within

@@ -84,15 +84,10 @@ OptionLayout layoutOf(const lite::OpInfo &info) {
   return layout;
 }
 
-ArrayRef<CarriedOp> allCarriedOps() {
-  static const std::vector<CarriedOp> ops = listCarriedOps();
-  return ops;
-}
-
 const CarriedOp *findCarriedOp(int64_t opcode) {
-  ArrayRef<CarriedOp> ops = allCarriedOps();
-  const auto *found = llvm::find_if(ops, [&](const CarriedOp &op) { return op.opcode == opcode; });
-  return found == ops.end() ? nullptr : found;
+  static const std::vector<CarriedOp> ops = listCarriedOps();
+  auto found = std::ranges::find(ops, opcode, &CarriedOp::opcode);
+  return found == ops.end() ? nullptr : &*found;
 }
 
 } // namespace graphkiln::tflite

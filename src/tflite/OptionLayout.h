@@ -48,6 +48,5 @@ struct CarriedOp {
 
 /// Null for an unknown opcode.
 const CarriedOp *findCarriedOp(int64_t opcode);
-ArrayRef<CarriedOp> allCarriedOps();
 
 } // namespace graphkiln::tflite

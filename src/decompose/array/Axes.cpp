@@ -8,8 +8,10 @@ using namespace lite;
 
 namespace {
 
-Dim sizeOfAxes(const Shape &shape, int64_t begin, int64_t end) {
-  return productOf(ArrayRef(shape.dims()).slice(begin, end - begin));
+Shape shapeOfAxes(const Shape &shape, int64_t begin, int64_t end) {
+  require(0 <= begin && begin <= end && end <= shape.rank(), "a tensor of shape ", shape,
+          " has too few axes");
+  return ArrayRef(shape.dims()).slice(begin, end - begin);
 }
 
 Value extremeScalar(Builder &b, DType dtype, bool highest) {
@@ -28,20 +30,13 @@ Value extremeScalar(Builder &b, DType dtype, bool highest) {
 } // namespace
 
 Value sizesOf(Builder &b, Value input, int64_t begin, int64_t end) {
-  Shape shape = shapeOf(input);
-  require(0 <= begin && begin <= end && end <= shape.rank(), "a tensor of shape ", shape,
-          " has too few axes");
-  Shape part(ArrayRef(shape.dims()).slice(begin, end - begin));
-  if (part.isStatic())
+  if (Shape part = shapeOfAxes(shapeOf(input), begin, end); part.isStatic())
     return b.ints(part.sizes());
   return b.slice(b.shape(input), 0, begin, end - begin);
 }
 
 Value countOf(Builder &b, Value input, int64_t begin, int64_t end) {
-  Shape shape = shapeOf(input);
-  require(0 <= begin && begin <= end && end <= shape.rank(), "a tensor of shape ", shape,
-          " has too few axes");
-  if (Dim count = sizeOfAxes(shape, begin, end); count.isStatic())
+  if (Dim count = shapeOfAxes(shapeOf(input), begin, end).elementCount(); count.isStatic())
     return b.intScalar(count.size());
   if (end - begin == 1)
     return b.dim(input, begin);
@@ -68,7 +63,7 @@ Value mergeAxes(Builder &b, Value input, ArrayRef<int64_t> groups) {
 
   Ints sizes;
   for (size_t i = 0; i < groups.size(); ++i)
-    sizes.push_back(sizeOfAxes(shape, starts[i], starts[i + 1]).sizeOrDynamic());
+    sizes.push_back(shapeOfAxes(shape, starts[i], starts[i + 1]).elementCount().sizeOrDynamic());
   // The runtime works out one size, unless the others make that ambiguous.
   int64_t dynamicCount = llvm::count(sizes, -1);
   if (dynamicCount == 0 || (dynamicCount == 1 && !llvm::is_contained(sizes, 0)))
@@ -135,6 +130,26 @@ Value roll(Builder &b, Value input, int64_t axis, Value shift) {
   Value kept = b.sub(size, moved);
   Value rolled = b.concat({b.slice(input, axis, kept, moved), b.slice(input, axis, 0, kept)}, axis);
   return b.reshapeTo(rolled, b.shape(input));
+}
+
+Ints sortedAxes(Ints axes, Value of) {
+  for (int64_t &axis : axes)
+    axis = normalizeAxis(axis, rankOf(of));
+  llvm::sort(axes);
+  axes.erase(llvm::unique(axes), axes.end());
+  return axes;
+}
+
+Value squeezeAll(Builder &b, Value input) {
+  if (!shapeOf(input).isStatic())
+    return b.op<SqueezeOp>(input);
+  Ints sizes = shapeOf(input).sizes();
+  llvm::erase(sizes, 1);
+  return b.reshape(input, sizes);
+}
+
+Value bitsAs(Builder &b, Value x, DType type) {
+  return dtypeOf(x) == type ? x : b.typedOp<BitcastOp>(b.type(type), x);
 }
 
 } // namespace graphkiln::array

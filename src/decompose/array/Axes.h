@@ -40,4 +40,11 @@ Value reverse(Builder &b, Value input, int64_t axis);
 /// Moves elements `shift` places toward the end of an axis, and the last ones to its start.
 Value roll(Builder &b, Value input, int64_t axis, Value shift);
 
+/// Counted from the start, in order, and each once.
+Ints sortedAxes(Ints axes, Value of);
+/// Drops every axis of size 1. Which those are may show only at run time.
+Value squeezeAll(Builder &b, Value input);
+/// The same bits as another type.
+Value bitsAs(Builder &b, Value x, DType type);
+
 } // namespace graphkiln::array

@@ -42,12 +42,11 @@ Distinct distinct(Builder &b, Value input) {
   Values unique = b.ops<UniqueOp>(input);
   Value inverse = unique[1];
   Value count = b.dim(unique[0], 0);
-  Value ones = b.fill(b.shape(input), b.intScalar(1));
   return {.values = unique[0],
           .firstIndices =
               combineSegments(b, b.range(b.dim(input, 0)), inverse, count, Combiner::Min),
           .inverse = inverse,
-          .counts = combineSegments(b, ones, inverse, count, Combiner::Add)};
+          .counts = occurrences(b, inverse, count)};
 }
 
 // A binary search that settles one bit of each count at a time.

@@ -1,22 +1,21 @@
 #include "decompose/nn/Bitwise.h"
 
+#include "decompose/array/Axes.h"
+
 namespace graphkiln::nn {
 namespace {
 
+using array::bitsAs;
 using lite::dtypeOf;
-
-Value reinterpret(Builder &b, Value x, DType type) {
-  return dtypeOf(x) == type ? x : b.typedOp<lite::BitcastOp>(b.type(type), x);
-}
 
 /// As int32. A 64-bit number becomes two along a new last axis.
 Value toWords(Builder &b, Value x) {
   require(isInteger(dtypeOf(x)), "a bitwise op is given ", dtypeOf(x));
-  return bitWidth(dtypeOf(x)) < 32 ? b.cast(x, DType::Int32) : reinterpret(b, x, DType::Int32);
+  return bitWidth(dtypeOf(x)) < 32 ? b.cast(x, DType::Int32) : bitsAs(b, x, DType::Int32);
 }
 
 Value fromWords(Builder &b, Value words, DType type) {
-  return bitWidth(type) < 32 ? b.cast(words, type) : reinterpret(b, words, type);
+  return bitWidth(type) < 32 ? b.cast(words, type) : bitsAs(b, words, type);
 }
 
 Value exclusiveOr(Builder &b, Operand x, Operand y) { return b.binary<lite::BitwiseXorOp>(x, y); }
@@ -79,7 +78,7 @@ Value shiftLeft(Builder &b, Value x, Value count) {
   DType type = dtypeOf(x);
   bool wide = bitWidth(type) == 64;
   Value factor = powerOfTwo(b, clampedCount(b, count), wide ? DType::Int64 : DType::Int32);
-  return fromWords(b, b.mul(wide ? reinterpret(b, x, DType::Int64) : toWords(b, x), factor), type);
+  return fromWords(b, b.mul(wide ? bitsAs(b, x, DType::Int64) : toWords(b, x), factor), type);
 }
 
 Value shiftRight(Builder &b, Value x, Value count) {
@@ -94,9 +93,9 @@ Value shiftRight(Builder &b, Value x, Value count) {
   Value far = b.greaterEqual(bits, 32);
   Value rest = b.floorMod(bits, 32);
   auto window = [&](Value low, Value high) {
-    Value kept = shifted(b, reinterpret(b, low, DType::UInt32), b.cast(rest, DType::UInt32));
+    Value kept = shifted(b, bitsAs(b, low, DType::UInt32), b.cast(rest, DType::UInt32));
     Value entering = b.mul(shiftLeft(b, high, b.sub(31, rest)), 2);
-    return b.add(reinterpret(b, kept, DType::Int32), entering);
+    return b.add(bitsAs(b, kept, DType::Int32), entering);
   };
   Value middle = b.select(far, fill, words[1]);
   Value low = window(b.select(far, words[1], words[0]), middle);
@@ -107,7 +106,7 @@ Value populationCount(Builder &b, Value x) {
   Ints counts;
   for (unsigned byte = 0; byte < 256; ++byte)
     counts.push_back(std::popcount(byte));
-  Value bytes = b.cast(reinterpret(b, x, DType::UInt8), DType::Int32);
+  Value bytes = b.cast(bitsAs(b, x, DType::UInt8), DType::Int32);
   Value perByte = b.gather(b.ints(counts), bytes);
   bool oneByte = bitWidth(dtypeOf(x)) == 8;
   return b.cast(oneByte ? perByte : b.reduce<lite::SumOp>(perByte, {-1}), DType::UInt8);

@@ -195,7 +195,8 @@ Value einsum(Builder &b, StringRef equation, ArrayRef<Value> operands) {
     terms.push_back(takeDiagonals(b, term));
   }
   int64_t ellipsisRank = all.empty() ? 0 : -std::min<int64_t>(*llvm::min_element(all), 0);
-  Labels output = equation.contains("->") ? parseLabels(result, ellipsisRank) : implicitOutput(all);
+  Labels output =
+      StringRef(compact).contains("->") ? parseLabels(result, ellipsisRank) : implicitOutput(all);
   for (int64_t label : output) {
     require(llvm::is_contained(all, label), "no operand has an output label of ", quote(equation));
     if (llvm::count(output, label) > 1)

@@ -1,12 +1,13 @@
 #include "decompose/nn/Products.h"
 
+#include "decompose/array/Matrix.h"
+
 namespace graphkiln::nn {
 namespace {
 
+using array::transposeMatrices;
 using lite::rankOf;
 using lite::shapeOf;
-
-Value swapLastAxes(Builder &b, Value x) { return b.moveAxis(x, -1, -2); }
 
 /// Whether the value is a constant, perhaps rearranged or quantised.
 bool isWeights(Value value) {
@@ -42,14 +43,14 @@ Value matMul(Builder &b, Value lhs, Value rhs, bool transposeLhs, bool transpose
   require(!differ(shapeOf(lhs)[transposeLhs ? -2 : -1], depth), "matrices of ", shapeOf(lhs),
           " and ", shapeOf(rhs), " cannot be multiplied");
 
-  auto left = [&] { return transposeLhs ? swapLastAxes(b, lhs) : lhs; };
-  auto right = [&] { return transposeRhs ? swapLastAxes(b, rhs) : rhs; };
+  auto left = [&] { return transposeLhs ? transposeMatrices(b, lhs) : lhs; };
+  auto right = [&] { return transposeRhs ? transposeMatrices(b, rhs) : rhs; };
   if (isInteger(lite::dtypeOf(lhs)))
     return integerProduct(b, left(), right());
   if (depth == 0)
     return emptyProduct(b, left(), right());
   if (rankOf(rhs) == 2 && shapeOf(rhs).isStatic() && isWeights(rhs))
-    return b.op<lite::FullyConnectedOp>({left(), transposeRhs ? rhs : swapLastAxes(b, rhs)},
+    return b.op<lite::FullyConnectedOp>({left(), transposeRhs ? rhs : transposeMatrices(b, rhs)},
                                         {{"keep_num_dims", rankOf(lhs) > 2}});
   return b.op<lite::BatchMatMulOp>({lhs, rhs}, {{"adj_x", transposeLhs}, {"adj_y", transposeRhs}});
 }

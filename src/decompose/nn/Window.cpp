@@ -31,6 +31,13 @@ Value stridedPart(Builder &b, Value input, int64_t axis, int64_t begin, int64_t 
                                     {{"end_mask", toTheEnd}});
 }
 
+/// Refuses a window whose elements are too many to get an op each.
+void requireFewTaps(int64_t count) {
+  constexpr int64_t mostTaps = 4096;
+  if (count > mostTaps)
+    unsupported("a window of ", count, " elements is too large to be written out");
+}
+
 } // namespace
 
 WindowAxis WindowAxis::resolved(const lite::Dim &length) const {
@@ -152,12 +159,6 @@ Value framesAlong(Builder &b, Value padded, int64_t axis, const WindowAxis &wind
   }
   Value starts = b.expandDims(b.mul(b.range(count), window.stride), 1);
   return b.gather(padded, b.add(starts, b.mul(b.range(window.size), window.dilation)), axis);
-}
-
-void requireFewTaps(int64_t count) {
-  constexpr int64_t mostTaps = 4096;
-  if (count > mostTaps)
-    unsupported("a window of ", count, " elements is too large to be written out");
 }
 
 lite::Dim knownSize(Value size) {

@@ -57,8 +57,6 @@ Values windowTaps(Builder &b, Value padded, ArrayRef<WindowAxis> axes);
 Values tapsAlong(Builder &b, Value padded, int64_t axis, const WindowAxis &window);
 /// Replaces an axis by two: one over the windows, and one within each.
 Value framesAlong(Builder &b, Value padded, int64_t axis, const WindowAxis &window);
-/// Refuses a window whose elements are too many to get an op each.
-void requireFewTaps(int64_t count);
 
 /// What is known of an int32 scalar.
 lite::Dim knownSize(Value size);

@@ -80,7 +80,7 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
   Builder b(inserter, function.getLoc());
 
-  Frame frame{session.model.opsets, {}, {}};
+  Frame frame{session.model.opsets, {}};
   Scope scope(session, frame);
   for (const InputPort &port : interface.inputs) {
     scope.bind(port.name, addPort(b, function, port, session.options));

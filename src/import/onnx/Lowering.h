@@ -5,6 +5,8 @@
 
 namespace graphkiln::onnx {
 
+using importer::asOp;
+using importer::mapped;
 using lite::Dim;
 using lite::dtypeOf;
 using lite::rankOf;

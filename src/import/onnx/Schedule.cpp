@@ -1,4 +1,5 @@
 #include "import/onnx/Schedule.h"
+#include "import/InputsFirst.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -31,33 +32,21 @@ std::vector<const NodeDef *> schedule(const Graph &graph, ArrayRef<StringRef> ou
   Producers producers = producersOf(graph, isGiven);
   llvm::DenseSet<const NodeDef *> needed = neededFor(outputs, producers);
 
-  enum class State : uint8_t { Unseen, Open, Placed };
-  llvm::DenseMap<const NodeDef *, State> states;
-  SmallVector<const NodeDef *> stack;
-  for (const NodeDef &node : llvm::reverse(graph.nodes))
-    if (needed.contains(&node))
-      stack.push_back(&node);
-
-  std::vector<const NodeDef *> order;
-  while (!stack.empty()) {
-    const NodeDef *node = stack.back();
-    State &state = states[node];
-    if (state != State::Unseen) {
-      if (std::exchange(state, State::Placed) == State::Open)
-        order.push_back(node);
-      stack.pop_back();
-      continue;
-    }
-    state = State::Open;
-    for (StringRef name : namesReadBy(*node)) {
-      const NodeDef *producer = producers.lookup(name);
-      if (producer && states.lookup(producer) == State::Open)
-        refuse("the graph has a cycle through tensor ", quote(name));
-      if (producer && states.lookup(producer) == State::Unseen)
-        stack.push_back(producer);
-    }
-  }
-  return order;
+  auto roots = llvm::make_filter_range(llvm::make_pointer_range(graph.nodes),
+                                       [&](const NodeDef *node) { return needed.contains(node); });
+  auto inputsOf = [&](const NodeDef *node) {
+    SmallVector<const NodeDef *> lastFirst;
+    for (StringRef name : namesReadBy(*node))
+      if (const NodeDef *producer = producers.lookup(name))
+        lastFirst.push_back(producer);
+    std::ranges::reverse(lastFirst);
+    return lastFirst;
+  };
+  return inputsFirst<const NodeDef *>(roots, inputsOf, [&](auto *input, auto *reader) {
+    for (StringRef name : namesReadBy(*reader))
+      require(producers.lookup(name) != input, "the graph has a cycle through tensor ",
+              quote(name));
+  });
 }
 
 } // namespace graphkiln::onnx

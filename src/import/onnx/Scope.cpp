@@ -37,10 +37,7 @@ Tensor Session::load(const StoredTensor &stored) {
 }
 
 const Attribute *Frame::resolve(const Attribute &attribute) const {
-  if (attribute.reference.empty())
-    return &attribute;
-  auto found = attributes.find(attribute.reference);
-  return found == attributes.end() ? nullptr : found->second;
+  return attribute.reference.empty() ? &attribute : attributes.lookup(attribute.reference);
 }
 
 int64_t Frame::opsetOf(StringRef domain) const {
@@ -164,7 +161,7 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
 
 Values Scope::inlineCall(Builder &b, const NodeDef &call, const Function &function,
                          Values arguments) {
-  Frame callee{function.opsets, {}, frame.pathOf(call) + '/'};
+  Frame callee{function.opsets, frame.pathOf(call) + '/'};
   callee.opsets.insert(frame.opsets.begin(), frame.opsets.end());
   for (const Attribute &fallback : function.defaults)
     callee.attributes[fallback.name] = &fallback;

@@ -13,8 +13,8 @@ struct Frame {
   std::string pathOf(const NodeDef &node) const { return text(prefix, node.label()); }
 
   Opsets opsets;
-  std::map<StringRef, const Attribute *> attributes;
   std::string prefix;
+  llvm::DenseMap<StringRef, const Attribute *> attributes{};
 };
 
 /// Thrown where a tensor is needed that a refused node would have given.

@@ -1,10 +1,18 @@
 #pragma once
 
 #include "decompose/Float64.h"
+#include "decompose/array/Axes.h"
 #include "import/Node.h"
 #include "import/Registry.h"
 
 namespace graphkiln::tf {
+
+using array::bitsAs;
+using importer::asOp;
+using importer::mapped;
+using lite::dtypeOf;
+using lite::rankOf;
+using lite::shapeOf;
 
 /// A TensorFlow node as its lowering sees it, with its inputs already in the `lite` dialect.
 ///

@@ -70,11 +70,6 @@ ModuleReader::ModuleReader(ModelFile &file, ModuleOp module)
     records[info->opcode] = info;
 }
 
-const lite::OpInfo *ModuleReader::recordOf(int opcode) const {
-  auto found = records.find(opcode);
-  return found == records.end() ? nullptr : found->second;
-}
-
 void ModuleReader::countOperator() {
   require(++operatorCount <= limits::nodes, "the model has more than ", limits::nodes,
           " operators");

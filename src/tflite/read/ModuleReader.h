@@ -20,7 +20,7 @@ public:
   FuncOp readLoopBody(int64_t subgraph, ArrayRef<lite::Shape> shapes);
 
   /// Null for an op without a record.
-  const lite::OpInfo *recordOf(int opcode) const;
+  const lite::OpInfo *recordOf(int opcode) const { return records.lookup(opcode); }
   void countOperator();
 
   ModelFile &file;
@@ -32,7 +32,7 @@ private:
   void readBody(FuncOp function, const Interface &interface);
 
   ModuleOp module;
-  std::map<int, const lite::OpInfo *> records;
+  llvm::DenseMap<int64_t, const lite::OpInfo *> records;
   /// By subgraph and the shapes of its inputs.
   std::map<std::pair<int64_t, std::string>, FuncOp> callees;
   std::set<int64_t> subgraphsRead;

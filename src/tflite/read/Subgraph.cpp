@@ -2,6 +2,7 @@
 // for other tensors may be stale. The reader does the same, and believes a declared size only where
 // no shape rule gives one and the file's converter could have marked it as dynamic.
 
+#include "builder/Builder.h"
 #include "lite/Functions.h"
 #include "lite/ShapeRules.h"
 #include "lite/Versions.h"
@@ -108,11 +109,7 @@ private:
 
   Value none() {
     if (!absent)
-      absent = builder
-                   .create(builder.getUnknownLoc(),
-                           builder.getStringAttr(lite::NoneOp::getOperationName()), {},
-                           builder.getNoneType())
-                   ->getResult(0);
+      absent = Builder(builder, builder.getUnknownLoc()).none();
     return absent;
   }
 

@@ -1,8 +1,8 @@
 #include "tflite/read/Tensors.h"
 
+#include "builder/Builder.h"
 #include "lite/QuantizedTypes.h"
 #include "lite/Sparse.h"
-#include "lite/Values.h"
 #include "support/Limits.h"
 #include "tflite/Encoding.h"
 #include "tflite/Sparsity.h"
@@ -30,13 +30,6 @@ Type affineType(MLIRContext *context, DType storage, const schema::Tensor &tenso
   require(axis >= 0 && axis < std::ssize(shape) && shape[axis] == std::ssize(scales), scales.size(),
           " scales do not fit axis ", axis, " of shape ", shape);
   return lite::quantizedType(context, storage, scales, zeroPoints, axis);
-}
-
-template <typename Op> Op makeOp(mlir::OpBuilder &builder, StringRef name, Type type) {
-  mlir::OperationState state(lite::namedLocation(builder.getContext(), name),
-                             Op::getOperationName());
-  state.addTypes(type);
-  return cast<Op>(builder.create(state));
 }
 
 } // namespace
@@ -137,23 +130,22 @@ Value TensorReader::makeSource(mlir::OpBuilder &builder, const schema::Subgraph 
                                const schema::Tensor &tensor) {
   if (tensor.external_buffer() != 0)
     unsupported("its data is in another file, which is not supported");
-  StringRef name = textOf(tensor.name());
+  Builder b(builder, lite::namedLocation(builder.getContext(), textOf(tensor.name())));
   Ints shape = initialShapeOf(tensor);
   require(llvm::all_of(shape, [](int64_t size) { return size >= 0; }), "it has the shape ", shape);
-  Type type = lite::tensorType(lite::Shape::of(shape), elementType(subgraph, tensor));
+  lite::Shape sizes = lite::Shape::of(shape);
+  Type element = elementType(subgraph, tensor);
   if (tensor.is_state()) {
     require(!hasData(tensor), "a variable tensor cannot have initial data");
-    return makeOp<lite::VariableOp>(builder, name, type).getOutput();
+    return b.variable(sizes, element);
   }
   bool isOpaque = storageOf(tensor) == DType::Resource || storageOf(tensor) == DType::Variant;
-  if (!tensor.sparsity() && !isOpaque && (hasData(tensor) || product(shape) == 0)) {
-    Tensor value = valueOf(tensor);
-    auto constant = makeOp<lite::ConstOp>(builder, name, type);
-    constant.getProperties().value = std::move(value);
-    return constant.getOutput();
-  }
+  if (!tensor.sparsity() && !isOpaque && (hasData(tensor) || product(shape) == 0))
+    return b.constant(valueOf(tensor), element);
   // A tensor without data is scratch space, or is filled by whoever runs the model.
-  auto stored = makeOp<lite::StoredOp>(builder, name, type);
+  mlir::OperationState state(b.currentLocation(), lite::StoredOp::getOperationName());
+  state.addTypes(lite::tensorType(sizes, element));
+  auto stored = cast<lite::StoredOp>(builder.create(state));
   if (Bytes content = file.buffer(tensor.buffer()); content.size() > 0 || tensor.sparsity())
     stored.getProperties().bytes = Tensor(DType::UInt8, std::ssize(content), content);
   if (tensor.sparsity())

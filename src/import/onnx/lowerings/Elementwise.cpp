@@ -12,20 +12,8 @@ namespace {
 
 using namespace lite;
 
-template <typename Op> Values unary(const Node &node, Builder &b) {
-  return {b.op<Op>(node.input(0))};
-}
-
-template <Value (*Function)(Builder &, Value)> Values mapped(const Node &node, Builder &b) {
-  return {Function(b, node.input(0))};
-}
-
 template <Value (*Function)(Builder &, Value, Value)> Values paired(const Node &node, Builder &b) {
   return {Function(b, node.input(0), node.input(1))};
-}
-
-template <typename Op> Values binary(const Node &node, Builder &b) {
-  return {b.binary<Op>(node.input(0), node.input(1))};
 }
 
 template <typename Op> Values chained(const Node &node, Builder &b) {
@@ -200,22 +188,22 @@ Values bitCast(const Node &node, Builder &b) {
   // A float16 or float64 input is float32 by now, so its width does not match.
   if (computeType(target) != target || bitWidth(target) != bitWidth(dtypeOf(x)))
     unsupported("floats other than float32, and 4-bit integers, cannot be reinterpreted");
-  return {target == dtypeOf(x) ? x : b.typedOp<BitcastOp>(b.type(target), x)};
+  return {array::bitsAs(b, x, target)};
 }
 
 const Lowerings elementwiseLowerings = {
-    {"Abs", unary<AbsOp>},
-    {"Ceil", unary<CeilOp>},
-    {"Cos", unary<CosOp>},
-    {"Exp", unary<ExpOp>},
-    {"Floor", unary<FloorOp>},
-    {"Log", unary<LogOp>},
-    {"Neg", unary<NegOp>},
-    {"Not", unary<LogicalNotOp>},
-    {"Round", unary<RoundOp>},
-    {"Sign", unary<SignOp>},
-    {"Sin", unary<SinOp>},
-    {"Sqrt", unary<SqrtOp>},
+    {"Abs", asOp<AbsOp>},
+    {"Ceil", asOp<CeilOp>},
+    {"Cos", asOp<CosOp>},
+    {"Exp", asOp<ExpOp>},
+    {"Floor", asOp<FloorOp>},
+    {"Log", asOp<LogOp>},
+    {"Neg", asOp<NegOp>},
+    {"Not", asOp<LogicalNotOp>},
+    {"Round", asOp<RoundOp>},
+    {"Sign", asOp<SignOp>},
+    {"Sin", asOp<SinOp>},
+    {"Sqrt", asOp<SqrtOp>},
     {"Reciprocal", reciprocal},
     {"Acos", mapped<nn::acos>},
     {"Acosh", mapped<nn::acosh>},
@@ -231,9 +219,9 @@ const Lowerings elementwiseLowerings = {
     {"Tan", mapped<nn::tan>},
     {"IsNaN", mapped<nn::isNan>},
     {"IsInf", isInfinite},
-    {"Add", binary<AddOp>},
-    {"Sub", binary<SubOp>},
-    {"Mul", binary<MulOp>},
+    {"Add", asOp<AddOp>},
+    {"Sub", asOp<SubOp>},
+    {"Mul", asOp<MulOp>},
     {"Div", divide},
     {"Mod", modulo},
     {"Pow", power, "Of integers, no constant fraction but 0.5."},
@@ -242,14 +230,14 @@ const Lowerings elementwiseLowerings = {
     {"Sum", chained<AddOp>},
     {"Mean", mean},
     {"Clip", clip},
-    {"And", binary<LogicalAndOp>},
-    {"Or", binary<LogicalOrOp>},
-    {"Xor", binary<NotEqualOp>},
+    {"And", asOp<LogicalAndOp>},
+    {"Or", asOp<LogicalOrOp>},
+    {"Xor", asOp<NotEqualOp>},
     {"Equal", equal},
-    {"Greater", binary<GreaterOp>},
-    {"GreaterOrEqual", binary<GreaterEqualOp>},
-    {"Less", binary<LessOp>},
-    {"LessOrEqual", binary<LessEqualOp>},
+    {"Greater", asOp<GreaterOp>},
+    {"GreaterOrEqual", asOp<GreaterEqualOp>},
+    {"Less", asOp<LessOp>},
+    {"LessOrEqual", asOp<LessEqualOp>},
     {"Where", where},
     {"BitwiseNot", mapped<nn::bitwiseNot>},
     {"BitwiseAnd", paired<nn::bitwiseAnd>},

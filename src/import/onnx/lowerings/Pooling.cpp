@@ -95,8 +95,7 @@ const Lowerings poolingLowerings = {
     {"AveragePool",
      [](const Node &node, Builder &b) { return Values{averagePool(node, b, node.input(0))}; }},
     {"LpPool", lpPool},
-    {"GlobalAveragePool",
-     [](const Node &node, Builder &b) { return Values{globalAveragePool(b, node.input(0))}; }},
+    {"GlobalAveragePool", mapped<globalAveragePool>},
     {"GlobalMaxPool", globalMaxPool},
     {"GlobalLpPool", globalLpPool},
 };

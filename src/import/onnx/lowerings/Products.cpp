@@ -22,14 +22,8 @@ Values generalMatMul(const Node &node, Builder &b) {
 }
 
 Values einsum(const Node &node, Builder &b) {
-  std::string equation = node.stringAttr("equation").str();
-  std::erase(equation, ' ');
-  return {nn::einsum(b, equation, node.inputs())};
+  return {nn::einsum(b, node.stringAttr("equation"), node.inputs())};
 }
-
-Values determinant(const Node &node, Builder &b) { return {array::determinant(b, node.input(0))}; }
-
-Values inverse(const Node &node, Builder &b) { return {array::inverse(b, node.input(0))}; }
 
 Values fusedMatMul(const Node &node, Builder &b) {
   // With a transposed batch, the first axis belongs just before the last.
@@ -58,8 +52,8 @@ const Lowerings productLowerings = {
     {"Einsum", einsum},
     {"GroupedMatMul", groupedMatMul},
     {"com.microsoft.FusedMatMul", fusedMatMul},
-    {"Det", determinant},
-    {"com.microsoft.Inverse", inverse},
+    {"Det", mapped<array::determinant>},
+    {"com.microsoft.Inverse", mapped<array::inverse>},
 };
 
 } // namespace

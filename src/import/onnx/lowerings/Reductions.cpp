@@ -55,11 +55,7 @@ Values reduction(const Node &node, Builder &b) {
   bool emptyMeansNone = node.boolAttr("noop_with_empty_axes");
   if (axes.empty() && !emptyMeansNone)
     axes = sequence(0, rankOf(x));
-  for (int64_t &axis : axes)
-    axis = normalizeAxis(axis, rankOf(x));
-  llvm::sort(axes);
-  axes.erase(llvm::unique(axes), axes.end());
-  return {Reduce(b, x, {axes, node.boolAttr("keepdims", true)})};
+  return {Reduce(b, x, {array::sortedAxes(axes, x), node.boolAttr("keepdims", true)})};
 }
 
 template <typename Op> Values argExtremum(const Node &node, Builder &b) {

@@ -70,12 +70,7 @@ Values squeeze(const Node &node, Builder &b) {
   Value x = node.input(0);
   if (std::optional<Ints> axes = node.intsArgument("axes", 1, 13); axes && !axes->empty())
     return {b.squeeze(x, normalizedAxes(*axes, rankOf(x)))};
-  Shape whole = shapeOf(x);
-  if (!whole.isStatic())
-    return {b.op<SqueezeOp>(x)};
-  Ints sizes = whole.sizes();
-  llvm::erase(sizes, 1);
-  return {b.reshape(x, sizes)};
+  return {array::squeezeAll(b, x)};
 }
 
 Values unsqueeze(const Node &node, Builder &b) {

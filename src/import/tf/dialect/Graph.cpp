@@ -1,6 +1,6 @@
 #include "import/tf/dialect/Graph.h"
 
-#include "lite/Values.h"
+#include "import/InputsFirst.h"
 
 namespace graphkiln::tf {
 
@@ -78,21 +78,10 @@ void replaceNode(Operation *op, Operation *replacement) {
 }
 
 FuncOp makeFunction(mlir::SymbolTable &symbols, StringRef stem) {
-  mlir::Builder builder(symbols.getOp());
-  int64_t serial =
-      builder.getContext()->getOrLoadDialect<lite::LiteDialect>()->nextFunctionSerial++;
-  auto function = FuncOp::create(builder.getUnknownLoc(), text(stem, '_', serial),
-                                 builder.getFunctionType({}, {}));
-  function.setPrivate();
-  function.addEntryBlock();
+  symbols.getOp()->getContext()->loadDialect<lite::LiteDialect>();
+  FuncOp function = lite::addFunction(cast<ModuleOp>(symbols.getOp()), stem);
   symbols.insert(function);
   return function;
-}
-
-void finishFunction(FuncOp function, ValueRange returned) {
-  auto builder = mlir::OpBuilder::atBlockEnd(&function.front());
-  mlir::func::ReturnOp::create(builder, function.getLoc(), returned);
-  lite::refreshFunctionType(function);
 }
 
 void setEffects(FuncOp function, ValueRange controls) {
@@ -146,26 +135,17 @@ SmallVector<FuncOp> rootFunctions(ModuleOp module) {
   return roots;
 }
 
-SmallVector<FuncOp> calleesFirst(ModuleOp module) {
+std::vector<FuncOp> calleesFirst(ModuleOp module) {
   mlir::SymbolTable symbols(module);
-  auto functions = llvm::to_vector(module.getOps<FuncOp>());
-  llvm::DenseMap<Operation *, size_t> positions;
-  for (auto [position, function] : llvm::enumerate(functions))
-    positions[function] = position;
-  auto calleesOf = [&](size_t position) {
-    SmallVector<size_t> callees;
-    for (Operation &op : functions[position].front())
-      for (FuncOp callee : functionsOf(&op, symbols))
-        callees.push_back(positions.at(callee));
+  auto calleesOf = [&](FuncOp function) {
+    SmallVector<FuncOp> callees;
+    for (Operation &op : function.front())
+      callees.append(functionsOf(&op, symbols));
     return callees;
   };
-  auto onCycle = [&](size_t position) {
-    unsupported("function ", quote(functions[position].getName()), " calls itself");
-  };
-  size_t count = functions.size();
-  return llvm::map_to_vector(
-      inputsFirst(count, llvm::to_vector(llvm::seq(count)), calleesOf, onCycle),
-      [&](size_t position) { return functions[position]; });
+  return inputsFirst<FuncOp>(module.getOps<FuncOp>(), calleesOf, [](FuncOp function, FuncOp) {
+    unsupported("function ", quote(function.getName()), " calls itself");
+  });
 }
 
 bool isLoopInvariant(FuncOp body, size_t position) {
@@ -192,53 +172,20 @@ std::string resourceName(Operation *op) {
               shared.empty() || shared == anonymous ? nodeName(op) : shared);
 }
 
-std::vector<size_t> inputsFirst(size_t count, ArrayRef<size_t> roots,
-                                function_ref<SmallVector<size_t>(size_t)> inputsOf,
-                                function_ref<void(size_t)> onCycle) {
-  enum State : uint8_t { Unseen, Open, Placed };
-  std::vector<State> states(count, Unseen);
-  std::vector<size_t> order;
-  std::vector<size_t> stack(roots.rbegin(), roots.rend());
-  while (!stack.empty()) {
-    size_t item = stack.back();
-    if (states[item] != Unseen) {
-      if (std::exchange(states[item], Placed) == Open)
-        order.push_back(item);
-      stack.pop_back();
-      continue;
-    }
-    states[item] = Open;
-    SmallVector<size_t> inputs = inputsOf(item);
-    for (size_t input : llvm::reverse(inputs)) {
-      if (states[input] == Open)
-        onCycle(input);
-      if (states[input] == Unseen)
-        stack.push_back(input);
-    }
-  }
-  return order;
-}
-
 void sortInputsFirst(FuncOp function) {
-  std::vector<Operation *> ops;
-  llvm::DenseMap<Operation *, size_t> positions;
-  for (Operation &op : function.front().without_terminator()) {
-    positions[&op] = ops.size();
-    ops.push_back(&op);
-  }
-  auto inputsOf = [&](size_t position) {
-    SmallVector<size_t> inputs;
-    for (Value edge : ops[position]->getOperands())
+  auto inputsOf = [](Operation *op) {
+    SmallVector<Operation *> inputs;
+    for (Value edge : op->getOperands())
       if (Operation *producer = edge.getDefiningOp())
-        inputs.push_back(positions.at(producer));
+        inputs.push_back(producer);
     return inputs;
   };
-  auto onCycle = [&](size_t position) {
-    unsupported("the control flow around ", describe(ops[position]), " cannot be made structured");
+  auto onCycle = [](Operation *op, Operation *) {
+    unsupported("the control flow around ", describe(op), " cannot be made structured");
   };
-  for (size_t position :
-       inputsFirst(ops.size(), llvm::to_vector(llvm::seq(ops.size())), inputsOf, onCycle))
-    ops[position]->moveBefore(returnOf(function));
+  auto ops = llvm::make_pointer_range(function.front().without_terminator());
+  for (Operation *op : inputsFirst<Operation *>(ops, inputsOf, onCycle))
+    op->moveBefore(returnOf(function));
 }
 
 } // namespace graphkiln::tf

@@ -46,7 +46,6 @@ ConstOp makeConstant(mlir::OpBuilder &builder, Location name, Tensor value, Data
 void replaceNode(Operation *op, Operation *replacement);
 /// A private function with an empty body. Its name starts with `stem` and is unique.
 FuncOp makeFunction(mlir::SymbolTable &symbols, StringRef stem);
-void finishFunction(FuncOp function, ValueRange returned);
 /// Replaces the control edges that a function returns.
 void setEffects(FuncOp function, ValueRange controls);
 
@@ -70,7 +69,7 @@ FuncOp initializerOf(ModuleOp module);
 /// The entry functions and the initialiser.
 SmallVector<FuncOp> rootFunctions(ModuleOp module);
 /// Every function, after those that its nodes name.
-SmallVector<FuncOp> calleesFirst(ModuleOp module);
+std::vector<FuncOp> calleesFirst(ModuleOp module);
 
 /// A variable of TensorFlow 1, which any op may read as if it were a tensor.
 inline bool isRefVariable(Operation *op) { return isKind(op, {"VariableV2", "Variable"}); }
@@ -81,11 +80,6 @@ bool writesThroughRef(StringRef kind);
 /// Equal for the nodes that stand for one variable or table.
 std::string resourceName(Operation *op);
 
-/// Orders `roots` and all that they need so that inputs come first, and otherwise as the roots are.
-/// Calls `onCycle`, which must throw, with an item that needs itself.
-std::vector<size_t> inputsFirst(size_t count, ArrayRef<size_t> roots,
-                                function_ref<SmallVector<size_t>(size_t)> inputsOf,
-                                function_ref<void(size_t)> onCycle);
 void sortInputsFirst(FuncOp function);
 
 } // namespace graphkiln::tf

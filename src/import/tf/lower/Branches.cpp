@@ -79,12 +79,10 @@ Items lowerCase(const Step &step) {
   return choice.atRunTime([&](Builder &inner, size_t count) { return inner.less(index, count); });
 }
 
-Values toBool(const Node &node, Builder &b) { return {truthOf(b, node.input(0))}; }
-
 /// Outside any branch, every input is alive, and TensorFlow may take any.
 Items unguardedMerge(const Step &step) { return {step.tensor(0), step.b.intScalar(0)}; }
 
-const Lowerings conditionLowerings{{"ToBool", toBool}};
+const Lowerings conditionLowerings{{"ToBool", mapped<truthOf>}};
 
 const Handlers branchHandlers{
     {"If StatelessIf", lowerIf, HandlerEntry::Forwards},

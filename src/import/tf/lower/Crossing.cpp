@@ -1,6 +1,5 @@
 #include "import/tf/lower/Crossing.h"
 
-#include "decompose/array/Axes.h"
 #include "import/tf/lower/Interpreter.h"
 #include "import/tf/lower/Variables.h"
 

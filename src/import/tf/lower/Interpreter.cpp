@@ -111,23 +111,14 @@ private:
   llvm::DenseMap<Value, int64_t> readersLeft;
 };
 
-Items Interpreter::run(Builder &b, FuncOp function, ArrayRef<Item> arguments) {
-  Frame frame(/*ownsConstants=*/false);
-  return runIn(frame, b, function, arguments);
-}
-
-Items Interpreter::runOnce(Builder &b, FuncOp function, ArrayRef<Item> arguments) {
-  Frame frame(/*ownsConstants=*/true);
-  return runIn(frame, b, function, arguments);
-}
-
 void Interpreter::initialize(Builder &b, FuncOp initializer) {
   llvm::SaveAndRestore phase(initializing, b.opBuilder().getBlock());
-  runOnce(b, initializer, {});
+  run(b, initializer, {}, /*once=*/true);
   refused.clear();
 }
 
-Items Interpreter::runIn(Frame &frame, Builder &outer, FuncOp function, ArrayRef<Item> arguments) {
+Items Interpreter::run(Builder &outer, FuncOp function, ArrayRef<Item> arguments, bool once) {
+  Frame frame(/*ownsConstants=*/once);
   llvm::SaveAndRestore nesting(depth, depth + 1);
   require(depth <= limits::nesting, "loops and branches are nested over ", limits::nesting,
           " deep");

@@ -12,10 +12,8 @@ public:
   Interpreter(ModuleOp graph, const ModelFiles &files, const SourceOptions &options)
       : files(files), options(options), symbols(graph) {}
 
-  /// For a function that may be run again.
-  Items run(Builder &b, FuncOp function, ArrayRef<Item> arguments);
-  /// Frees each weight as soon as its last reader is lowered.
-  Items runOnce(Builder &b, FuncOp function, ArrayRef<Item> arguments);
+  /// For a function that runs only `once`, it frees each weight when its last reader is lowered.
+  Items run(Builder &b, FuncOp function, ArrayRef<Item> arguments, bool once = false);
   /// Runs the initialiser, of which only the contents of resources remain.
   void initialize(Builder &b, FuncOp initializer);
   /// Accounts for the functions of a node whose condition failed.
@@ -44,7 +42,6 @@ public:
 private:
   class Frame;
 
-  Items runIn(Frame &frame, Builder &b, FuncOp function, ArrayRef<Item> arguments);
   Items lowerNode(Builder &b, NodeOp node, ArrayRef<Item> inputs);
   Items applyRule(const Step &step);
   Failure record(Operation *node, const Error &error);

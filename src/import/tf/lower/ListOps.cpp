@@ -1,6 +1,5 @@
 // The ops of TensorList, and of TensorArray, whose list travels as its flow.
 
-#include "decompose/array/Axes.h"
 #include "import/tf/lower/Step.h"
 
 namespace graphkiln::tf {

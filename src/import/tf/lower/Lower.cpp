@@ -61,7 +61,7 @@ void lowerEntry(Interpreter &interpreter, FuncOp source, FuncOp target) {
     inputs.push_back(lowerInput(b, source, target, index));
   Values outputs;
   std::vector<std::string> names;
-  for (const Item &item : interpreter.runOnce(b, source, inputs)) {
+  for (const Item &item : interpreter.run(b, source, inputs, /*once=*/true)) {
     names.push_back(lite::outputName(source, outputs.size()));
     outputs.push_back(lowerOutput(interpreter, b, source, outputs.size(), item));
   }

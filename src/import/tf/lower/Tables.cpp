@@ -3,7 +3,6 @@
 
 #include "import/tf/lower/Tables.h"
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Sorting.h"
 #include "import/tf/format/Vocabulary.h"
 #include "import/tf/lower/Interpreter.h"

@@ -2,7 +2,6 @@
 
 #include "import/tf/lower/Variables.h"
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "import/tf/lower/Interpreter.h"
 
@@ -27,10 +26,6 @@ lite::Shape declaredShapeOf(const Resource &variable) {
 DType storedType(const Resource &variable) {
   DType type = variable.contents.front().dtype();
   return type == DType::Float32 && !declaredShapeOf(variable).isStatic() ? DType::Int32 : type;
-}
-
-Value asBitsOf(Builder &b, Value value, DType type) {
-  return lite::dtypeOf(value) == type ? value : b.typedOp<lite::BitcastOp>(b.type(type), value);
 }
 
 Value runtimeHandleOf(Interpreter &interpreter, Builder &b, Resource &variable) {
@@ -146,7 +141,7 @@ Items writeVariable(const Step &step, size_t input, Value value) {
     require(lite::dtypeOf(value) == variable.contents.front().dtype(),
             "the value has another type");
     lite::merge(declaredShapeOf(variable), lite::shapeOf(value));
-    step.b.ops<lite::AssignVariableOp>({handle, asBitsOf(step.b, value, storedType(variable))});
+    step.b.ops<lite::AssignVariableOp>({handle, bitsAs(step.b, value, storedType(variable))});
   }
   return {Handle{&variable}};
 }
@@ -168,11 +163,11 @@ Value readVariable(Interpreter &interpreter, Builder &b, Resource &variable) {
   Value value =
       b.create(lite::ReadVariableOp::info(), {runtimeHandleOf(interpreter, b, variable)}, {}, type)
           .front();
-  return shape.isStatic() ? value : asBitsOf(b, withKnownShape(b, value, shape), first.dtype());
+  return shape.isStatic() ? value : bitsAs(b, withKnownShape(b, value, shape), first.dtype());
 }
 
 void fillVariable(Builder &b, const Resource &variable) {
-  Value first = asBitsOf(b, b.constant(variable.contents.front()), storedType(variable));
+  Value first = bitsAs(b, b.constant(variable.contents.front()), storedType(variable));
   b.ops<lite::AssignVariableOp>({handleOf(b, variable), first});
 }
 

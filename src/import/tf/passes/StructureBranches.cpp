@@ -182,7 +182,7 @@ private:
     }
     SmallVector<mlir::Attribute> names;
     for (auto [side, function] : llvm::enumerate(outliner.functions)) {
-      finishFunction(function, copySide(outliner, side, nodes, results));
+      lite::setOutputs(function, copySide(outliner, side, nodes, results));
       names.push_back(mlir::FlatSymbolRefAttr::get(function));
     }
     llvm::for_each(outliner.functions, lite::refreshFunctionType);

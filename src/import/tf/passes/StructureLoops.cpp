@@ -71,10 +71,10 @@ public:
     FuncOp body = outliner.functions.back();
     Values tested = copy(cond, loopCond->getResult(0), conditionEffects);
     Values returned = copy(body, nextValues, bodyEffects);
-    finishFunction(cond, tested);
+    lite::setOutputs(cond, tested);
     auto captured = body.front().getArguments().drop_front(nextValues.size());
     returned.insert(returned.begin() + nextValues.size(), captured.begin(), captured.end());
-    finishFunction(body, returned);
+    lite::setOutputs(body, returned);
 
     mlir::OpBuilder builder(frame.all.back());
     NodeOp loop = makeNode(builder, lite::namedLocation(builder.getContext(), name), "While",

@@ -2,6 +2,7 @@
 
 #include "import/tf/read/Importer.h"
 
+#include "import/InputsFirst.h"
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/graph.pb.h"
@@ -102,7 +103,7 @@ public:
       if (TensorName name = controlEdgeOf(target); !isGiven(name))
         effects.push_back(edgeFor(name));
     returned.append(effects);
-    finishFunction(function, returned);
+    lite::setOutputs(function, returned);
     resultAttrs.resize(returned.size());
     function.setAllArgAttrs(argumentAttrs);
     function.setAllResultAttrs(resultAttrs);
@@ -183,7 +184,7 @@ private:
           producers.push_back(*producer);
       return producers;
     };
-    return inputsFirst(states.size(), roots, inputsOf, [&](size_t index) {
+    return inputsFirst<size_t>(roots, inputsOf, [&](size_t index, size_t) {
       refuse("node ", quote(nodes.all()[index].name), " depends on itself");
     });
   }

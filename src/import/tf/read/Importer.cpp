@@ -8,7 +8,7 @@
 namespace graphkiln::tf {
 namespace {
 
-std::vector<std::string> namesLike(StringRef wanted, ArrayRef<RawNode> nodes) {
+SmallVector<std::string> namesLike(StringRef wanted, ArrayRef<RawNode> nodes) {
   constexpr unsigned farthest = 64;
   std::vector<std::pair<unsigned, StringRef>> ranked;
   for (const RawNode &node : nodes) {
@@ -16,10 +16,7 @@ std::vector<std::string> namesLike(StringRef wanted, ArrayRef<RawNode> nodes) {
     ranked.emplace_back(isLikely ? 0 : wanted.edit_distance(node.name, true, farthest), node.name);
   }
   llvm::stable_sort(ranked, llvm::less_first());
-  std::vector<std::string> names;
-  for (const auto &[distance, name] : ranked)
-    names.push_back(name.str());
-  return names;
+  return llvm::map_to_vector(ranked, [](const auto &entry) { return entry.second.str(); });
 }
 
 } // namespace

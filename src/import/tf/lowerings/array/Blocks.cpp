@@ -1,6 +1,5 @@
 // Ops that move blocks of an image to the batch or the depth, and back.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Padding.h"
 #include "import/tf/lowerings/array/Operands.h"
 

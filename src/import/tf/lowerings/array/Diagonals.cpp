@@ -1,6 +1,5 @@
 // Ops on the diagonals of matrices. Diagonal d holds the elements with column - row = d.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Matrix.h"
 #include "import/tf/lowerings/array/Operands.h"
 

@@ -1,7 +1,6 @@
 // Ops that read or write at positions given by another tensor.
 
 #include "decompose/array/Indexing.h"
-#include "decompose/array/Axes.h"
 #include "import/tf/lowerings/array/Operands.h"
 #include "support/Limits.h"
 
@@ -40,8 +39,6 @@ Values lowerOneHot(const Node &node, Builder &b) {
       b.op<OneHotOp>({node.input(0), int32ScalarInput(node, b, 1), node.input(2), node.input(3)},
                      {{"axis", node.intAttr("axis", -1)}})};
 }
-
-Values lowerWhere(const Node &node, Builder &b) { return {b.op<WhereOp>(node.input(0))}; }
 
 /// TensorFlow reads a vector of indices as so many coordinates of length 1.
 Value coordinatesInput(const Node &node, Builder &b, size_t index) {
@@ -107,7 +104,7 @@ const Lowerings indexingLowerings{
     {"GatherV2", lowerGatherV2, "constant axis"},
     {"GatherNd", lowerGatherNd},
     {"OneHot", lowerOneHot},
-    {"Where", lowerWhere},
+    {"Where", asOp<WhereOp>},
     {"ScatterNd", lowerScatterNd},
     {"TensorScatterUpdate", lowerTensorScatter<Combiner::Replace>},
     {"TensorScatterAdd TensorScatterSub ScatterNdNonAliasingAdd",

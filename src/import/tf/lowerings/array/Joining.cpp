@@ -1,6 +1,5 @@
 // Ops that join tensors, split them, repeat them or reorder them along an axis.
 
-#include "decompose/array/Axes.h"
 #include "import/tf/lowerings/array/Operands.h"
 #include "support/Limits.h"
 
@@ -10,22 +9,13 @@ namespace {
 using namespace lite;
 
 /// Graphs from early TensorFlow join empty vectors with tensors of any rank.
-Value concatenate(Builder &b, ArrayRef<Value> inputs, int64_t axis) {
-  Values parts;
-  for (Value input : inputs)
-    if (shapeOf(input) != Shape{0})
-      parts.push_back(input);
-  return parts.empty() ? inputs.front() : b.concat(parts, axis);
-}
-
 Values lowerConcat(const Node &node, Builder &b) {
   require(node.inputCount() > 1, "there is nothing to join");
-  return {concatenate(b, node.inputs().drop_front(), node.intInput(0))};
-}
-
-Values lowerConcatV2(const Node &node, Builder &b) {
-  require(node.inputCount() > 1, "there is nothing to join");
-  return {concatenate(b, node.inputs().drop_back(), node.intInput(node.inputCount() - 1))};
+  bool axisIsLast = node.op() == "ConcatV2";
+  ArrayRef<Value> inputs = node.inputs().slice(axisIsLast ? 0 : 1, node.inputCount() - 1);
+  int64_t axis = node.intInput(axisIsLast ? inputs.size() : 0);
+  auto parts = llvm::filter_to_vector(inputs, [](Value x) { return shapeOf(x) != Shape{0}; });
+  return {parts.empty() ? inputs.front() : b.concat(parts, axis)};
 }
 
 Values lowerParallelConcat(const Node &node, Builder &b) {
@@ -69,7 +59,7 @@ Values lowerSplit(const Node &node, Builder &b) {
 Values lowerSplitV(const Node &node, Builder &b) {
   Value input = node.input(0);
   int64_t count = resultCount(node, "num_split");
-  Value axis = b.intScalar(axisInput(node, 2, input));
+  Value axis = b.intScalar(normalizeAxis(node.intInput(2), rankOf(input)));
   if (count == 1)
     return {input};
   return b.ops<SplitVOp>({input, int32Input(node, b, 1), axis}, {{"num_splits", count}}, count);
@@ -93,7 +83,7 @@ Values lowerReverse(const Node &node, Builder &b) {
 Values lowerReverseV2(const Node &node, Builder &b) {
   Value result = node.input(0);
   if (constantOf(node.input(1))) {
-    for (int64_t axis : axesInput(node, 1, result))
+    for (int64_t axis : array::sortedAxes(node.intsInput(1), result))
       result = array::reverse(b, result, axis);
     return {result};
   }
@@ -121,8 +111,7 @@ Values lowerRoll(const Node &node, Builder &b) {
 }
 
 const Lowerings joiningLowerings{
-    {"Concat", lowerConcat, "constant axis"},
-    {"ConcatV2", lowerConcatV2, "constant axis"},
+    {"Concat ConcatV2", lowerConcat, "constant axis"},
     {"ParallelConcat", lowerParallelConcat},
     {"ConcatOffset", lowerConcatOffset, "constant axis"},
     {"Pack", lowerPack},

@@ -14,10 +14,6 @@ Value matricesInput(const Node &node, Builder &b) {
   return isAdjoint ? array::transposeMatrices(b, node.input(0)) : node.input(0);
 }
 
-Values lowerDeterminant(const Node &node, Builder &b) {
-  return {array::determinant(b, node.input(0))};
-}
-
 Values lowerLogDeterminant(const Node &node, Builder &b) {
   auto [sign, logarithm] = array::logDeterminant(b, node.input(0));
   return {sign, logarithm};
@@ -36,8 +32,6 @@ Values lowerTriangularSolve(const Node &node, Builder &b) {
   return {array::solveTriangular(b, matricesInput(node, b), node.input(1), isLower)};
 }
 
-Values lowerCholesky(const Node &node, Builder &b) { return {array::cholesky(b, node.input(0))}; }
-
 // The signs of the singular vectors are arbitrary, so nothing could reproduce TensorFlow's.
 Values lowerSvd(const Node &node, Builder &b) {
   node.ignoreAttrs({"compute_uv", "full_matrices"});
@@ -53,12 +47,12 @@ Values lowerCross(const Node &node, Builder &b) {
 }
 
 const Lowerings linearAlgebraLowerings{
-    {"MatrixDeterminant", lowerDeterminant, "real numbers"},
+    {"MatrixDeterminant", mapped<array::determinant>, "real numbers"},
     {"LogMatrixDeterminant", lowerLogDeterminant, "real numbers"},
     {"MatrixInverse", lowerInverse, "real numbers"},
     {"MatrixSolve", lowerSolve, "real numbers"},
     {"MatrixTriangularSolve", lowerTriangularSolve, "real numbers"},
-    {"Cholesky", lowerCholesky, "real numbers"},
+    {"Cholesky", mapped<array::cholesky>, "real numbers"},
     {"Svd", lowerSvd, "the singular values of real matrices of a static size, not the vectors"},
     {"Cross", lowerCross},
 };

@@ -1,7 +1,5 @@
 #include "import/tf/lowerings/array/Operands.h"
 
-#include "decompose/array/Axes.h"
-
 namespace graphkiln::tf {
 
 using namespace lite;
@@ -17,19 +15,6 @@ Value int32Input(const Node &node, Builder &b, size_t index) {
 
 Value int32ScalarInput(const Node &node, Builder &b, size_t index) {
   return b.reshape(int32Input(node, b, index), {});
-}
-
-int64_t axisInput(const Node &node, size_t index, Value of) {
-  return normalizeAxis(node.intInput(index), rankOf(of));
-}
-
-Ints axesInput(const Node &node, size_t index, Value of) {
-  Ints axes = node.intsInput(index);
-  for (int64_t &axis : axes)
-    axis = normalizeAxis(axis, rankOf(of));
-  llvm::sort(axes);
-  axes.erase(llvm::unique(axes), axes.end());
-  return axes;
 }
 
 Value asIndexType(const Node &node, Builder &b, Value value, StringRef attribute) {

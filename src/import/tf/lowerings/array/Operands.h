@@ -11,10 +11,6 @@ namespace graphkiln::tf {
 Value int32Input(const Node &node, Builder &b, size_t index);
 /// Likewise for one number, which may come as a vector.
 Value int32ScalarInput(const Node &node, Builder &b, size_t index);
-/// A constant axis of `of`, counted from the start.
-int64_t axisInput(const Node &node, size_t index, Value of);
-/// A constant list of axes of `of`: counted from the start, in order, and each once.
-Ints axesInput(const Node &node, size_t index, Value of);
 /// Converts positions or counts to the type that an attribute asks for, by default int32.
 Value asIndexType(const Node &node, Builder &b, Value value, StringRef attribute);
 /// One more than the largest of `ids`, and 0 if there are none.

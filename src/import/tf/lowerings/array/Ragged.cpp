@@ -1,6 +1,5 @@
 // Ops on ragged tensors. Each ragged axis has row splits: where each row starts, then their end.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "import/tf/lowerings/array/Operands.h"
 

@@ -1,6 +1,5 @@
 // Reductions and running totals.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Cumulative.h"
 #include "decompose/nn/Complex.h"
 #include "import/tf/lowerings/array/Operands.h"
@@ -15,7 +14,7 @@ template <typename Op> Value reduceOverAxesInput(const Node &node, Builder &b, V
   if (shapeOf(input) == Shape() || shapeOf(node.input(1)).elementCount() == 0)
     return input;
   if (constantOf(node.input(1)) && shapeOf(input).hasRank())
-    return b.reduce<Op>(input, axesInput(node, 1, input), keepDims);
+    return b.reduce<Op>(input, array::sortedAxes(node.intsInput(1), input), keepDims);
   return b.op<Op>({input, int32Input(node, b, 1)}, {{"keep_dims", keepDims}});
 }
 

@@ -1,6 +1,5 @@
 // Ops that rank, search or compare the elements of a tensor.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/array/Sorting.h"
 #include "import/tf/lowerings/array/Operands.h"

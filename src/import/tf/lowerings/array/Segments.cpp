@@ -1,6 +1,5 @@
 // Ops that combine or count the elements that share an id.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "import/tf/lowerings/array/Operands.h"
 

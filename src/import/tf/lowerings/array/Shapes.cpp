@@ -1,6 +1,5 @@
 // Ops that read a shape, change it, or fill it.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/nn/Complex.h"
 #include "import/tf/lowerings/array/Operands.h"
@@ -35,19 +34,8 @@ Values lowerReshape(const Node &node, Builder &b) {
 }
 
 Values lowerSqueeze(const Node &node, Builder &b) {
-  Value input = node.input(0);
   Ints axes = node.intsAttr("squeeze_dims", Ints{});
-  Shape shape = shapeOf(input);
-  // Without axes, which ones go depends on their sizes at run time.
-  if (!shape.hasRank() || (axes.empty() && !shape.isStatic())) {
-    mlir::Attribute listed = mlir::DenseI64ArrayAttr::get(b.context(), axes);
-    return {b.op<SqueezeOp>(input, {{"squeeze_dims", listed}})};
-  }
-  if (axes.empty())
-    for (int64_t axis = 0; axis < shape.rank(); ++axis)
-      if (shape[axis] == 1)
-        axes.push_back(axis);
-  return {b.squeeze(input, axes)};
+  return {axes.empty() ? array::squeezeAll(b, node.input(0)) : b.squeeze(node.input(0), axes)};
 }
 
 Values lowerExpandDims(const Node &node, Builder &b) {
@@ -70,10 +58,6 @@ Values lowerBroadcastTo(const Node &node, Builder &b) {
   return {b.broadcastTo(node.input(0), shapeInput(node, b, 1))};
 }
 
-Values lowerBroadcastArgs(const Node &node, Builder &b) {
-  return {b.op<BroadcastArgsOp>({node.input(0), node.input(1)})};
-}
-
 Values lowerFill(const Node &node, Builder &b) {
   return {b.fill(shapeInput(node, b, 0), b.reshape(node.input(1), {}))};
 }
@@ -82,8 +66,6 @@ Values lowerEmpty(const Node &node, Builder &b) {
   node.ignoreAttrs({"init"});
   return {b.fill(shapeInput(node, b, 0), array::zeroScalar(b, node.typeAttr("dtype")))};
 }
-
-Values lowerZerosLike(const Node &node, Builder &b) { return {array::zerosLike(b, node.input(0))}; }
 
 Values lowerOnesLike(const Node &node, Builder &b) {
   Value input = node.input(0);
@@ -124,10 +106,10 @@ const Lowerings shapesLowerings{
     {"ExpandDims", lowerExpandDims},
     {"Transpose ConjugateTranspose", lowerTranspose},
     {"BroadcastTo", lowerBroadcastTo},
-    {"BroadcastArgs", lowerBroadcastArgs},
+    {"BroadcastArgs", asOp<BroadcastArgsOp>},
     {"Fill", lowerFill},
     {"Empty", lowerEmpty},
-    {"ZerosLike", lowerZerosLike},
+    {"ZerosLike", mapped<array::zerosLike>},
     {"OnesLike", lowerOnesLike},
     {"Range", lowerRange},
     {"LinSpace", lowerLinSpace},

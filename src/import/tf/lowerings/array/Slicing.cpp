@@ -1,6 +1,5 @@
 // Ops that cut a part out of a tensor, write to such a part, or pad.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/array/Padding.h"
 #include "import/tf/lowerings/array/Operands.h"

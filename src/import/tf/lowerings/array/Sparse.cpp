@@ -1,6 +1,5 @@
 // Ops on sparse tensors, each of which is int64 indices [count, rank], values and a shape.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/array/Sorting.h"
 #include "import/tf/lowerings/array/Operands.h"

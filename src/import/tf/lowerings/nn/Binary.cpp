@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Bitwise.h"
 #include "decompose/nn/Complex.h"
@@ -9,7 +8,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using lite::dtypeOf;
 using nn::Complex;
 using RealOfTwo = Value (*)(Builder &, Value, Value);
 using ComplexOfTwo = Complex (*)(Builder &, Complex, Complex);

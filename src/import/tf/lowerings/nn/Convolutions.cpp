@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/array/Padding.h"
 #include "decompose/nn/Convolution.h"
 #include "decompose/nn/Pooling.h"
@@ -8,9 +7,6 @@
 
 namespace graphkiln::tf {
 namespace {
-
-using lite::rankOf;
-using lite::shapeOf;
 
 nn::Window windowOf(const Node &node, const Layout &layout) {
   node.ignoreAttrs({"use_cudnn_on_gpu"});

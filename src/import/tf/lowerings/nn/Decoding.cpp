@@ -1,6 +1,5 @@
 // Reads label sequences from the scores of a speech or text recogniser.
 
-#include "decompose/array/Axes.h"
 #include "import/tf/Lowering.h"
 
 namespace graphkiln::tf {

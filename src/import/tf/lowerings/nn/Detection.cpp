@@ -1,5 +1,4 @@
 #include "decompose/Scan.h"
-#include "decompose/array/Axes.h"
 #include "decompose/array/Sorting.h"
 #include "decompose/nn/Elementary.h"
 #include "decompose/nn/Suppression.h"
@@ -8,15 +7,11 @@
 namespace graphkiln::tf {
 namespace {
 
-Value optionalInput(const Node &node, size_t index) {
-  return index < node.inputCount() ? node.input(index) : Value();
-}
-
 Values nonMaxSuppression(const Node &node, Builder &b) {
   Value threshold = node.op() == "NonMaxSuppression"
                         ? b.scalar(node.floatAttr("iou_threshold", 0.5F), DType::Float32)
                         : node.input(3);
-  nn::Suppression limits{node.input(2), threshold, optionalInput(node, 4), optionalInput(node, 5)};
+  nn::Suppression limits{node.input(2), threshold, node.optionalInput(4), node.optionalInput(5)};
   bool padded = node.boolAttr("pad_to_max_output_size", false);
   // Models ask for all boxes with a huge count, which must not size a tensor.
   if (!padded)

@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/nn/Quantized.h"
 #include "import/tf/Lowering.h"
 

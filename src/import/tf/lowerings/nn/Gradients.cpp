@@ -1,6 +1,5 @@
 // The gradients of elementwise ops, which saliency maps and training on the device need.
 
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Elementary.h"

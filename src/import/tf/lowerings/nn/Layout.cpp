@@ -1,7 +1,5 @@
 #include "import/tf/lowerings/nn/Layout.h"
 
-#include "decompose/array/Axes.h"
-
 namespace graphkiln::tf {
 
 bool hasChannelsFirst(const Node &node) {

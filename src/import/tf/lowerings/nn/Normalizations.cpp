@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Elementary.h"
 #include "decompose/nn/Normalization.h"

@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/array/Indexing.h"
 #include "decompose/nn/Convolution.h"
 #include "decompose/nn/Pooling.h"

@@ -1,4 +1,3 @@
-#include "decompose/array/Axes.h"
 #include "decompose/nn/Elementary.h"
 #include "decompose/nn/Resize.h"
 #include "import/tf/Lowering.h"

@@ -1,7 +1,6 @@
 // Random numbers that depend on a seed alone, and so must equal TensorFlow's. They come from
 // Philox 4x32 with ten rounds, which is written out in integer ops.
 
-#include "decompose/array/Axes.h"
 #include "import/tf/Lowering.h"
 
 namespace graphkiln::tf {
@@ -18,12 +17,8 @@ struct Generator {
   Value counter;
 };
 
-Value asBits(Builder &b, Value x, DType type) {
-  return lite::dtypeOf(x) == type ? x : b.typedOp<lite::BitcastOp>(b.type(type), x);
-}
-
 Value unsignedWords(Builder &b, Value words) {
-  return b.cast(asBits(b, words, DType::UInt32), DType::Int64);
+  return b.cast(bitsAs(b, words, DType::UInt32), DType::Int64);
 }
 
 Value wordPair(Builder &b, uint32_t first, uint32_t second) {
@@ -34,9 +29,9 @@ Value wordPair(Builder &b, uint32_t first, uint32_t second) {
 Value philox(Builder &b, Value counters, Value key) {
   constexpr int rounds = 10;
   Value multipliers = unsignedWords(b, wordPair(b, 0xD2511F53, 0xCD9E8D57));
-  Values words = b.unpack(asBits(b, counters, DType::Int32), 2);
+  Values words = b.unpack(bitsAs(b, counters, DType::Int32), 2);
   for (int round = 0; round < rounds; ++round) {
-    Value products = asBits(b, b.mul(unsignedWords(b, words[0]), multipliers), DType::Int32);
+    Value products = bitsAs(b, b.mul(unsignedWords(b, words[0]), multipliers), DType::Int32);
     Values halves = b.unpack(array::reverse(b, products, 1), 2);
     Value mixed = b.binary<lite::BitwiseXorOp>(halves[1], words[1]);
     words = {b.binary<lite::BitwiseXorOp>(mixed, key), halves[0]};
@@ -50,7 +45,7 @@ Generator seededGenerator(Builder &b, Value seed) {
   Value counter = b.reshape(b.cast(seed, DType::Int64), {1, 2});
   Value block = philox(b, counter, wordPair(b, 0x3EC8F720, 0x02461E29));
   Values pairs = b.unpack(b.reshape(block, {2, 2}), 0);
-  return {pairs[0], b.pack({b.intScalar(0, DType::Int64), asBits(b, pairs[1], DType::Int64)}, 0)};
+  return {pairs[0], b.pack({b.intScalar(0, DType::Int64), bitsAs(b, pairs[1], DType::Int64)}, 0)};
 }
 
 /// The second versions take a key, a counter and an algorithm in place of the seed.
@@ -61,8 +56,8 @@ Generator generatorOf(const Node &node, Builder &b) {
     return seededGenerator(b, node.input(1));
   if (!llvm::is_contained({philoxAlgorithm, automaticAlgorithm}, node.intInput(3)))
     unsupported("only the Philox generator is supported");
-  return {b.reshape(asBits(b, node.input(1), DType::Int32), {2}),
-          b.slice(asBits(b, node.input(2), DType::Int64), 0, 0, 2)};
+  return {b.reshape(bitsAs(b, node.input(1), DType::Int32), {2}),
+          b.slice(bitsAs(b, node.input(2), DType::Int64), 0, 0, 2)};
 }
 
 /// Makes the result from whole blocks of words. `convert` turns them into at least as many samples,
@@ -124,16 +119,16 @@ Values statelessBits(const Node &node, Builder &b) {
   DType type = node.typeAttr("dtype", DType::UInt64);
   require(isInteger(type) && bitWidth(type) >= 32, "random bits cannot be ", type);
   DType signedType = bitWidth(type) == 32 ? DType::Int32 : DType::Int64;
-  auto regrouped = [&](Value words) { return asBits(b, words, signedType); };
-  return {asBits(b, drawSamples(node, b, regrouped, bitWidth(type) / 32), type)};
+  auto regrouped = [&](Value words) { return bitsAs(b, words, signedType); };
+  return {bitsAs(b, drawSamples(node, b, regrouped, bitWidth(type) / 32), type)};
 }
 
 Values statelessAlgorithm(const Node &, Builder &b) { return {b.intScalar(philoxAlgorithm)}; }
 
 Values statelessKeyAndCounter(const Node &node, Builder &b) {
   Generator generator = seededGenerator(b, node.input(0));
-  return {asBits(b, b.reshape(generator.key, {1, 2}), DType::UInt64),
-          asBits(b, generator.counter, DType::UInt64), b.intScalar(philoxAlgorithm)};
+  return {bitsAs(b, b.reshape(generator.key, {1, 2}), DType::UInt64),
+          bitsAs(b, generator.counter, DType::UInt64), b.intScalar(philoxAlgorithm)};
 }
 
 const Lowerings statelessRandomLowerings{

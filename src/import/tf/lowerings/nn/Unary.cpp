@@ -9,23 +9,19 @@
 namespace graphkiln::tf {
 namespace {
 
-using lite::dtypeOf;
 using nn::Complex;
 using RealFunction = Value (*)(Builder &, Value);
 using ComplexFunction = Complex (*)(Builder &, Complex);
 
-Value apply(const Node &node, Builder &b, RealFunction onReal, ComplexFunction onComplex) {
-  Value x = node.input(0);
-  if (!isComplex(dtypeOf(x)))
-    return onReal(b, x);
-  if (!onComplex)
-    unsupported("complex numbers are not implemented for this op");
-  return nn::joinComplex(b, onComplex(b, nn::splitComplex(b, x)));
-}
-
 template <RealFunction OnReal, ComplexFunction OnComplex = nullptr>
 Values unary(const Node &node, Builder &b) {
-  return {apply(node, b, OnReal, OnComplex)};
+  Value x = node.input(0);
+  if (!isComplex(dtypeOf(x)))
+    return {OnReal(b, x)};
+  if constexpr (OnComplex == nullptr)
+    unsupported("complex numbers are not implemented for this op");
+  else
+    return {nn::joinComplex(b, OnComplex(b, nn::splitComplex(b, x)))};
 }
 
 template <typename Op> Value builtin(Builder &b, Value x) { return b.op<Op>(x); }
@@ -56,15 +52,11 @@ Complex complexSign(Builder &b, Complex x) {
 }
 
 Values leakyRelu(const Node &node, Builder &b) {
-  return {
-      b.op<lite::LeakyReluOp>(node.input(0), {{"alpha", double{node.floatAttr("alpha", 0.2F)}}})};
+  return {b.op<lite::LeakyReluOp>(node.input(0), {{"alpha", node.floatAttr("alpha", 0.2F)}})};
 }
 
 Values real(const Node &node, Builder &b) { return {nn::splitComplex(b, node.input(0)).real}; }
 Values imag(const Node &node, Builder &b) { return {nn::splitComplex(b, node.input(0)).imag}; }
-Values complexAbs(const Node &node, Builder &b) {
-  return {b.op<lite::ComplexAbsOp>(node.input(0))};
-}
 Values angle(const Node &node, Builder &b) {
   Complex x = nn::splitComplex(b, node.input(0));
   return {nn::atan2(b, x.imag, x.real)};
@@ -123,7 +115,7 @@ const Lowerings unaryLowerings{
     {"Conj", unary<unchanged, nn::conjugate>},
     {"Real", real},
     {"Imag", imag},
-    {"ComplexAbs", complexAbs},
+    {"ComplexAbs", asOp<lite::ComplexAbsOp>},
     {"Angle", angle},
 };
 

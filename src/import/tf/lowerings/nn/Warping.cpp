@@ -1,6 +1,5 @@
 // Ops that sample an image at computed places.
 
-#include "decompose/array/Axes.h"
 #include "decompose/nn/Elementary.h"
 #include "decompose/nn/Sampling.h"
 #include "import/tf/Lowering.h"
