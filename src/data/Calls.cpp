@@ -3,7 +3,6 @@
 #include "data/SampleFiles.h"
 #include "data/SeededInputs.h"
 #include "lite/Functions.h"
-#include "lite/Signatures.h"
 #include "support/Job.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -2,7 +2,6 @@
 
 #include "data/Calls.h"
 #include "lite/Functions.h"
-#include "lite/Signatures.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -2,7 +2,6 @@
 
 #include "lite/Functions.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Format.h"
 
 namespace graphkiln {

@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include "lite/Dialect.cpp.inc"
 #define GET_TYPEDEF_CLASSES

@@ -3,11 +3,11 @@
 #include "lite/Values.h"
 
 #include "mlir/IR/SymbolTable.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace graphkiln::lite {
 namespace {
+
+constexpr llvm::StringLiteral furtherSignaturesAttr = "lite.further_signatures";
 
 std::string nameIn(mlir::DictionaryAttr attrs, StringRef fallback, unsigned index) {
   for (StringRef key : {nameAttr, tensorNameAttr})
@@ -165,6 +165,22 @@ void removeDeadCode(ModuleOp module) {
   for (FuncOp function : llvm::make_early_inc_range(module.getOps<FuncOp>()))
     if (!live.contains(function))
       function.erase();
+}
+
+SmallVector<StringRef, 1> signaturesOf(FuncOp function) {
+  SmallVector<StringRef, 1> keys;
+  if (!signatureOf(function).empty())
+    keys.push_back(signatureOf(function));
+  if (auto further = function->getAttrOfType<mlir::ArrayAttr>(furtherSignaturesAttr))
+    llvm::append_range(keys, further.getAsValueRange<mlir::StringAttr>());
+  return keys;
+}
+
+void addSignature(FuncOp function, StringRef key) {
+  SmallVector<StringRef, 1> keys = signaturesOf(function);
+  keys.push_back(key);
+  function->setAttr(furtherSignaturesAttr,
+                    mlir::Builder(function).getStrArrayAttr(ArrayRef(keys).drop_front()));
 }
 
 } // namespace graphkiln::lite

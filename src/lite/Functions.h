@@ -58,4 +58,10 @@ int64_t countOperators(ModuleOp module);
 /// Erases pure ops that nothing uses, and private functions that nothing calls.
 void removeDeadCode(ModuleOp module);
 
+// Several signatures may call one entry function.
+/// Every key that calls the function, `signatureOf` first. Empty if it has none.
+SmallVector<StringRef, 1> signaturesOf(FuncOp function);
+/// Makes a further key call a function that has one.
+void addSignature(FuncOp function, StringRef key);
+
 } // namespace graphkiln::lite

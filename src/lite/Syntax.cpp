@@ -3,8 +3,6 @@
 #include "lite/Ops.h"
 #include "lite/Values.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 namespace graphkiln::lite {
 namespace {
 

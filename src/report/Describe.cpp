@@ -1,7 +1,6 @@
 #include "report/Describe.h"
 
 #include "lite/Functions.h"
-#include "lite/Signatures.h"
 #include "lite/Values.h"
 
 namespace graphkiln {

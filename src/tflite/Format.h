@@ -3,6 +3,7 @@
 // What the reader and the writer share.
 
 #include "lite/Ops.h"
+#include "tflite/OptionLayout.h"
 #include "tflite/Schema_generated.h"
 
 #include "llvm/Support/Endian.h"
@@ -90,5 +91,17 @@ inline Offset<flatbuffers::Vector<uint8_t>> writeBlob(FlatBufferBuilder &builder
   builder.ForceVectorAlignment(content.size(), 1, alignof(uint64_t));
   return builder.CreateVector(content.bytes_begin(), content.size());
 }
+
+// These convert between the tables of a sparse tensor and the attribute that lite/Sparse.h
+// describes.
+mlir::DictionaryAttr readSparsity(MLIRContext *context, const schema::Sparsity &sparsity);
+/// Null if the constant is not sparse.
+Offset<schema::Sparsity> writeSparsity(FlatBufferBuilder &builder, lite::StoredOp stored);
+
+using SubgraphIndices = llvm::StringMap<int>;
+
+/// The table of an op's options, or null if it has none.
+Offset<schema::AnyTable> writeOptions(FlatBufferBuilder &builder, Operation *op,
+                                      const OptionLayout &layout, const SubgraphIndices &subgraphs);
 
 } // namespace graphkiln::tflite

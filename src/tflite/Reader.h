@@ -25,4 +25,14 @@ struct Attachments {
 };
 Attachments attachmentsOf(const Bytes &content);
 
+/// Where a file keeps an entry function. Ports are numbers of tensors, in the function's order.
+struct EntryPoint {
+  std::string signature;
+  int64_t subgraph;
+  Ints inputs, outputs;
+  SmallVector<DType> outputTypes;
+};
+
+std::vector<EntryPoint> entryPointsOf(const Bytes &content);
+
 } // namespace graphkiln::tflite

@@ -1,4 +1,4 @@
-#include "tflite/Sparsity.h"
+#include "tflite/Format.h"
 
 #include "lite/Sparse.h"
 

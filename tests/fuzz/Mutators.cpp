@@ -1,8 +1,8 @@
 // Random bytes rarely get past a length or a checksum. These changes do.
 
 #include "Fuzz.h"
+#include "import/tf/format/Checkpoint.h"
 #include "import/tf/format/Crc32c.h"
-#include "import/tf/format/SortedTable.h"
 #include "support/Protobuf.h"
 
 #include "llvm/Support/LEB128.h"

@@ -5,7 +5,6 @@
 #include "import/Source.h"
 #include "import/tf/Import.h"
 #include "import/tf/export/Export.h"
-#include "import/tf/read/Load.h"
 #include "report/Describe.h"
 
 namespace graphkiln::cli {

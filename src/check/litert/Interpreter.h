@@ -2,7 +2,7 @@
 
 #include "check/Runner.h"
 #include "check/litert/Library.h"
-#include "tflite/EntryPoints.h"
+#include "tflite/Reader.h"
 
 namespace graphkiln::check {
 

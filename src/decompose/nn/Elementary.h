@@ -50,4 +50,24 @@ Value asinh(Builder &b, Value x);
 Value acosh(Builder &b, Value x);
 Value atanh(Builder &b, Value x);
 
+// The gamma function and its relatives.
+Value logGamma(Builder &b, Value x);
+Value digamma(Builder &b, Value x);
+/// The `n`th derivative of `digamma`.
+Value polygamma(Builder &b, Value n, Value x);
+/// Hurwitz's function: the sum of `(q + k)^-s` over all `k` from 0.
+Value zeta(Builder &b, Value s, Value q);
+
+Value erf(Builder &b, Value x);
+/// Keeps its relative accuracy far into the tail.
+Value erfc(Builder &b, Value x);
+Value erfinv(Builder &b, Value x);
+/// The quantile function of the standard normal distribution.
+Value normalQuantile(Builder &b, Value p);
+
+/// The `x` of which `result` is `erf(b, x)` or `erfc(b, x)`, or null. Both are built so that
+/// no rewrite changes them, and neither hides a factor or a sign of its argument.
+Value matchErf(Value result);
+Value matchErfc(Value result);
+
 } // namespace graphkiln::nn

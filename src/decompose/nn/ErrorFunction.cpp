@@ -1,7 +1,5 @@
 // The polynomials are minimax fits to double-precision values, good to 2e-6 or better.
 
-#include "decompose/nn/ErrorFunction.h"
-
 #include "decompose/nn/Elementary.h"
 
 namespace graphkiln::nn {

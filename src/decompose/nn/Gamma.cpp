@@ -1,8 +1,6 @@
 // Each function steps its argument up to where an asymptotic series is accurate, and reflects
 // negative arguments.
 
-#include "decompose/nn/Gamma.h"
-
 #include "decompose/nn/Elementary.h"
 
 namespace graphkiln::nn {

@@ -1,4 +1,4 @@
-#include "import/onnx/Float16Weights.h"
+#include "import/onnx/Session.h"
 
 #include "builder/Builder.h"
 

@@ -1,10 +1,9 @@
 #include "import/onnx/Scope.h"
 
-#include "import/onnx/CustomOps.h"
-#include "import/onnx/Float16Weights.h"
 #include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
+#include "import/onnx/Session.h"
 #include "import/onnx/format/ElementTypes.h"
 #include "support/Job.h"
 #include "support/Limits.h"
@@ -22,6 +21,32 @@ Type openQuantized(Builder &b, Values &inputs) {
   if (type)
     inputs.front() = dequantize(b, inputs.front());
   return type;
+}
+
+Type declaredResultType(const Node &node, Builder &b, StringRef name) {
+  const ValueInfo *info = node.declarationOf(name);
+  if (!info || info->elementType == 0)
+    unsupported("the model does not declare the type of ", quote(name));
+  // Declared sizes may be stale, once flags have changed the inputs'.
+  Shape shape = info->shape ? Shape::anonymous(std::ssize(*info->shape)) : Shape::unranked();
+  if (info->shape && node.session().options.inputs.empty())
+    shape = Shape::of(
+        llvm::map_to_vector(*info->shape, [](const DeclaredDim &dim) { return dim.size; }));
+  return lite::tensorType(shape, b.type(computeType(dtypeNumbered(info->elementType))));
+}
+
+/// For an op without a lowering, which a plugin defines or `--allow-custom-ops` lets through.
+/// A custom op named as the node's op, with its attributes as a FlexBuffer map. Without a plugin,
+/// the types of its results are those that the model declares.
+Values passThrough(const NodeDef &def, const Node &node, Builder &b) {
+  Values operands;
+  for (size_t index = 0; index < node.inputCount(); ++index)
+    operands.push_back(node.optionalInput(index));
+  SmallVector<Type> types;
+  if (!Builder::knowsCustomOp(def.op))
+    for (StringRef name : def.outputs)
+      types.push_back(declaredResultType(node, b, name));
+  return b.custom(def.op, node.customOptions(node.attributeNames()), operands, types);
 }
 
 } // namespace

@@ -1,9 +1,8 @@
 #include "import/tf/Import.h"
 
-#include "import/tf/lower/Lower.h"
+#include "import/tf/lower/Interpreter.h"
 #include "import/tf/lower/Step.h"
 #include "import/tf/passes/Passes.h"
-#include "import/tf/read/Load.h"
 #include "support/Job.h"
 
 namespace graphkiln::tf {

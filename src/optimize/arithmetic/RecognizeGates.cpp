@@ -1,7 +1,7 @@
 // GELU and hard swish are both `x * gate(x)`. Exporters spread the constants over that product in
 // many ways, so the gate is compared as a function rather than as a tree of ops.
 
-#include "decompose/nn/ErrorFunction.h"
+#include "decompose/nn/Elementary.h"
 #include "optimize/Affine.h"
 #include "optimize/Clamp.h"
 #include "optimize/arithmetic/Polynomial.h"

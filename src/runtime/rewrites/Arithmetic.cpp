@@ -1,6 +1,6 @@
 // Spells ops out in more common ones.
 
-#include "decompose/nn/ErrorFunction.h"
+#include "decompose/nn/Elementary.h"
 #include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {

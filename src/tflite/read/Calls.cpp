@@ -1,6 +1,7 @@
-#include "tflite/read/Calls.h"
+#include "tflite/read/ModuleReader.h"
 
 #include "lite/Functions.h"
+#include "lite/Values.h"
 
 namespace graphkiln::tflite {
 namespace {

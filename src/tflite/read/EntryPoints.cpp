@@ -1,4 +1,4 @@
-#include "tflite/EntryPoints.h"
+#include "tflite/Reader.h"
 
 #include "tflite/read/Interface.h"
 

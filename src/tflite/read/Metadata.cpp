@@ -1,4 +1,4 @@
-#include "tflite/read/Metadata.h"
+#include "tflite/read/ModelFile.h"
 
 #include "data/Zip.h"
 #include "lite/Functions.h"

@@ -46,4 +46,16 @@ inline int opcodeOf(const schema::Kernel &kernel) {
   return std::max(int{kernel.short_opcode()}, kernel.opcode());
 }
 
+/// An op's options as attributes. A subgraph is left as its index, and several as an array of
+/// indices. Refuses a field that the layout lacks, since its meaning would be lost.
+mlir::NamedAttrList readOptions(MLIRContext *context, ModelFile &file, const schema::Operator &op,
+                                const OptionLayout &layout);
+
+/// Puts the metadata and the appended archive on the module. An entry that would no longer be true
+/// of the rewritten file is left out.
+void readMetadata(ModelFile &file, ModuleOp module, bool keepsInterface);
+
+/// Leaves a warning for the writer to give. It is of no concern to someone who only runs the model.
+void noteLoss(ModuleOp module, StringRef message);
+
 } // namespace graphkiln::tflite

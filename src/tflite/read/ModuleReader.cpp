@@ -2,14 +2,11 @@
 
 #include "import/ReadingFile.h"
 #include "lite/Functions.h"
-#include "lite/Signatures.h"
 #include "lite/Values.h"
 #include "support/Job.h"
 #include "support/Limits.h"
 #include "support/Unsupported.h"
-#include "tflite/OptionLayout.h"
 #include "tflite/Reader.h"
-#include "tflite/read/Metadata.h"
 
 namespace graphkiln::tflite {
 namespace {

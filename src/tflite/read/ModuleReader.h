@@ -45,4 +45,17 @@ SmallVector<lite::Shape> anonymousShapes(mlir::TypeRange types);
 
 void readSubgraph(ModuleReader &reader, FuncOp function, const Interface &interface);
 
+/// Rewrites what only old or careless files say into the one form that the runtime takes it for.
+/// An op or constant that this needs goes to `builder`.
+void repairOperator(mlir::OpBuilder &builder, ModelFile &file, const schema::Operator &op,
+                    const lite::OpInfo &info, mlir::OperationState &state);
+
+/// How the runtime stores a result whose tensor declares `declared`.
+DType actualStorage(const lite::OpInfo &info, ValueRange operands, DType declared);
+
+/// Turns the indices of subgraphs among an op's attributes into references to functions. Gives the
+/// shapes of the op's results if they are those of a subgraph.
+std::optional<lite::Shapes> readCallees(ModuleReader &reader, mlir::OperationState &state,
+                                        const OptionLayout &layout);
+
 } // namespace graphkiln::tflite

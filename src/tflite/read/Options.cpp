@@ -1,4 +1,4 @@
-#include "tflite/read/Options.h"
+#include "tflite/read/ModelFile.h"
 
 namespace graphkiln::tflite {
 namespace {

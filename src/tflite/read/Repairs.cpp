@@ -1,7 +1,6 @@
-#include "tflite/read/Repairs.h"
+#include "tflite/read/ModuleReader.h"
 
 #include "builder/Builder.h"
-#include "tflite/read/Options.h"
 
 namespace graphkiln::tflite {
 namespace {

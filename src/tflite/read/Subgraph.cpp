@@ -7,9 +7,7 @@
 #include "lite/ShapeRules.h"
 #include "lite/Versions.h"
 #include "support/Limits.h"
-#include "tflite/read/Calls.h"
-#include "tflite/read/Options.h"
-#include "tflite/read/Repairs.h"
+#include "tflite/read/ModuleReader.h"
 
 namespace graphkiln::tflite {
 namespace {

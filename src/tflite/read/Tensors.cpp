@@ -5,8 +5,6 @@
 #include "lite/Sparse.h"
 #include "support/Limits.h"
 #include "tflite/Encoding.h"
-#include "tflite/Sparsity.h"
-#include "tflite/read/Metadata.h"
 
 namespace graphkiln::tflite {
 namespace {

@@ -1,4 +1,4 @@
-#include "tflite/write/Options.h"
+#include "tflite/Format.h"
 
 namespace graphkiln::tflite {
 namespace {

@@ -3,7 +3,6 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "tflite/Encoding.h"
-#include "tflite/Sparsity.h"
 
 namespace graphkiln::tflite {
 namespace {

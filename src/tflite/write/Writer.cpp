@@ -2,11 +2,10 @@
 
 #include "data/Zip.h"
 #include "lite/Functions.h"
-#include "lite/Signatures.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
 #include "support/Job.h"
-#include "tflite/write/Options.h"
+#include "support/OutputFile.h"
 #include "tflite/write/TensorList.h"
 
 namespace graphkiln::tflite {
@@ -215,6 +214,37 @@ FileImage serialize(ModuleOp module) {
   if (auto archive = module->getAttrOfType<mlir::StringAttr>(archiveAttr))
     image.pieces.push_back(data::relocateZip(Bytes::copyOf(archive), image.size()));
   return image;
+}
+
+uint64_t FileImage::size() const {
+  uint64_t total = 0;
+  for (const Bytes &piece : pieces)
+    total += piece.size();
+  return total;
+}
+
+void FileImage::save(const std::string &path) const {
+  // Mapped weights are given back as they are written, so few of them are in memory at a time.
+  constexpr size_t chunkBytes = 4 << 20;
+  OutputFile file(path);
+  for (const Bytes &piece : pieces) {
+    for (size_t start = 0; start < piece.size(); start += chunkBytes) {
+      Bytes chunk = piece.slice(start, std::min(chunkBytes, piece.size() - start));
+      file.write(chunk.str());
+      chunk.evict();
+    }
+  }
+  file.commit();
+}
+
+Bytes FileImage::joined() const {
+  Bytes whole = Bytes::allocate(size());
+  char *next = whole.mutableData();
+  for (const Bytes &piece : pieces) {
+    next = llvm::copy(piece.str(), next);
+    piece.evict();
+  }
+  return whole;
 }
 
 } // namespace graphkiln::tflite

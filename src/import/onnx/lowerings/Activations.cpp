@@ -1,4 +1,3 @@
-#include "import/onnx/lowerings/Activations.h"
 
 #include "decompose/nn/Activations.h"
 #include "import/onnx/lowerings/Common.h"

@@ -37,4 +37,31 @@ Ints normalizedAxes(ArrayRef<int64_t> axes, int64_t rank);
 Value alongChannels(Builder &b, Value vector, Value like);
 void requireRank(Value value, int64_t rank, StringRef what);
 
+// Float layers that their quantised forms share. Each reads its attributes from the node.
+
+/// Reads `strides`, `dilations`, `pads` and `auto_pad`.
+nn::Window windowOf(const Node &node, int64_t spatialRank);
+/// Refuses a tensor that is not [batch, channels, spatial...].
+int64_t spatialRankOf(Value x);
+/// The filter's spatial sizes, checked against `kernel_shape`.
+Ints kernelOf(const Node &node, Value x, Value filter);
+int64_t groupsOf(const Node &node, StringRef name);
+
+/// `bias` and `addend` may be null.
+Value convolve(const Node &node, Builder &b, Value x, Value filter, Value bias);
+Value gemm(const Node &node, Builder &b, Value lhs, Value rhs, Value addend);
+Value averagePool(const Node &node, Builder &b, Value x);
+Value globalAveragePool(Builder &b, Value x);
+
+/// An activation that is an op of its own, and that a recurrent layer may also name.
+struct ActivationKind {
+  StringRef name;
+  Value (*apply)(Builder &b, Value x, double alpha, double beta);
+  /// The defaults of the parameters that it has.
+  std::optional<float> alpha = {}, beta = {};
+};
+
+/// Takes any case of the name. Refuses an unknown one.
+const ActivationKind &activationNamed(StringRef name);
+
 } // namespace graphkiln::onnx

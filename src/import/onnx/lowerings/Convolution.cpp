@@ -1,7 +1,6 @@
 #include "decompose/nn/Convolution.h"
 #include "decompose/array/Indexing.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

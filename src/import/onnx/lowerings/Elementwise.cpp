@@ -1,7 +1,6 @@
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Bitwise.h"
 #include "decompose/nn/Elementary.h"
-#include "decompose/nn/ErrorFunction.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/lowerings/Common.h"

@@ -4,9 +4,7 @@
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
-#include "import/onnx/lowerings/Activations.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

@@ -1,7 +1,6 @@
 #include "decompose/nn/Normalization.h"
 #include "decompose/nn/Pooling.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

@@ -2,7 +2,6 @@
 #include "decompose/array/Indexing.h"
 #include "decompose/nn/Elementary.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

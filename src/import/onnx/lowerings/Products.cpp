@@ -1,7 +1,6 @@
 #include "decompose/nn/Products.h"
 #include "decompose/array/Matrix.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

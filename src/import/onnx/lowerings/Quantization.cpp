@@ -5,7 +5,6 @@
 #include "decompose/nn/Products.h"
 #include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

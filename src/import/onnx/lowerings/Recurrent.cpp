@@ -6,7 +6,6 @@
 #include "decompose/nn/Cells.h"
 #include "decompose/nn/Products.h"
 #include "import/onnx/Session.h"
-#include "import/onnx/lowerings/Activations.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

@@ -3,7 +3,6 @@
 #include "decompose/nn/Sampling.h"
 #include "decompose/nn/Products.h"
 #include "import/onnx/lowerings/Common.h"
-#include "import/onnx/lowerings/Layers.h"
 
 namespace graphkiln::onnx {
 namespace {

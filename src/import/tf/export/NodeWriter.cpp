@@ -5,8 +5,6 @@
 #include "import/tf/read/Attributes.h"
 #include "support/Protobuf.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 namespace graphkiln::tf {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include "import/tf/format/Crc32c.h"
 #include "import/tf/format/Messages.h"
-#include "import/tf/format/SortedTable.h"
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/saved_model.pb.h"
 #include "support/Parallel.h"

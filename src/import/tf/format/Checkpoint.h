@@ -19,4 +19,7 @@ struct CheckpointKey {
 std::vector<Tensor> readCheckpoint(const ModelFiles &files, StringRef prefix,
                                    ArrayRef<CheckpointKey> keys);
 
+/// Every entry of a checkpoint's index, which is a table of checksummed blocks.
+llvm::StringMap<std::string> readSortedTable(StringRef file);
+
 } // namespace graphkiln::tf

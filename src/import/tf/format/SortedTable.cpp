@@ -1,4 +1,4 @@
-#include "import/tf/format/SortedTable.h"
+#include "import/tf/format/Checkpoint.h"
 
 #include "import/tf/format/Crc32c.h"
 #include "support/Error.h"

@@ -1,7 +1,6 @@
 #include "import/tf/format/Vocabulary.h"
 
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace graphkiln::tf {
 

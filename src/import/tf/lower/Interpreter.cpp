@@ -1,7 +1,5 @@
 #include "import/tf/lower/Interpreter.h"
 
-#include "import/tf/lower/Lower.h"
-#include "import/tf/lower/Passthrough.h"
 #include "import/tf/lower/Variables.h"
 #include "import/tf/read/Stubs.h"
 #include "support/Job.h"

@@ -57,4 +57,16 @@ private:
   int64_t depth = 0;
 };
 
+/// Whether the options or a plugin let an op of this kind be written as it is.
+bool canPassThrough(const SourceOptions &options, StringRef kind);
+
+/// Writes a node as a Flex op or a custom op, and refuses it if neither is allowed.
+Items passThrough(const Step &step);
+
+/// Lowers a structured graph without control edges, and takes the values of its constants.
+OwnedModule lowerToLite(ModuleOp graph, const ModelFiles &files, const SourceOptions &options);
+
+/// False for an op that changes state, and for an unknown one.
+bool isEffectFree(StringRef kind);
+
 } // namespace graphkiln::tf

@@ -1,9 +1,7 @@
-#include "import/tf/lower/Lower.h"
 
 #include "import/tf/lower/Interpreter.h"
-#include "import/tf/lower/Tables.h"
 #include "import/tf/lower/Variables.h"
-#include "lite/Signatures.h"
+#include "lite/Functions.h"
 
 namespace graphkiln::tf {
 namespace {

@@ -1,4 +1,3 @@
-#include "import/tf/lower/Passthrough.h"
 
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/graph.pb.h"

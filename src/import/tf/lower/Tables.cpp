@@ -1,8 +1,6 @@
 // Tables whose contents are known during conversion. A lookup finds the row of each key, and
 // gathers the values: so any types work, although LiteRT's own table only maps strings to int64.
 
-#include "import/tf/lower/Tables.h"
-
 #include "decompose/array/Sorting.h"
 #include "import/tf/format/Vocabulary.h"
 #include "import/tf/lower/Interpreter.h"

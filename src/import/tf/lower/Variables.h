@@ -21,4 +21,7 @@ ArrayRef<Tensor> contentsOf(const Resource &resource);
 /// The same tensor, with a type that says `shape`.
 Value withKnownShape(Builder &b, Value value, const lite::Shape &shape);
 
+/// Builds the ops that fill LiteRT's table for a table with strings as keys.
+void fillTable(Builder &b, const Resource &table);
+
 } // namespace graphkiln::tf

@@ -2,8 +2,8 @@
 // its inputs and outputs become one function, which is converted and stored once.
 
 #include "import/tf/passes/Passes.h"
+#include "lite/Functions.h"
 #include "lite/Pass.h"
-#include "lite/Signatures.h"
 
 #include "mlir/IR/IRMapping.h"
 

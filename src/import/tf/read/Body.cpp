@@ -3,14 +3,13 @@
 #include "import/tf/read/Importer.h"
 
 #include "import/InputsFirst.h"
-#include "import/tf/format/Messages.h"
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/graph.pb.h"
-#include "import/tf/read/Attributes.h"
 #include "import/tf/read/Stubs.h"
 #include "lite/Values.h"
 #include "support/Job.h"
 #include "support/Limits.h"
+#include "support/Protobuf.h"
 
 #include <deque>
 

@@ -1,4 +1,4 @@
-#include "import/tf/read/Load.h"
+#include "import/tf/Import.h"
 
 #include "import/ReadingFile.h"
 #include "import/tf/format/Messages.h"

@@ -5,8 +5,6 @@
 #include "import/tf/read/Attributes.h"
 #include "import/tf/read/OpOutputs.h"
 
-#include "llvm/ADT/SetVector.h"
-
 namespace graphkiln::tf {
 namespace {
 

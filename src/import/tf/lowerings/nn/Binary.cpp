@@ -2,7 +2,6 @@
 #include "decompose/nn/Bitwise.h"
 #include "decompose/nn/Complex.h"
 #include "decompose/nn/Elementary.h"
-#include "decompose/nn/Gamma.h"
 #include "import/tf/Lowering.h"
 
 namespace graphkiln::tf {

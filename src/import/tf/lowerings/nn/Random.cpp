@@ -1,5 +1,5 @@
 #include "decompose/array/Sorting.h"
-#include "decompose/nn/ErrorFunction.h"
+#include "decompose/nn/Elementary.h"
 #include "import/tf/Lowering.h"
 
 namespace graphkiln::tf {
