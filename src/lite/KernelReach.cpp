@@ -1,4 +1,3 @@
-#include "lite/KernelReach.h"
 
 #include "lite/QuantizedTypes.h"
 #include "lite/Values.h"

@@ -1,6 +1,5 @@
 #include "lite/Versions.h"
 
-#include "lite/KernelReach.h"
 #include "lite/Ops.h"
 #include "lite/Values.h"
 

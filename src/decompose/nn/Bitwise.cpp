@@ -1,4 +1,4 @@
-#include "decompose/nn/Bitwise.h"
+#include "decompose/nn/Elementary.h"
 
 #include "decompose/array/Axes.h"
 

@@ -70,4 +70,15 @@ Value normalQuantile(Builder &b, Value p);
 Value matchErf(Value result);
 Value matchErfc(Value result);
 
+// Bit operations on integers of any width, from arithmetic where the runtime has no op.
+Value bitwiseNot(Builder &b, Value x);
+Value bitwiseAnd(Builder &b, Value x, Value y);
+Value bitwiseOr(Builder &b, Value x, Value y);
+Value bitwiseXor(Builder &b, Value x, Value y);
+/// Counts are clamped to one less than the width of the type.
+Value shiftLeft(Builder &b, Value x, Value count);
+Value shiftRight(Builder &b, Value x, Value count);
+/// The number of set bits, as uint8.
+Value populationCount(Builder &b, Value x);
+
 } // namespace graphkiln::nn

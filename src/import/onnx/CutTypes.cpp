@@ -1,4 +1,4 @@
-#include "import/onnx/CutTypes.h"
+#include "import/onnx/format/Model.h"
 
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/format/TensorLoader.h"

@@ -2,7 +2,6 @@
 
 #include "decompose/nn/Window.h"
 #include "import/ReadingFile.h"
-#include "import/onnx/CutTypes.h"
 #include "import/onnx/Interface.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"

@@ -57,8 +57,6 @@ Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DTy
 
 } // namespace
 
-Value dequantize(Builder &b, Value value) { return b.op<DequantizeOp>(value); }
-
 Value storedIntegers(Builder &b, Value value) {
   if (!isTensor(value) || dtypeOf(value) == DType::Float64)
     return value;
@@ -70,7 +68,7 @@ Value storedIntegers(Builder &b, Value value) {
   auto type = dyn_cast<UniformQuantizedType>(elementTypeOf(value));
   if (!type)
     unsupported("4-bit integers are supported only as weights");
-  Value steps = b.op<RoundOp>(b.div(dequantize(b, value), type.getScale()));
+  Value steps = b.op<RoundOp>(b.div(b.op<DequantizeOp>(value), type.getScale()));
   return b.cast(b.add(steps, type.getZeroPoint()), whole);
 }
 
@@ -86,18 +84,18 @@ Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
   Type type = quantizedType(stored, linear, computeType(dtypeOf(stored)));
   if (type) {
     if (constantOf(stored))
-      return dequantize(b, b.constant(*constantOf(storedIntegers(b, stored)), type));
+      return b.op<DequantizeOp>(b.constant(*constantOf(storedIntegers(b, stored)), type));
     if (isFreshInput(b, stored) && !isQuantized(stored))
       stored.setType(tensorType(shapeOf(stored), type));
     if (elementTypeOf(stored) == type)
-      return dequantize(b, stored);
+      return b.op<DequantizeOp>(stored);
   }
   Value steps = b.cast(storedIntegers(b, stored), DType::Float32);
   if (linear.zeroPoint && splatOf(linear.zeroPoint) != 0.0)
     steps = b.sub(steps, spread(b, linear.zeroPoint, stored, linear));
   Value real = b.mul(steps, spread(b, linear.scale, stored, linear));
   // No op gives plain integers a scale, but this lets those that follow be integer ops.
-  return type ? dequantize(b, b.typedOp<QuantizeOp>(type, real)) : real;
+  return type ? b.op<DequantizeOp>(b.typedOp<QuantizeOp>(type, real)) : real;
 }
 
 } // namespace graphkiln::onnx

@@ -20,7 +20,6 @@ struct LinearScale {
 
 /// Whole bytes for a quantised or 4-bit tensor. Any other value is returned as it is.
 Value storedIntegers(Builder &b, Value value);
-Value dequantize(Builder &b, Value value);
 
 /// These give `lite.quantize` and `lite.dequantize` where the scale is constant and the runtime has
 /// such a type, and arithmetic elsewhere.

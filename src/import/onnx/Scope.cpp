@@ -19,7 +19,7 @@ Type openQuantized(Builder &b, Values &inputs) {
     return {};
   auto type = dyn_cast<mlir::quant::UniformQuantizedType>(lite::elementTypeOf(inputs.front()));
   if (type)
-    inputs.front() = dequantize(b, inputs.front());
+    inputs.front() = b.op<lite::DequantizeOp>(inputs.front());
   return type;
 }
 

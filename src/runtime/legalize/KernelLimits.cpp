@@ -1,6 +1,6 @@
 #include "runtime/legalize/KernelLimits.h"
 
-#include "lite/KernelReach.h"
+#include "lite/Versions.h"
 
 namespace graphkiln::runtime {
 

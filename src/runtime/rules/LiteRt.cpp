@@ -1,7 +1,7 @@
 // What LiteRT's own kernels refuse or get wrong, even in the latest release.
 
-#include "lite/KernelReach.h"
 #include "lite/Sparse.h"
+#include "lite/Versions.h"
 #include "runtime/faults/WideWindows.h"
 #include "runtime/legalize/KernelLimits.h"
 

@@ -87,9 +87,7 @@ private:
   }
 
   Offset<flatbuffers::Vector<int32_t>> writeIndices(TensorList &tensors, ValueRange values) {
-    SmallVector<int32_t> indices;
-    for (Value value : values)
-      indices.push_back(tensors.indexOf(value));
+    auto indices = llvm::map_to_vector(values, [&](Value value) { return tensors.indexOf(value); });
     return writeNumbers<int32_t>(builder, indices);
   }
 
@@ -217,10 +215,7 @@ FileImage serialize(ModuleOp module) {
 }
 
 uint64_t FileImage::size() const {
-  uint64_t total = 0;
-  for (const Bytes &piece : pieces)
-    total += piece.size();
-  return total;
+  return llvm::sum_of(llvm::map_range(pieces, std::mem_fn(&Bytes::size)), uint64_t{0});
 }
 
 void FileImage::save(const std::string &path) const {

@@ -3,6 +3,7 @@
 // The parts of an ONNX file that decide its results. Every `StringRef` points into the file.
 
 #include "import/Node.h"
+#include "support/DType.h"
 #include "support/ModelFiles.h"
 
 #include <map>
@@ -93,5 +94,8 @@ struct Model {
 };
 
 Model readModel(const ModelFiles &files, StringRef path);
+
+/// The type that the nodes which read a tensor require of it, if they tell.
+std::optional<DType> typeRequiredOf(const Graph &graph, StringRef tensor);
 
 } // namespace graphkiln::onnx

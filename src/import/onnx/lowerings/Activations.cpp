@@ -5,8 +5,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 Value hardSigmoid(Builder &b, Value x, double alpha, double beta) {
   return nn::clip(b, b.add(b.mul(x, alpha), beta), b.scalarLike(x, 0), b.scalarLike(x, 1));
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-// Small steps that several families of lowerings share.
+// What several families of lowerings share.
 
 #include "decompose/array/Axes.h"
 #include "decompose/nn/Window.h"
 #include "import/onnx/Lowering.h"
+#include "import/onnx/Session.h"
 
 namespace graphkiln::onnx {
 
+using namespace lite;
 using array::vectorOf;
 using nn::knownSize;
 

@@ -2,14 +2,11 @@
 
 #include "decompose/array/Matrix.h"
 #include "decompose/array/Ranges.h"
-#include "import/onnx/Session.h"
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
 namespace {
-
-using namespace lite;
 
 Tensor constantValue(const Node &node) {
   for (StringRef name : {"value", "sparse_value"})

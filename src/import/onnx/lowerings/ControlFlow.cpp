@@ -2,7 +2,6 @@
 #include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
-#include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

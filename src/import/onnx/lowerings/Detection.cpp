@@ -7,8 +7,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 Value cornersOf(Builder &b, Value centresAndSizes) {
   Values halves = b.split(centresAndSizes, -1, 2);
   Value reach = b.mul(halves[1], 0.5);

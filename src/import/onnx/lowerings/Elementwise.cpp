@@ -1,15 +1,11 @@
 #include "decompose/nn/Activations.h"
-#include "decompose/nn/Bitwise.h"
 #include "decompose/nn/Elementary.h"
-#include "import/onnx/Session.h"
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/lowerings/Common.h"
 #include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
-
-using namespace lite;
 
 template <Value (*Function)(Builder &, Value, Value)> Values paired(const Node &node, Builder &b) {
   return {Function(b, node.input(0), node.input(1))};

@@ -9,7 +9,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
 using array::Combiner;
 
 Value indicesAlong(const Node &node, Builder &b, int64_t axis) {

@@ -3,7 +3,6 @@
 #include "decompose/Scan.h"
 #include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
-#include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

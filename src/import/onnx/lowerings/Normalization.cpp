@@ -5,8 +5,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 /// `stash_type` only chooses a precision, and all floats compute in float32.
 float epsilonOf(const Node &node, float fallback = 1e-5F) {
   node.ignoreAttrs({"stash_type"});

@@ -6,8 +6,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 nn::Pool poolOf(const Node &node, Value x) {
   nn::Pool pool;
   pool.sizes = node.intsAttr("kernel_shape");

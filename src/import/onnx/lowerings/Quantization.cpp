@@ -9,8 +9,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 /// A scale at `index`, and a zero point after it.
 LinearScale scaleAt(const Node &node, size_t index, int64_t axis = 1) {
   return {node.input(index), node.optionalInput(index + 1), axis};

@@ -5,7 +5,6 @@
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Cells.h"
 #include "decompose/nn/Products.h"
-#include "import/onnx/Session.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

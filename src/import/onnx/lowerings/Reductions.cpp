@@ -5,8 +5,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 struct Over {
   Ints axes;
   bool keepDims;

@@ -4,7 +4,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
 using nn::Coordinates;
 using nn::Interpolation;
 using nn::Rounding;

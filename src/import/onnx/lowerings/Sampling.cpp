@@ -7,7 +7,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
 using nn::Interpolation;
 using nn::Outside;
 

@@ -5,8 +5,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 Values identity(const Node &node, Builder &) { return {node.rawInput(0)}; }
 
 Values dropout(const Node &node, Builder &b) {

@@ -8,8 +8,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 /// The imaginary part is null for a real signal.
 nn::Complex partsOf(Builder &b, Value x) {
   int64_t count = shapeOf(x)[-1].size();

@@ -7,8 +7,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-using namespace lite;
-
 /// The operands of a strided slice that takes every axis whole, until told otherwise.
 class StridedSlice {
 public:
@@ -141,7 +139,7 @@ Values pad(const Node &node, Builder &b) {
     return {array::pad(b, x, table, mode, mode == Constant ? filler : Value())};
   // A quantised tensor keeps its scale, in which the filler is counted too.
   Value steps = b.sub(filler ? Operand(toFloat(b, filler)) : 0, type.getZeroPoint());
-  Value padded = array::pad(b, dequantize(b, node.rawInput(0)), table, mode,
+  Value padded = array::pad(b, b.op<DequantizeOp>(node.rawInput(0)), table, mode,
                             mode == Constant ? b.mul(steps, type.getScale()) : Value());
   return {b.typedOp<QuantizeOp>(type, padded)};
 }

@@ -35,4 +35,9 @@ ShapeAttr shapeAttrFor(MLIRContext *context, const lite::Shape &shape);
 /// Unranked for a null attribute.
 lite::Shape shapeIn(ShapeAttr attribute);
 
+/// A serialised AttrValue as an attribute. A function becomes a reference to its name in the
+/// library.
+mlir::Attribute decodeAttribute(MLIRContext *context, StringRef wire);
+std::string encodeAttribute(mlir::Attribute attribute);
+
 } // namespace graphkiln::tf

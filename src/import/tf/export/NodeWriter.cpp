@@ -2,7 +2,6 @@
 
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/graph.pb.h"
-#include "import/tf/read/Attributes.h"
 #include "support/Protobuf.h"
 
 namespace graphkiln::tf {

@@ -1,7 +1,7 @@
 #include "import/tf/lower/Interpreter.h"
 
 #include "import/tf/lower/Variables.h"
-#include "import/tf/read/Stubs.h"
+#include "import/tf/read/OpOutputs.h"
 #include "support/Job.h"
 #include "support/Limits.h"
 #include "support/Unsupported.h"

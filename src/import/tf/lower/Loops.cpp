@@ -21,9 +21,7 @@ public:
   }
 
 private:
-  struct Hash {
-    size_t operator()(const Tensor &tensor) const { return hash_value(tensor); }
-  };
+  using Hash = decltype([](const Tensor &tensor) -> size_t { return hash_value(tensor); });
   std::unordered_set<Tensor, Hash> weights;
   Operation *seen = nullptr;
 };

@@ -2,7 +2,6 @@
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/graph.pb.h"
 #include "import/tf/lower/Interpreter.h"
-#include "import/tf/read/Attributes.h"
 #include "import/tf/read/OpOutputs.h"
 
 #include <flatbuffers/flexbuffers.h>

@@ -1,4 +1,4 @@
-#include "import/tf/read/Attributes.h"
+#include "import/tf/dialect/Dialect.h"
 
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/TensorProto.h"

@@ -5,7 +5,6 @@
 #include "import/InputsFirst.h"
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/graph.pb.h"
-#include "import/tf/read/Stubs.h"
 #include "lite/Values.h"
 #include "support/Job.h"
 #include "support/Limits.h"

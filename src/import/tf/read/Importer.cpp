@@ -3,7 +3,6 @@
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/TensorProto.h"
 #include "import/tf/format/graph.pb.h"
-#include "import/tf/read/Attributes.h"
 
 namespace graphkiln::tf {
 namespace {

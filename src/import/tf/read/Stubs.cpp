@@ -1,8 +1,6 @@
-#include "import/tf/read/Stubs.h"
 
 #include "import/tf/format/Messages.h"
 #include "import/tf/format/graph.pb.h"
-#include "import/tf/read/Attributes.h"
 #include "import/tf/read/OpOutputs.h"
 
 namespace graphkiln::tf {

@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 template <typename Op> Values lowerDepthMove(const Node &node, Builder &b) {
   StringRef format = node.stringAttr("data_format", "NHWC");
   if (format != "NHWC" && format != "NCHW")

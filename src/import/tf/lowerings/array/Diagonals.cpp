@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 /// A range of diagonals, stored as the rows of a matrix from the highest down.
 struct Band {
   int64_t lowest = 0, highest = 0;

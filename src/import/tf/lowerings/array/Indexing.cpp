@@ -7,8 +7,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 using array::Combiner;
 
 void requireStrictIndices(const Node &node) {

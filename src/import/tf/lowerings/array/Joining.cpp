@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 /// Graphs from early TensorFlow join empty vectors with tensors of any rank.
 Values lowerConcat(const Node &node, Builder &b) {
   require(node.inputCount() > 1, "there is nothing to join");

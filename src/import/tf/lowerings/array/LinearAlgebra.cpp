@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 /// Complex matrices are refused later, so the adjoint is the transpose.
 Value matricesInput(const Node &node, Builder &b) {
   bool isAdjoint = node.boolAttr("adjoint", false);

@@ -2,8 +2,6 @@
 
 namespace graphkiln::tf {
 
-using namespace lite;
-
 Value int32Input(const Node &node, Builder &b, size_t index) {
   Value input = node.input(index);
   require(isInteger(dtypeOf(input)), "input ", index, " must hold integers, not ", dtypeOf(input));

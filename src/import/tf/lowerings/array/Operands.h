@@ -7,6 +7,8 @@
 
 namespace graphkiln::tf {
 
+using namespace lite;
+
 /// Sizes or positions, which TensorFlow also takes as int64.
 Value int32Input(const Node &node, Builder &b, size_t index);
 /// Likewise for one number, which may come as a vector.

@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 using array::Combiner;
 
 /// One ragged axis, in int32.

@@ -7,8 +7,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 template <typename Op> Value reduceOverAxesInput(const Node &node, Builder &b, Value input) {
   bool keepDims = node.boolAttr("keep_dims", false);
   if (shapeOf(input) == Shape() || shapeOf(node.input(1)).elementCount() == 0)

@@ -7,8 +7,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 using array::Order;
 
 Values lowerTopK(const Node &node, Builder &b) {

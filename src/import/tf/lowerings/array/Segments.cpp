@@ -6,8 +6,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 using array::Combiner;
 
 /// How many slices each row has, shaped to broadcast against `rows`.

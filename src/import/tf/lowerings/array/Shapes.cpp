@@ -7,8 +7,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 Values lowerShapes(const Node &node, Builder &b) {
   Values shapes;
   for (Value input : node.inputs())

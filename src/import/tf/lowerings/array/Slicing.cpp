@@ -10,8 +10,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 /// Beyond any size, and small enough for the kernel to add a size to.
 constexpr int64_t farthestBound = int64_t{1} << 30;
 

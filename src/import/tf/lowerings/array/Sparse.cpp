@@ -7,8 +7,6 @@
 namespace graphkiln::tf {
 namespace {
 
-using namespace lite;
-
 using array::Combiner;
 
 /// One coordinate of each entry, as int32.

@@ -1,5 +1,4 @@
 #include "decompose/nn/Activations.h"
-#include "decompose/nn/Bitwise.h"
 #include "decompose/nn/Complex.h"
 #include "decompose/nn/Elementary.h"
 #include "import/tf/Lowering.h"
