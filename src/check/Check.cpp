@@ -50,6 +50,8 @@ void Check::judge(ModuleOp graph, tflite::FileImage &image, ArrayRef<quantize::E
   Outcome outcome = compare(*judges, source ? *source : graph, !isDemanded, samples);
   if (!outcome.whyNot.empty())
     requireLoadable(*judges);
+  if (!outcome.whyNot.empty() && samples.empty())
+    result.judges.clear();
   if (source)
     result.largestError = outcome.largestError;
   if (result.whyNot.empty())

@@ -16,6 +16,17 @@ LogicalResult dropIdleReshape(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(op->getOperand(0));
 }
 
+/// Beside a size that turns out 0, a -1 is worked out from the input's other sizes.
+bool hangsOnInputSizes(Value shape) {
+  Dims sizes = symbolicInts(shape).value_or(Dims());
+  return llvm::is_contained(sizes, Dim(-1)) && !llvm::all_of(sizes, std::mem_fn(&Dim::isStatic));
+}
+
+int64_t openAxisCount(Value value) {
+  Shape shape = shapeOf(value);
+  return shape.hasRank() ? llvm::count(shape.sizesOrDynamic(), -1) : -1;
+}
+
 // reshape(reshape(x))  ->  reshape(x),  where either may be a SQUEEZE or an EXPAND_DIMS
 // Holds when the last shape can be told without the middle one.
 LogicalResult mergeReshapes(Operation *op, Rewriter &rewriter) {
@@ -24,7 +35,8 @@ LogicalResult mergeReshapes(Operation *op, Rewriter &rewriter) {
   Value source = op->getOperand(0).getDefiningOp()->getOperand(0);
   if (shapeOf(source) == shapeOf(op->getResult(0)))
     return rewriter.replaceWith(source);
-  if (!isa<ReshapeOp>(op))
+  if (!isa<ReshapeOp>(op) || (hangsOnInputSizes(op->getOperand(1)) &&
+                              openAxisCount(source) != openAxisCount(op->getOperand(0))))
     return rewriter.decline("the shape follows from the middle one");
   return rewriter.replaceWith(rewriter.reshapeTo(source, op->getOperand(1)));
 }

@@ -24,6 +24,25 @@ func.func @two_in_a_row(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
   return %y : tensor<3x2xf32>
 }
 
+// With no rows, the flat tensor no longer tells how long a row is.
+// CHECK-LABEL: @the_rest_beside_an_open_size(
+// CHECK: %[[MIDDLE:.*]] = lite.reshape(%arg0, {{.*}})
+// CHECK: lite.shape(%arg1)
+// CHECK: lite.strided_slice(
+// CHECK: lite.pack(
+// CHECK: lite.reshape(%[[MIDDLE]], {{.*}})
+func.func @the_rest_beside_an_open_size(%x: tensor<?xf32>, %like: tensor<?x?xf32, #nm>, %size: tensor<3xi32>) -> tensor<?x?xf32> {
+  %middle = lite.reshape(%x, %size) : (tensor<?xf32>, tensor<3xi32>) -> tensor<?x?x?xf32>
+  %sizes = lite.shape(%like) : (tensor<?x?xf32, #nm>) -> tensor<2xi32>
+  %zero = lite.const dense<0> : tensor<1xi32>
+  %one = lite.const dense<1> : tensor<1xi32>
+  %rows = lite.strided_slice(%sizes, %zero, %one, %one) [shrink_axis_mask = 1] : (tensor<2xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<i32>
+  %rest = lite.const dense<-1> : tensor<i32>
+  %shape = lite.pack(%rows, %rest) [values_count = 2] : (tensor<i32>, tensor<i32>) -> tensor<2xi32>
+  %y = lite.reshape(%middle, %shape) : (tensor<?x?x?xf32>, tensor<2xi32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
 // CHECK-LABEL: @there_and_back(
 // CHECK: return %arg0
 func.func @there_and_back(%x: tensor<?x?xf32, #nm>) -> tensor<?x?xf32, #nm> {
