@@ -3,10 +3,10 @@
 #include "batch/CachedConversion.h"
 #include "driver/Trace.h"
 #include "report/Describe.h"
+#include "support/ChildProcess.h"
 #include "support/InputWatch.h"
 #include "support/Job.h"
 #include "support/System.h"
-#include "support/WorkerProcess.h"
 
 namespace graphkiln::batch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "batch/Worker.h"
 #include "report/Describe.h"
-#include "support/WorkerProcess.h"
+#include "support/ChildProcess.h"
 
 namespace graphkiln::batch {
 namespace {

@@ -74,11 +74,8 @@ std::optional<quantize::Measurement> Check::measure(ModuleOp reference,
   auto start = [&](const quantize::Wave &wave) {
     std::vector<Invocation> calls;
     for (auto [example, sample] : llvm::zip(wave.examples, wave.samples)) {
-      Invocation &call = calls.emplace_back(entries[example.entry], sample.inputs);
-      for (auto [input, from, to] :
-           llvm::zip(call.inputs, originals[example.entry].getArgumentTypes(),
-                     call.function.getArgumentTypes()))
-        input = data::retyped(input, from, to);
+      FuncOp entry = entries[example.entry];
+      calls.push_back({entry, data::retyped(sample.inputs, originals[example.entry], entry)});
     }
     for (const std::unique_ptr<Runner> &runner : judges->runners)
       runner->start(calls);
@@ -87,8 +84,7 @@ std::optional<quantize::Measurement> Check::measure(ModuleOp reference,
     std::vector<Tensors> calls = judges->runners[candidate]->finish(
         leastTimeLimit * 2 * static_cast<double>(wave.examples.size()));
     for (auto [example, outputs] : llvm::zip(wave.examples, calls))
-      for (auto [output, type] : llvm::zip(outputs, entries[example.entry].getResultTypes()))
-        output = data::realValues(output, type);
+      outputs = data::realValues(std::move(outputs), entries[example.entry].getResultTypes());
     return calls;
   };
   return meter.measureWorst(judges->runners.size(), start, finish);

@@ -4,7 +4,7 @@
 #include "check/Recipes.h"
 #include "check/Trial.h"
 #include "data/Numbers.h"
-#include "lite/Values.h"
+#include "lite/Queries.h"
 #include "quantize/Network.h"
 #include "runtime/faults/OpenSizes.h"
 #include "support/Job.h"
@@ -25,10 +25,7 @@ public:
       return;
     note(trials.run(function, reference, [&](uint64_t seed) {
       Tensors inputs = quantize::loadWave(samples[seed % samples.size()]).samples.front().inputs;
-      for (auto [input, from, to] :
-           llvm::zip(inputs, reference.getArgumentTypes(), function.getArgumentTypes()))
-        input = data::retyped(input, from, to);
-      return inputs;
+      return data::retyped(std::move(inputs), reference, function);
     }));
   }
 
@@ -99,10 +96,9 @@ private:
 std::string whyUncheckable(ModuleOp module) {
   if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
     return text("graphkiln cannot evaluate ", quoteList(missing, 3));
-  bool isRandom = false;
-  module.walk([&](Operation *op) {
-    isRandom |= isa<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>(op);
-  });
+  bool isRandom = lite::anyOp(
+      module,
+      llvm::IsaPred<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>);
   return isRandom ? "the model draws random numbers" : "";
 }
 

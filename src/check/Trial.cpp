@@ -6,7 +6,7 @@
 #include "check/Jitter.h"
 #include "data/Numbers.h"
 #include "lite/Functions.h"
-#include "lite/Values.h"
+#include "lite/Queries.h"
 #include "quantize/Network.h"
 #include "runtime/Work.h"
 #include "support/Parallel.h"
@@ -43,14 +43,13 @@ bool holdsOverflowOrNan(const Tensor &tensor) {
 
 /// Kernels differ in what they make of such weights.
 bool multipliesByNoNumber(ModuleOp module) {
-  bool found = false;
-  module.walk([&](Operation *op) {
-    for (Value operand : op->getOperands())
-      if (const Tensor *weights = lite::constantOf(operand);
-          weights && isFloat(weights->dtype()) && runtime::multiplyAccumulates(op) > 0)
-        found |= !llvm::all_of(weights->toDoubles(), [](double x) { return std::isfinite(x); });
+  return lite::anyOp(module, [](Operation *op) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      const Tensor *weights = lite::constantOf(operand);
+      return weights && isFloat(weights->dtype()) && runtime::multiplyAccumulates(op) > 0 &&
+             !llvm::all_of(weights->toDoubles(), [](double x) { return std::isfinite(x); });
+    });
   });
-  return found;
 }
 
 bool holdsNoNumber(const Tensor &tensor) {
@@ -74,8 +73,7 @@ std::optional<Error> errorOf(function_ref<void()> body) {
 Tensors realOutputs(ArrayRef<Tensors> calls, FuncOp function) {
   Tensors outputs;
   for (const Tensors &call : calls)
-    for (auto [output, type] : llvm::zip(call, function.getResultTypes()))
-      outputs.push_back(data::realValues(output, type));
+    llvm::append_range(outputs, data::realValues(call, function.getResultTypes()));
   return outputs;
 }
 
@@ -84,12 +82,8 @@ Tensors realOutputs(ArrayRef<Tensors> calls, FuncOp function) {
 struct Trials::Calls {
   std::vector<Invocation> of(FuncOp callee) const {
     std::vector<Invocation> invocations;
-    for (Tensors given : inputs) {
-      for (auto [input, from, to] :
-           llvm::zip(given, FuncOp(function).getArgumentTypes(), callee.getArgumentTypes()))
-        input = data::retyped(input, from, to);
-      invocations.push_back({callee, given});
-    }
+    for (const Tensors &given : inputs)
+      invocations.push_back({callee, data::retyped(given, function, callee)});
     return invocations;
   }
 

@@ -1,12 +1,9 @@
 #include "data/Arrays.h"
 
 #include "data/Npy.h"
-#include "support/OutputFile.h"
 
 namespace graphkiln::data {
 namespace {
-
-constexpr llvm::StringLiteral npySuffix = ".npy";
 
 template <typename Body> auto naming(StringRef label, Body body) {
   try {
@@ -74,18 +71,6 @@ NamedTensors loadArrays(const std::string &path) {
   for (const StoredArray &array : openArrays(path))
     arrays.push_back({array.name(), array.load()});
   return arrays;
-}
-
-void saveNpz(const std::string &path, const NamedTensors &arrays) {
-  OutputFile file(path);
-  auto sink = [&](StringRef content) { file.write(content); };
-  ZipWriter archive(sink);
-  for (const auto &[name, tensor] : arrays) {
-    auto [header, elements] = encodeNpy(tensor);
-    archive.add(text(name, npySuffix), {header, elements.str()});
-  }
-  archive.finish();
-  file.commit();
 }
 
 } // namespace graphkiln::data

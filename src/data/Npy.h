@@ -5,6 +5,7 @@
 namespace graphkiln::data {
 
 constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
+constexpr llvm::StringLiteral npySuffix = ".npy";
 
 /// Leaves the stream at the first element. Refuses an array that the stream is too short for.
 ArrayLayout readNpyHeader(ZipStream &stream);

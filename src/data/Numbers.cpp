@@ -37,4 +37,16 @@ Tensor retyped(const Tensor &array, Type from, Type to) {
              : storedValues(realValues(stored, from), to);
 }
 
+std::vector<Tensor> realValues(std::vector<Tensor> stored, mlir::TypeRange types) {
+  for (auto [tensor, type] : llvm::zip(stored, types))
+    tensor = realValues(tensor, type);
+  return stored;
+}
+
+std::vector<Tensor> retyped(std::vector<Tensor> inputs, FuncOp from, FuncOp to) {
+  for (auto [input, given, taken] : llvm::zip(inputs, from.getArguments(), to.getArguments()))
+    input = retyped(input, given.getType(), taken.getType());
+  return inputs;
+}
+
 } // namespace graphkiln::data

@@ -14,4 +14,8 @@ Tensor realValues(const Tensor &stored, Type type);
 /// What a tensor of type `from` makes of `array`, in a tensor of type `to`.
 Tensor retyped(const Tensor &array, Type from, Type to);
 
+/// The same for the inputs or the outputs of a call.
+std::vector<Tensor> realValues(std::vector<Tensor> stored, mlir::TypeRange types);
+std::vector<Tensor> retyped(std::vector<Tensor> inputs, FuncOp from, FuncOp to);
+
 } // namespace graphkiln::data

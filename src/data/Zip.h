@@ -44,20 +44,4 @@ private:
   uint32_t checksum = 0;
 };
 
-/// Writes an archive without compression, as pieces passed to `sink`.
-class ZipWriter {
-public:
-  explicit ZipWriter(function_ref<void(StringRef)> sink) : sink(sink) {}
-  void add(StringRef name, ArrayRef<StringRef> pieces);
-  void finish();
-
-private:
-  void emit(StringRef content);
-
-  function_ref<void(StringRef)> sink;
-  std::string directory;
-  uint64_t position = 0;
-  uint64_t memberCount = 0;
-};
-
 } // namespace graphkiln::data

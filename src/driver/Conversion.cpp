@@ -1,6 +1,7 @@
 #include "driver/Conversion.h"
 
 #include "lite/Functions.h"
+#include "lite/Queries.h"
 #include "optimize/Optimize.h"
 #include "report/Account.h"
 #include "report/Report.h"
@@ -21,10 +22,8 @@ namespace {
 /// What the check calls the module, if the steps to come change its numbers on purpose.
 StringRef subjectBeforeRounding(ModuleOp module, const ConvertOptions &options,
                                 bool hasItsPrecisions) {
-  bool hasTrainedRanges = false;
-  module.walk([&](Operation *op) {
-    hasTrainedRanges |= !hasItsPrecisions && isa<lite::FakeQuantOp, lite::QuantizeOp>(op);
-  });
+  bool hasTrainedRanges =
+      !hasItsPrecisions && lite::anyOp(module, llvm::IsaPred<lite::FakeQuantOp, lite::QuantizeOp>);
   if (options.quantization.options || hasTrainedRanges)
     return "the float graph";
   return runtime::mayChangeRounding(module, options.target)

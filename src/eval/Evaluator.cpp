@@ -1,6 +1,7 @@
 #include "eval/Evaluator.h"
 
 #include "eval/Runtime.h"
+#include "lite/Queries.h"
 
 namespace graphkiln::eval {
 
@@ -35,14 +36,9 @@ void requireKernels(ModuleOp module, StringRef remedy) {
 }
 
 bool hasState(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return isa<lite::VarHandleOp, lite::VariableOp, lite::RandomUniformOp,
-                   lite::RandomStandardNormalOp, lite::MultinomialOp>(op)
-                   ? mlir::WalkResult::interrupt()
-                   : mlir::WalkResult::advance();
-      })
-      .wasInterrupted();
+  return lite::anyOp(module,
+                     llvm::IsaPred<lite::VarHandleOp, lite::VariableOp, lite::RandomUniformOp,
+                                   lite::RandomStandardNormalOp, lite::MultinomialOp>);
 }
 
 } // namespace graphkiln::eval

@@ -15,8 +15,6 @@ bool isStep(Operation *op) {
 
 } // namespace
 
-bool isFloat32(Value value) { return !isAbsent(value) && elementTypeOf(value).isF32(); }
-
 bool hasSeveralScales(Value value) {
   return isQuantized(value) && !isa<mlir::quant::UniformQuantizedType>(elementTypeOf(value));
 }
@@ -33,12 +31,6 @@ Operation *soleProducer(Value value) {
 Operation *soleUser(Value value) { return value.hasOneUse() ? *value.user_begin() : nullptr; }
 
 Value dataOperand(Operation *op) { return op->getOperand(infoOf(op)->typedOperand); }
-
-Values operandsWith(Operation *op, unsigned index, Value replacement) {
-  Values operands(op->getOperands());
-  operands[index] = replacement;
-  return operands;
-}
 
 bool isElementwise(Operation *op) {
   const OpInfo *info = infoOf(op);
@@ -136,30 +128,22 @@ bool decidesSteps(Value value) {
   return false;
 }
 
-bool isWeights(Value value) {
-  auto dequantize = value.getDefiningOp<DequantizeOp>();
-  return constantOf(dequantize ? dequantize.getInput() : value) != nullptr;
-}
+bool isWeights(Value value) { return constantOf(undequantized(value)) != nullptr; }
 
 bool isFreeToChange(Value weights) {
-  auto dequantize = weights.getDefiningOp<DequantizeOp>();
-  Value stored = dequantize ? dequantize.getInput() : weights;
+  Value stored = undequantized(weights);
   const Tensor *tensor = constantOf(stored);
   return tensor &&
          ((weights.hasOneUse() && stored.hasOneUse()) || tensor->byteSize() <= negligibleBytes);
 }
 
 bool computesQuantized(ModuleOp module) {
-  auto check = [](Operation *op) {
+  return anyOp(module, [](Operation *op) {
     const OpInfo *info = infoOf(op);
     bool onlyCarries = isa<QuantizeOp, DequantizeOp, ShapeOp, mlir::func::ReturnOp>(op) ||
                        (info && info->role == Role::Movement);
-    bool computes = !onlyCarries && llvm::any_of(op->getOperands(), [](Value operand) {
-      return isQuantized(operand);
-    });
-    return computes ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
-  };
-  return module.walk(check).wasInterrupted();
+    return !onlyCarries && llvm::any_of(op->getOperands(), [](Value v) { return isQuantized(v); });
+  });
 }
 
 } // namespace graphkiln::optimizer

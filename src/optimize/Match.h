@@ -3,6 +3,7 @@
 // Questions that many rewrites ask about the graph.
 
 #include "builder/Rewrite.h"
+#include "lite/Queries.h"
 #include "optimize/Passes.h"
 
 namespace graphkiln::optimizer {
@@ -12,7 +13,6 @@ using namespace lite;
 /// Above it, many kernels and the GPU delegate refuse an op.
 constexpr int64_t highestCommonRank = 4;
 
-bool isFloat32(Value value);
 /// Whether it is quantised along an axis or in blocks.
 bool hasSeveralScales(Value value);
 bool hasRank(Value value, int64_t rank);
@@ -27,8 +27,6 @@ Operation *soleUser(Value value);
 
 /// The operand whose elements a movement op moves; the first, if there are several.
 Value dataOperand(Operation *op);
-/// `op`'s operands, with `replacement` in the place of the one at `index`.
-Values operandsWith(Operation *op, unsigned index, Value replacement);
 
 /// Whether each element of the result depends on the operands' elements at its place alone.
 bool isElementwise(Operation *op);

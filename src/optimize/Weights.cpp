@@ -5,9 +5,6 @@
 namespace graphkiln::optimizer {
 namespace {
 
-using mlir::quant::UniformQuantizedPerAxisType;
-using mlir::quant::UniformQuantizedType;
-
 /// Calls `body(offset, count, channel)` for each run of elements that share a position on `axis`.
 template <typename Body> void forEachRun(const Tensor &tensor, int64_t axis, Body body) {
   int64_t run = product(tensor.shape().drop_front(axis + 1));
@@ -43,17 +40,6 @@ std::optional<NewWeights> scaleFloats(const Tensor &weights, int64_t axis,
   return NewWeights{scaled, {}};
 }
 
-/// One scale, or one for each position along `axis`, if all zero points are 0.
-std::optional<SmallVector<double>> symmetricScales(Type type, int64_t axis) {
-  if (auto whole = dyn_cast<UniformQuantizedType>(type); whole && whole.getZeroPoint() == 0)
-    return SmallVector<double>{whole.getScale()};
-  auto perAxis = dyn_cast<UniformQuantizedPerAxisType>(type);
-  if (!perAxis || perAxis.getQuantizedDimension() != axis ||
-      llvm::any_of(perAxis.getZeroPoints(), [](int64_t point) { return point != 0; }))
-    return std::nullopt;
-  return SmallVector<double>(perAxis.getScales());
-}
-
 Type withScales(mlir::quant::QuantizedType type, ArrayRef<double> scales, int64_t axis) {
   Storage storage(dtypeOf(type), type.getStorageTypeMin(), type.getStorageTypeMax());
   return quantizedType(type.getContext(), storage, scales, Ints(scales.size(), 0), axis);
@@ -62,12 +48,13 @@ Type withScales(mlir::quant::QuantizedType type, ArrayRef<double> scales, int64_
 /// A scale is positive, so the integers take the factor's sign.
 std::optional<NewWeights> scaleIntegers(Value stored, int64_t axis, ArrayRef<double> factors) {
   const Tensor &weights = *constantOf(stored);
-  std::optional<SmallVector<double>> scales = symmetricScales(elementTypeOf(stored), axis);
-  if (!scales || weights.dtype() != DType::Int8)
+  std::optional<ChannelScales> own = channelScalesOf(stored.getType());
+  if (!own || !own->isSymmetric() || (own->axis >= 0 && own->axis != axis) ||
+      weights.dtype() != DType::Int8)
     return std::nullopt;
   auto factorAt = [&](int64_t channel) { return factors[factors.size() == 1 ? 0 : channel]; };
-  scales->resize(std::max(scales->size(), factors.size()), double{scales->front()});
-  for (auto [channel, scale] : llvm::enumerate(*scales)) {
+  own->scales.resize(std::max(own->scales.size(), factors.size()), double{own->scales.front()});
+  for (auto [channel, scale] : llvm::enumerate(own->scales)) {
     auto scaled = static_cast<float>(scale * std::abs(factorAt(static_cast<int64_t>(channel))));
     if (!std::isnormal(scaled))
       return std::nullopt;
@@ -86,7 +73,8 @@ std::optional<NewWeights> scaleIntegers(Value stored, int64_t axis, ArrayRef<dou
       to[i] = static_cast<int8_t>(value);
     }
   });
-  return fits ? std::optional(NewWeights{signs, withScales(type, *scales, axis)}) : std::nullopt;
+  return fits ? std::optional(NewWeights{signs, withScales(type, own->scales, axis)})
+              : std::nullopt;
 }
 
 } // namespace

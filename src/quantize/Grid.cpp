@@ -57,15 +57,11 @@ Grid Grid::covering(Range range, DType storage, double leastScale) {
 }
 
 std::optional<Grid> Grid::of(Type type) {
-  type = lite::elementTypeOf(type);
-  if (auto whole = dyn_cast<mlir::quant::UniformQuantizedType>(type))
-    return uniform(lite::dtypeOf(type), whole.getScale(), whole.getZeroPoint());
-  auto channels = dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(type);
-  if (!channels)
+  std::optional<lite::ChannelScales> own = lite::channelScalesOf(type);
+  if (!own)
     return std::nullopt;
-  return Grid{lite::dtypeOf(type), SmallVector<double, 1>(channels.getScales()),
-              SmallVector<int64_t, 1>(channels.getZeroPoints()),
-              channels.getScales().size() == 1 ? -1 : channels.getQuantizedDimension()};
+  int64_t axis = own->scales.size() == 1 ? -1 : own->axis;
+  return Grid{lite::dtypeOf(type), std::move(own->scales), std::move(own->zeroPoints), axis};
 }
 
 bool Grid::isSymmetric() const {

@@ -3,7 +3,7 @@
 // The grids of integers that stand for real numbers, and tensors on them.
 
 #include "data/Numbers.h"
-#include "lite/Values.h"
+#include "lite/Queries.h"
 
 #include <cmath>
 #include <limits>
@@ -12,6 +12,7 @@ namespace graphkiln::quantize {
 
 using data::realValues;
 using data::storedValues;
+using lite::isFloat32;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -69,9 +70,5 @@ struct Grid {
 
 /// With 1 for each dynamic size.
 double elementsOf(Value value);
-
-inline bool isFloat32(Value value) {
-  return !lite::isAbsent(value) && lite::elementTypeOf(value).isF32();
-}
 
 } // namespace graphkiln::quantize

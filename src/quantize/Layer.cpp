@@ -1,5 +1,6 @@
 #include "quantize/Layer.h"
 
+#include "eval/kernels/Convolver.h"
 #include "eval/kernels/View.h"
 #include "quantize/Grid.h"
 #include "quantize/Scatter.h"
@@ -8,15 +9,15 @@ namespace graphkiln::quantize {
 namespace {
 
 /// How one spatial axis of the output reads the input.
-struct WindowAxis {
-  int64_t inputSize = 1, outputSize = 1, taps = 1, stride = 1, dilation = 1, padding = 0;
+struct WindowAxis : eval::WindowAxis {
+  int64_t inputSize = 1, outputSize = 1;
   bool isTransposed = false;
 
   /// The input position that a tap reads, or -1.
   int64_t source(int64_t output, int64_t tap) const {
-    int64_t position = output * stride + tap * dilation - padding;
+    int64_t position = at(output, tap);
     if (isTransposed) {
-      int64_t spread = output + padding - tap;
+      int64_t spread = output + before - tap;
       position = spread % stride == 0 ? spread / stride : -1;
     }
     return position >= 0 && position < inputSize ? position : -1;
@@ -24,24 +25,16 @@ struct WindowAxis {
 };
 
 WindowAxis windowAxis(Operation *op, StringRef suffix, int64_t inputSize, int64_t taps) {
-  WindowAxis axis{.inputSize = inputSize, .taps = taps};
-  axis.stride = lite::intOption(op, text("stride_", suffix));
-  axis.isTransposed = isa<lite::TransposeConvOp>(op);
-  if (!axis.isTransposed)
-    axis.dilation = lite::intOption(op, text("dilation_", suffix));
-  int64_t reach = (taps - 1) * axis.dilation + 1;
   bool isSame = static_cast<lite::Padding>(lite::intOption(op, "padding")) == lite::Padding::Same;
-  if (axis.isTransposed) {
-    int64_t full = (inputSize - 1) * axis.stride + reach;
-    axis.outputSize = isSame ? inputSize * axis.stride : full;
-    axis.padding = std::max<int64_t>(full - axis.outputSize, 0) / 2;
-  } else {
-    axis.outputSize =
-        ceilDiv(isSame ? inputSize : std::max<int64_t>(inputSize - reach + 1, 0), axis.stride);
-    axis.padding =
-        std::max<int64_t>((axis.outputSize - 1) * axis.stride + reach - inputSize, 0) / 2;
+  if (isa<lite::TransposeConvOp>(op)) {
+    int64_t stride = lite::intOption(op, text("stride_", suffix));
+    int64_t outputSize = isSame ? inputSize * stride : (inputSize - 1) * stride + taps;
+    return {{op, suffix, outputSize, taps}, inputSize, outputSize, true};
   }
-  return axis;
+  eval::WindowAxis axis(op, suffix, inputSize, taps);
+  int64_t starts =
+      isSame ? inputSize : std::max<int64_t>(inputSize - (taps - 1) * axis.dilation, 0);
+  return {axis, inputSize, ceilDiv(starts, axis.stride)};
 }
 
 /// Some positions of a layer's window over one input.
@@ -118,8 +111,7 @@ void PatchMean::merge(const PatchMean &other) {
 }
 
 std::optional<Layer> Layer::of(Operation *op) {
-  const lite::OpInfo *info = lite::infoOf(op);
-  if (!info || info->quantRule != lite::QuantRule::Weighted)
+  if (!lite::isLayer(op))
     return std::nullopt;
   const Tensor *weights = lite::constantOf(op->getOperand(filterIndex));
   if (!weights || weights->size() == 0)

@@ -101,9 +101,7 @@ Network::Outputs Network::runOne(eval::Evaluator &evaluator, const Example &exam
   } catch (const Error &error) {
     throw error.within(example.describe());
   }
-  for (auto [output, value] : llvm::zip(outputs, lite::outputsOf(function)))
-    output = realValues(output, value.getType());
-  return outputs;
+  return realValues(std::move(outputs), lite::outputsOf(function).getTypes());
 }
 
 void Network::reset() {

@@ -65,10 +65,8 @@ void retypeInput(FuncOp function, mlir::BlockArgument input, DType storage) {
 
 void retypeOutput(FuncOp function, mlir::OpOperand &output, DType storage) {
   mlir::OpBuilder inserter(output.getOwner());
-  Value value = output.get();
-  Builder b(inserter, value.getLoc());
-  if (auto dequantize = value.getDefiningOp<DequantizeOp>())
-    value = dequantize.getInput();
+  Builder b(inserter, output.get().getLoc());
+  Value value = undequantized(output.get());
   output.set(convertedTo(
       b, value,
       portType(value, Grid::of(value), storage, outputName(function, output.getOperandNumber()))));

@@ -266,7 +266,7 @@ const Rewrite layers("trained-ranges", "fuse-trained-layer", fuseLayer);
 } // namespace
 
 bool fuseTrainedRanges(ModuleOp module, bool roundsFixedResults) {
-  if (!module.walk([](QuantizeOp) { return mlir::WalkResult::interrupt(); }).wasInterrupted())
+  if (!anyOp(module, llvm::IsaPred<QuantizeOp>))
     return false;
   applyRewrites(module, {"prefer-signed-grids"});
   applyRewrites(module, {"trained-ranges"});

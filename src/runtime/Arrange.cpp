@@ -4,13 +4,9 @@
 #include "lite/Values.h"
 #include "runtime/Fit.h"
 #include "runtime/SharedConstants.h"
-#include "runtime/faults/EmptyAtRunTime.h"
 #include "runtime/faults/GpuFences.h"
-#include "runtime/faults/IdleSubgraphs.h"
 #include "runtime/faults/IntegerKernels.h"
-#include "runtime/faults/SharedTensors.h"
-#include "runtime/faults/StackedRows.h"
-#include "runtime/faults/XnnpackFolding.h"
+#include "runtime/faults/Passes.h"
 #include "support/Job.h"
 
 namespace graphkiln::runtime {

@@ -3,18 +3,15 @@
 #include "support/Error.h"
 #include "support/Job.h"
 
-#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
 #include <atomic>
 #include <csignal>
-#include <cstring>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -92,14 +89,6 @@ void limitMemory(uint64_t bytes) {
   getrlimit(RLIMIT_DATA, &limit);
   limit.rlim_cur = std::min<rlim_t>(limit.rlim_cur, bytes);
   setrlimit(RLIMIT_DATA, &limit);
-}
-
-std::string reap(int pid) {
-  int status = 0;
-  llvm::sys::RetryAfterSignal(-1, waitpid, pid, &status, 0);
-  if (WIFSIGNALED(status))
-    return text("was ended by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')');
-  return text("exited with code ", WEXITSTATUS(status));
 }
 
 // LLVM locks only whole files.

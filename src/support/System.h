@@ -33,9 +33,6 @@ uint64_t installedMemory();
 /// Allocations beyond `bytes` then fail. Mapped files do not count.
 void limitMemory(uint64_t bytes);
 
-/// Waits for a child to end. Says how it did, as in `was ended by signal 6 (Aborted)`.
-std::string reap(int pid);
-
 /// Waits until no other holder has the byte at `offset` of a file, which is made if it is missing.
 /// The lock ends with the result or the process. Null if the file cannot be opened.
 std::shared_ptr<const void> lockByte(const std::string &path, int64_t offset);

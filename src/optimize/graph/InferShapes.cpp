@@ -18,10 +18,7 @@ Shape staticPart(Value value) {
 }
 
 bool clash(const Shape &a, const Shape &b) {
-  return a.hasRank() && b.hasRank() &&
-         (a.rank() != b.rank() || llvm::any_of(llvm::zip(a.dims(), b.dims()), [](auto pair) {
-            return differ(std::get<0>(pair), std::get<1>(pair));
-          }));
+  return a.hasRank() && b.hasRank() && !llvm::equal(a.dims(), b.dims(), std::not_fn(differ));
 }
 
 bool hasStaticShape(Value value) { return isAbsent(value) || shapeOf(value).isStatic(); }

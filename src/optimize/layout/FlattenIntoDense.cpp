@@ -32,12 +32,9 @@ Value afterUnaryOps(Value value) {
 
 /// Such scales would have to be reordered too.
 bool hasScalesAlongRows(Value filter) {
-  auto dequantize = filter.getDefiningOp<DequantizeOp>();
-  if (!dequantize || !hasSeveralScales(dequantize.getInput()))
-    return false;
-  auto type =
-      dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(elementTypeOf(dequantize.getInput()));
-  return !type || type.getQuantizedDimension() != 0;
+  Value stored = undequantized(filter);
+  auto type = dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(elementTypeOf(stored));
+  return hasSeveralScales(stored) && (!type || type.getQuantizedDimension() != 0);
 }
 
 /// `filter` has a row for each unit, which is a tensor of `sizes`.

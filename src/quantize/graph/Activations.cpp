@@ -17,9 +17,7 @@ bool isActivationGrid(const std::optional<Grid> &grid) {
 /// Looks through a dequantisation that the model came with.
 Value Activations::source(Value value) const {
   Value copy = mapping.lookup(value);
-  auto dequantize = copy.getDefiningOp<DequantizeOp>();
-  return dequantize && isActivationGrid(Grid::of(dequantize.getInput())) ? dequantize.getInput()
-                                                                         : copy;
+  return isActivationGrid(Grid::of(undequantized(copy))) ? undequantized(copy) : copy;
 }
 
 std::optional<Grid> Activations::gridOf(Value value) const { return Grid::of(source(value)); }

@@ -23,11 +23,6 @@ bool computesWithReals(Operation *op) {
          !(realOperands(op).empty() && realResults(op).empty());
 }
 
-bool isComparison(Operation *op) {
-  const OpInfo *info = infoOf(op);
-  return info && info->quantRule == QuantRule::InputsOnly && info->role == Role::Binary;
-}
-
 /// An op that does no arithmetic to speak of, and so gains nothing from a precision of its own.
 bool followsNeighbours(Operation *op) {
   const OpInfo *info = infoOf(op);

@@ -36,8 +36,6 @@ bool isCount(Value value) {
                                NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(value.getDefiningOp());
 }
 
-bool isLayer(Operation *op) { return infoOf(op) && infoOf(op)->quantRule == QuantRule::Weighted; }
-
 /// How values pass into and out of loops and branches.
 struct Passages {
   explicit Passages(ModuleOp module) {

@@ -1,8 +1,8 @@
 #include "quantize/graph/Preparation.h"
 
-#include "builder/Rewrite.h"
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
+#include "runtime/rewrites/Groups.h"
 #include "support/Limits.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -61,12 +61,7 @@ LogicalResult divisionAsProduct(DivOp op, Rewriter &r) {
 
 // add_n(a, b, c)  ->  add(add(a, b), c)
 LogicalResult sumAsAdditions(AddNOp op, Rewriter &r) {
-  if (!isFloat32(op))
-    return r.decline("not float32");
-  Value sum = op.getInputs().front();
-  for (Value next : op.getInputs().drop_front())
-    sum = r.add(sum, next);
-  return r.replaceWith(sum);
+  return isFloat32(op) ? runtime::addInPairs(op, r) : r.decline("not float32");
 }
 
 // average_pool(x) over the whole image  ->  mean(x)

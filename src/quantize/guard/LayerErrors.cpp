@@ -34,9 +34,7 @@ Tensor runAlone(Operation *op, Operation *copy, const Trace &floats) {
     return {};
   SmallVector<Tensor, 4> inputs;
   for (auto [original, operand] : llvm::zip(op->getOperands(), copy->getOperands())) {
-    Value stored = operand;
-    if (auto dequantize = operand.getDefiningOp<lite::DequantizeOp>())
-      stored = dequantize.getInput();
+    Value stored = lite::undequantized(operand);
     const Tensor *constant = lite::constantOf(stored);
     if (lite::isAbsent(operand))
       inputs.emplace_back();

@@ -81,9 +81,8 @@ Measurement Meter::measure(ModuleOp quantized) {
   SmallVector<FuncOp> from = lite::entryFunctions(reference), to = lite::entryFunctions(quantized);
   auto run = [&](Wave wave, size_t) {
     for (auto [example, sample] : llvm::zip(wave.examples, wave.samples))
-      for (auto [input, given, taken] : llvm::zip(sample.inputs, from[example.entry].getArguments(),
-                                                  to[example.entry].getArguments()))
-        input = data::retyped(input, given.getType(), taken.getType());
+      sample.inputs =
+          data::retyped(std::move(sample.inputs), from[example.entry], to[example.entry]);
     return candidate.run(wave);
   };
   return measureWorst(1, [](const Wave &) {}, run);

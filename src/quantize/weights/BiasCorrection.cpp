@@ -20,9 +20,7 @@ constexpr int64_t leastPatches = 8;
 
 /// The constant behind a copy's filter, if it is on a grid.
 Value roundedFilter(Operation *copy) {
-  Value filter = copy->getOperand(Layer::filterIndex);
-  if (auto dequantize = filter.getDefiningOp<lite::DequantizeOp>())
-    filter = dequantize.getInput();
+  Value filter = lite::undequantized(copy->getOperand(Layer::filterIndex));
   return lite::isQuantized(filter) ? filter : Value();
 }
 

@@ -135,12 +135,6 @@ void roundToNearest(const Tensor &rows, const Tensor &scales, WeightFormat forma
   });
 }
 
-Type blockwiseType(MLIRContext *context, const Tensor &scales, WeightFormat format) {
-  lite::Storage storage(format.storage, static_cast<int64_t>(format.lowest()),
-                        static_cast<int64_t>(format.highest()));
-  return lite::blockwiseType(context, storage, scales, {0}, format.blockSize);
-}
-
 } // namespace
 
 QuantizedWeights quantizeWeights(MLIRContext *context, const Tensor &weights, WeightFormat format,
@@ -153,8 +147,10 @@ QuantizedWeights quantizeWeights(MLIRContext *context, const Tensor &weights, We
   if (inputs.patches)
     roundWithCompensation(rows, scales, format, inputs.patches, stored);
   stored = fromChannelRows(stored, weights.shape(), axis);
+  lite::Storage storage(format.storage, static_cast<int64_t>(format.lowest()),
+                        static_cast<int64_t>(format.highest()));
   if (format.blockSize != 0)
-    return {stored, blockwiseType(context, scales, format)};
+    return {stored, lite::blockwiseType(context, storage, scales, {0}, format.blockSize)};
   std::vector<double> channelScales = scales.toDoubles();
   channelScales.resize(format.axis < 0 ? 1 : channelScales.size());
   return {stored, Grid::symmetric(format.storage, channelScales, axis).type(context)};

@@ -1,10 +1,9 @@
-#include "runtime/faults/EmptyAtRunTime.h"
-
 #include "decompose/array/Axes.h"
 #include "lite/Functions.h"
+#include "lite/Queries.h"
 #include "runtime/faults/EmptyGuards.h"
 #include "runtime/faults/Outputs.h"
-#include "runtime/rules/Rules.h"
+#include "runtime/faults/Passes.h"
 
 namespace graphkiln::runtime {
 
@@ -145,11 +144,9 @@ void copyLateOutputs(FuncOp entry) {
 
 void guardModule(ModuleOp module) {
   OpenSizes open(module);
-  SmallVector<Operation *> atRisk;
-  module.walk([&](Operation *op) {
+  SmallVector<Operation *> atRisk = opsWhere(module, [&](Operation *op) {
     // Transposes under an open batch are too common to guard for the sake of 2.14.
-    if (isa<TransposeOp>(op) ? open.meetsDataSize(op) : open.mayMeetEmpty(op))
-      atRisk.push_back(op);
+    return isa<TransposeOp>(op) ? open.meetsDataSize(op) : open.mayMeetEmpty(op);
   });
   // Even in a network, whose inputs are never empty, a slice may keep nothing.
   auto isOpenSlice = [](Value output) {
@@ -165,8 +162,7 @@ void guardModule(ModuleOp module) {
   llvm::erase_if(atRisk, replaceForEmpty);
   skipEmptyWork(atRisk);
   removeDeadCode(module);
-  for (FuncOp function : module.getOps<FuncOp>())
-    separateOutputs(function);
+  onEachFunction<separateOutputs>(module);
   llvm::for_each(entries, copyLateOutputs);
 }
 

@@ -36,11 +36,7 @@ bool hasFixedShapes(Operation *op) {
 // read_variable(): scalar  ->  reshape(read_variable(): [1]),  and likewise for each assignment
 // The runtime allocates a scalar that it reads only as it runs.
 void widenScalarVariables(ModuleOp module) {
-  std::vector<Operation *> accesses;
-  module.walk([&](Operation *op) {
-    if (isa<ReadVariableOp, AssignVariableOp>(op))
-      accesses.push_back(op);
-  });
+  auto accesses = opsWhere(module, llvm::IsaPred<ReadVariableOp, AssignVariableOp>);
   auto contentOf = [](Operation *op) { return tensorsOf(op).back(); };
   if (!llvm::all_of(accesses, [&](Operation *op) { return shapeOf(contentOf(op)).hasRank(); }))
     return;

@@ -6,11 +6,10 @@
 // that op has run. WHILE then expects any shape to change. So each such subgraph with an open size
 // begins with a UNIQUE of one number.
 
-#include "runtime/faults/IdleSubgraphs.h"
-
 #include "lite/Functions.h"
 #include "runtime/faults/GpuFences.h"
 #include "runtime/faults/OpenSizes.h"
+#include "runtime/faults/Passes.h"
 
 namespace graphkiln::runtime {
 

@@ -1,7 +1,7 @@
 #include "runtime/faults/IntegerKernels.h"
 
 #include "lite/QuantizedTypes.h"
-#include "runtime/faults/WrappingQuantize.h"
+#include "runtime/faults/Passes.h"
 #include "runtime/rewrites/Groups.h"
 #include "support/Unsupported.h"
 
@@ -210,8 +210,7 @@ std::string whyIntegersFail(Operation *op, Device device) {
       result && isa<QuantizeOp>(op) && dtypeOf(input) != DType::Int32 &&
       farthestStep(dtypeOf(input)) * scale > mostSteps * result.getScale())
     return "its scales lie so far apart that it would wrap";
-  if (info->role == Role::Binary && info->quantRule == QuantRule::InputsOnly &&
-      llvm::any_of(op->getOperands(), [](Value operand) {
+  if (isComparison(op) && llvm::any_of(op->getOperands(), [](Value operand) {
         return gridOf(operand) && gridOf(operand).getScale() > largestComparedScale;
       }))
     return "its operands are too large for the integer kernel";

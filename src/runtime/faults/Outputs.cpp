@@ -1,7 +1,6 @@
 #include "runtime/faults/Outputs.h"
 
 #include "lite/Functions.h"
-#include "lite/Pass.h"
 
 namespace graphkiln::runtime {
 
@@ -39,10 +38,7 @@ bool passesThrough(FuncOp function, mlir::OpOperand &result) {
 
 const Pass pass("separate-outputs",
                 "Copy each output that is an input, a constant or another output",
-                [](ModuleOp module) {
-                  for (FuncOp function : module.getOps<FuncOp>())
-                    separateOutputs(function);
-                });
+                onEachFunction<separateOutputs>);
 
 } // namespace
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "builder/Builder.h"
+#include "runtime/faults/Passes.h"
 
 namespace graphkiln::runtime {
 

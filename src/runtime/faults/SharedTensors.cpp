@@ -7,9 +7,8 @@
 //   w = mul(v, d)     overwrites it
 //   y = sub(a, ...)   reads w instead of a
 
-#include "runtime/faults/SharedTensors.h"
-
 #include "runtime/faults/Outputs.h"
+#include "runtime/faults/Passes.h"
 
 namespace graphkiln::runtime {
 
@@ -65,8 +64,6 @@ void protectFunction(FuncOp function) {
 
 const Pass protectSharedTensors("protect-shared-tensors",
                                 "Copy each tensor that the runtime would overwrite too early",
-                                [](ModuleOp module) {
-                                  llvm::for_each(module.getOps<FuncOp>(), protectFunction);
-                                });
+                                onEachFunction<protectFunction>);
 
 } // namespace graphkiln::runtime

@@ -9,11 +9,10 @@
 // Holds when nothing else in the loop touches the stack, `i` goes up or down by 1, and `c` may be
 // tested twice. A window lies within its stack, so an index beyond is clamped as it was.
 
-#include "runtime/faults/StackedRows.h"
-
 #include "decompose/array/Axes.h"
 #include "lite/Functions.h"
 #include "runtime/faults/Outputs.h"
+#include "runtime/faults/Passes.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -163,7 +162,7 @@ void chunkAllLoops(ModuleOp module) {
   if (!changed)
     return;
   removeDeadCode(module);
-  llvm::for_each(module.getOps<FuncOp>(), separateOutputs);
+  onEachFunction<separateOutputs>(module);
 }
 
 } // namespace

@@ -135,8 +135,7 @@ LogicalResult spreadWindows(TransposeConvOp op, Rewriter &rewriter) {
   for (int64_t i = 0; i < 4; ++i)
     sizes.push_back(i == along ? rewriter.mul(count, period)
                                : rewriter.gather(op.getOutputShape(), rewriter.intScalar(i)));
-  Values operands(op->getOperands());
-  operands[0] = rewriter.vector(sizes);
+  Values operands = operandsWith(op, 0, rewriter.vector(sizes));
   StringRef stride = windowOption(op, "stride", along - 1);
   Value close = rewriter.recreate(op, operands, {{stride, period}}).front();
 

@@ -2,13 +2,10 @@
 // before every QUANTIZE would slow all models, so one goes only where the graph makes huge numbers:
 // from a huge constant, an added mask, an exponential, or a pole that no epsilon guards.
 
-#include "runtime/faults/WrappingQuantize.h"
-
-#include "runtime/faults/IntegerKernels.h"
-#include "runtime/rewrites/Groups.h"
-
-#include "builder/Builder.h"
 #include "lite/Functions.h"
+#include "runtime/faults/IntegerKernels.h"
+#include "runtime/faults/Passes.h"
+#include "runtime/rewrites/Groups.h"
 
 namespace graphkiln::runtime {
 namespace {
@@ -39,10 +36,8 @@ bool hasEpsilon(Value value) {
 
 /// The largest scale of a quantised tensor, and the least.
 std::pair<double, double> extremeScales(Value value) {
-  if (auto channels = dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(elementTypeOf(value)))
-    return {*llvm::max_element(channels.getScales()), *llvm::min_element(channels.getScales())};
-  double scale = gridOf(value) ? gridOf(value).getScale() : 1;
-  return {scale, scale};
+  ChannelScales own = channelScalesOf(value.getType()).value_or(ChannelScales{{1.0}});
+  return {*llvm::max_element(own.scales), *llvm::min_element(own.scales)};
 }
 
 class Extents {
@@ -148,10 +143,8 @@ void clampInput(QuantizeOp op, Extent extent) {
 }
 
 void saturateAll(ModuleOp module) {
-  SmallVector<QuantizeOp> roundings;
-  module.walk([&](QuantizeOp op) {
-    if (dtypeOf(op.getInput()) == DType::Float32)
-      roundings.push_back(op);
+  auto roundings = opsWhere(module, [](Operation *op) {
+    return isa<QuantizeOp>(op) && dtypeOf(op->getOperand(0)) == DType::Float32;
   });
   if (roundings.empty())
     return;
@@ -160,8 +153,8 @@ void saturateAll(ModuleOp module) {
   // Further rounds carry extents out of subgraphs, and around loops.
   for (int round = llvm::hasSingleElement(module.getOps<FuncOp>()) ? 1 : 3; round > 0; --round)
     module.walk([&](Operation *op) { extents.visit(op, symbols); });
-  for (QuantizeOp op : roundings)
-    clampInput(op, extents.of(op.getInput()));
+  for (Operation *op : roundings)
+    clampInput(cast<QuantizeOp>(op), extents.of(op->getOperand(0)));
 }
 
 } // namespace

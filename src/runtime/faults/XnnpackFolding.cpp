@@ -7,10 +7,9 @@
 //
 // Besides, its RSQRT of 0 is NaN on some processors.
 
-#include "runtime/faults/XnnpackFolding.h"
-
 #include "decompose/array/Axes.h"
 #include "runtime/faults/Outputs.h"
+#include "runtime/faults/Passes.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
@@ -102,8 +101,6 @@ void guardFunction(FuncOp function) {
 
 const Pass guardXnnpackFolding("guard-xnnpack-folding",
                                "Copy each tensor that XNNPACK would spoil as it simplifies",
-                               [](ModuleOp module) {
-                                 llvm::for_each(module.getOps<FuncOp>(), guardFunction);
-                               });
+                               onEachFunction<guardFunction>);
 
 } // namespace graphkiln::runtime

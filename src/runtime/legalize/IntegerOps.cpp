@@ -114,12 +114,8 @@ LogicalResult spellOutIntegerOp(Operation *op, Rewriter &rewriter) {
 
 // add_n(a, b, c)  ->  add(add(a, b), c)
 LogicalResult chainAdditions(AddNOp op, Rewriter &rewriter) {
-  if (!rejectedType(op))
-    return rewriter.decline("the kernel takes the type");
-  Value sum = op.getInputs().front();
-  for (Value term : op.getInputs().drop_front())
-    sum = rewriter.add(sum, term);
-  return rewriter.replaceWith(sum);
+  return rejectedType(op) ? addInPairs(op, rewriter)
+                          : rewriter.decline("the kernel takes the type");
 }
 
 // zeros_like(x)  ->  fill(shape(x), 0)

@@ -1,7 +1,6 @@
 #include "runtime/legalize/Legalize.h"
 
 #include "lite/Functions.h"
-#include "lite/Pass.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/legalize/KernelLimits.h"
 #include "support/Unsupported.h"
@@ -40,8 +39,7 @@ void legalize(ModuleOp module, KernelSet kernels) {
   removeDeadCode(module);
   if (kernels == KernelSet::Portable)
     refuseIllegalOps(module);
-  for (FuncOp function : module.getOps<FuncOp>())
-    runtime::separateOutputs(function);
+  runtime::onEachFunction<runtime::separateOutputs>(module);
 }
 
 } // namespace graphkiln

@@ -100,14 +100,6 @@ LogicalResult spellOutFunction(Operation *op, Rewriter &rewriter) {
   return result ? rewriter.replaceWith(result) : rewriter.decline("it has no other form");
 }
 
-// add_n(a, b, c)  ->  add(add(a, b), c)
-LogicalResult addInPairs(AddNOp op, Rewriter &rewriter) {
-  Value sum = op->getOperand(0);
-  for (Value term : op->getOperands().drop_front())
-    sum = rewriter.add(sum, term);
-  return rewriter.replaceWith(sum);
-}
-
 // add(small, large)  ->  add(large, small)
 LogicalResult putLargerFirst(AddOp op, Rewriter &rewriter) {
   Shape result = shapeOf(op.getOutput());

@@ -37,8 +37,7 @@ LogicalResult cropAfterwards(TransposeConvOp op, Rewriter &rewriter) {
     whole[axis] = std::max(wanted[axis], reach);
     begins[axis] = (whole[axis] - wanted[axis]) / 2;
   }
-  Values operands(op->getOperands());
-  operands[0] = rewriter.ints(whole);
+  Values operands = operandsWith(op, 0, rewriter.ints(whole));
   Value uncropped = rewriter.recreate(op, operands, {{"padding", Padding::Valid}})[0];
   return rewriter.replaceWith(
       rewriter.op<SliceOp>({uncropped, rewriter.ints(begins), rewriter.ints(wanted)}));

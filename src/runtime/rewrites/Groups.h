@@ -42,6 +42,14 @@ inline Ints withRank(Ints sizes, int64_t rank, int64_t filler = 1) {
   return sizes;
 }
 
+// add_n(a, b, c)  ->  add(add(a, b), c)
+inline LogicalResult addInPairs(lite::AddNOp op, Rewriter &rewriter) {
+  Value sum = op->getOperand(0);
+  for (Value term : op->getOperands().drop_front())
+    sum = rewriter.add(sum, term);
+  return rewriter.replaceWith(sum);
+}
+
 /// Replaces the matched op by `values`, each reshaped to the result that it stands for.
 inline LogicalResult replaceReshaped(Operation *op, Rewriter &rewriter, Values values) {
   for (auto [value, result] : llvm::zip(values, op->getResults()))

@@ -22,7 +22,7 @@ LogicalResult addZeroBias(Operation *op, Rewriter &rewriter) {
 
 // layer(x, w, computed b)  ->  add(layer(x, w, zeros), b)
 LogicalResult separateBias(Operation *op, Rewriter &rewriter) {
-  if (!infoOf(op) || infoOf(op)->quantRule != QuantRule::Weighted || !givesFloat32(op))
+  if (!isLayer(op) || !givesFloat32(op))
     return rewriter.decline("no float layer");
   Values operands(op->getOperands());
   Value bias = operands.back();

@@ -13,8 +13,6 @@ Value dequantized(Builder &b, Value value) {
   return !isAbsent(value) && isQuantized(value) ? b.op<DequantizeOp>(value) : value;
 }
 
-bool isLayer(Operation *op) { return infoOf(op) && infoOf(op)->quantRule == QuantRule::Weighted; }
-
 // op(constants...)  ->  constant,  however large
 LogicalResult storeResult(Operation *op, Rewriter &rewriter) {
   if (!infoOf(op) || op->getNumResults() != 1 || llvm::any_of(op->getOperands(), isComputed))
@@ -41,35 +39,18 @@ LogicalResult densifyOperands(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.recreate(op, operands));
 }
 
-/// Those of a tensor that is quantised as a whole or by channel.
-struct ChannelScales {
-  SmallVector<double> scales;
-  Ints zeroPoints;
-  int64_t axis = 0;
-};
-
-std::optional<ChannelScales> channelScalesOf(Value value) {
-  if (auto grid = gridOf(value))
-    return ChannelScales{{grid.getScale()}, {grid.getZeroPoint()}};
-  if (auto channels = dyn_cast<mlir::quant::UniformQuantizedPerAxisType>(elementTypeOf(value)))
-    return ChannelScales{SmallVector<double>(channels.getScales()), Ints(channels.getZeroPoints()),
-                         channels.getQuantizedDimension()};
-  return std::nullopt;
-}
-
 // layer(x, int4 w)  ->  layer(x, the same numbers as int8)
 LogicalResult unpackWeights(Operation *op, Rewriter &rewriter) {
   const Tensor *weights = hasWeights(op) ? constantOf(op->getOperand(1)) : nullptr;
   if (!weights || (weights->dtype() != DType::Int4 && weights->dtype() != DType::Int2))
     return rewriter.decline("no layer with packed weights");
-  std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1));
+  std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1).getType());
   if (!own)
     return rewriter.decline("the weights have no scales, or are in blocks");
-  Values operands(op->getOperands());
-  operands[1] = rewriter.constant(
-      weights->convertedTo(DType::Int8),
-      quantizedType(rewriter.context(), DType::Int8, own->scales, own->zeroPoints, own->axis));
-  return rewriter.replaceWith(rewriter.recreate(op, operands));
+  Type bytes =
+      quantizedType(rewriter.context(), DType::Int8, own->scales, own->zeroPoints, own->axis);
+  Value unpacked = rewriter.constant(weights->convertedTo(DType::Int8), bytes);
+  return rewriter.replaceWith(rewriter.recreate(op, operandsWith(op, 1, unpacked)));
 }
 
 // layer(float x, quantised w)  ->  layer(x, dequantize(w))
@@ -77,13 +58,11 @@ LogicalResult dequantizeWeights(Operation *op, Rewriter &rewriter) {
   if (!hasWeights(op) || !givesFloat32(op) || !isQuantized(op->getOperand(1)))
     return rewriter.decline("no layer that mixes floats and quantised weights");
   // These kernels read uint8 weights as int8, and ignore a zero point.
-  if (std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1));
-      own && (isUnsigned(dtypeOf(op->getOperand(1))) ||
-              llvm::any_of(own->zeroPoints, [](int64_t point) { return point != 0; })))
+  if (std::optional<ChannelScales> own = channelScalesOf(op->getOperand(1).getType());
+      own && (isUnsigned(dtypeOf(op->getOperand(1))) || !own->isSymmetric()))
     return rewriter.decline("the weights are not symmetric");
-  Values operands(op->getOperands());
-  operands[1] = dequantized(rewriter, operands[1]);
-  return rewriter.replaceWith(rewriter.recreate(op, operands));
+  Value reals = dequantized(rewriter, op->getOperand(1));
+  return rewriter.replaceWith(rewriter.recreate(op, operandsWith(op, 1, reals)));
 }
 
 // layer(int16 x, w, b) [quantized_bias_type]  ->  layer(x, w, int64 b)
@@ -135,9 +114,8 @@ LogicalResult narrowParameters(Operation *op, Rewriter &rewriter) {
   std::optional<Ints> numbers = constantInts(op->getOperand(1));
   if (!numbers || !llvm::all_of(*numbers, [](int64_t n) { return std::in_range<int32_t>(n); }))
     return rewriter.decline("they are computed, or do not fit");
-  Values operands(op->getOperands());
-  operands[1] = rewriter.constant(constantOf(operands[1])->convertedTo(DType::Int32));
-  return rewriter.replaceWith(rewriter.recreate(op, operands));
+  Value narrow = rewriter.constant(constantOf(op->getOperand(1))->convertedTo(DType::Int32));
+  return rewriter.replaceWith(rewriter.recreate(op, operandsWith(op, 1, narrow)));
 }
 
 const Rewrite storedResults(group::weights, "store-result", storeResult, 4);

@@ -3,7 +3,7 @@
 // What each runtime and delegate asks of an op. A reason is empty where there is nothing against
 // it.
 
-#include "lite/Values.h"
+#include "lite/Queries.h"
 #include "lite/Versions.h"
 #include "runtime/Work.h"
 
@@ -34,7 +34,7 @@ std::string microResolverMethod(Operation *op);
 
 /// Whether operand 1 is weights, by which the op multiplies or in which it looks up.
 inline bool hasWeights(Operation *op) {
-  return (lite::infoOf(op) && lite::infoOf(op)->quantRule == lite::QuantRule::Weighted) ||
+  return lite::isLayer(op) ||
          isa<lite::BatchMatMulOp, lite::EmbeddingLookupOp, lite::Conv3DOp, lite::Conv3DTransposeOp>(
              op);
 }

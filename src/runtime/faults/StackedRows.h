@@ -1,9 +1,0 @@
-#pragma once
-
-#include "lite/Pass.h"
-
-namespace graphkiln::runtime {
-
-extern const Pass chunkLoops;
-
-} // namespace graphkiln::runtime
