@@ -1,6 +1,7 @@
 #pragma once
 
 #include "batch/Cache.h"
+#include "driver/Settings.h"
 #include "import/Source.h"
 
 namespace graphkiln::batch {

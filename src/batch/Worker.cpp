@@ -1,6 +1,5 @@
 #include "batch/Worker.h"
 
-#include "batch/CachedConversion.h"
 #include "driver/Trace.h"
 #include "report/Describe.h"
 #include "support/ChildProcess.h"

@@ -1,12 +1,9 @@
 // The C API. No exception leaves it.
 
-#include "graphkiln/graphkiln.h"
-
+#include "driver/Commands.h"
 #include "driver/Conversion.h"
-#include "driver/Inspect.h"
 #include "driver/Overwriting.h"
-#include "driver/Run.h"
-#include "driver/Verify.h"
+#include "graphkiln/graphkiln.h"
 #include "import/Plugins.h"
 #include "support/InputWatch.h"
 #include "support/Job.h"

@@ -1,6 +1,5 @@
 #include "check/Check.h"
 
-#include "check/Cost.h"
 #include "check/Trial.h"
 #include "data/Numbers.h"
 #include "lite/Functions.h"

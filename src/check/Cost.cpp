@@ -1,5 +1,4 @@
-#include "check/Cost.h"
-
+#include "check/Trial.h"
 #include "lite/Values.h"
 #include "runtime/Work.h"
 

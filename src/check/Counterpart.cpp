@@ -1,5 +1,4 @@
-#include "check/Counterpart.h"
-
+#include "check/Verifier.h"
 #include "data/Calls.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"

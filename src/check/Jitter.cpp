@@ -1,5 +1,4 @@
-#include "check/Jitter.h"
-
+#include "check/Trial.h"
 #include "eval/CustomKernels.h"
 #include "lite/Values.h"
 #include "support/Job.h"

@@ -1,5 +1,4 @@
-#include "check/Recipes.h"
-
+#include "check/Trial.h"
 #include "data/SeededInputs.h"
 #include "lite/Values.h"
 

@@ -1,6 +1,5 @@
 #include "check/Runner.h"
 
-#include "check/litert/LiteRtRunner.h"
 #include "support/Parallel.h"
 #include "tflite/Reader.h"
 

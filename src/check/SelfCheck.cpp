@@ -1,11 +1,8 @@
 #include "check/SelfCheck.h"
 
-#include "check/Cost.h"
-#include "check/Recipes.h"
 #include "check/Trial.h"
 #include "data/Numbers.h"
 #include "lite/Queries.h"
-#include "quantize/Network.h"
 #include "runtime/faults/OpenSizes.h"
 #include "support/Job.h"
 

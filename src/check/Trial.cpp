@@ -1,13 +1,10 @@
 #include "check/Trial.h"
 
 #include "check/Bounds.h"
-#include "check/Cost.h"
 #include "check/Divergence.h"
-#include "check/Jitter.h"
 #include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "lite/Queries.h"
-#include "quantize/Network.h"
 #include "runtime/Work.h"
 #include "support/Parallel.h"
 

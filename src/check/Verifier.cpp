@@ -1,6 +1,5 @@
 #include "check/Verifier.h"
 
-#include "check/Counterpart.h"
 #include "data/Feed.h"
 #include "data/Numbers.h"
 #include "lite/Functions.h"

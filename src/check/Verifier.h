@@ -42,4 +42,13 @@ struct Findings {
 Findings verify(Judges &judges, ModuleOp reference, const data::CallOptions &calls,
                 const Bounds &given, Seconds timeLimit);
 
+/// A function of the reference, and the positions there of the model's inputs and outputs.
+struct Counterpart {
+  FuncOp function;
+  SmallVector<unsigned> inputs, outputs;
+};
+
+/// Signatures and their ports are matched by name, or by position where no name is shared.
+Counterpart counterpartIn(ModuleOp reference, FuncOp function);
+
 } // namespace graphkiln::check

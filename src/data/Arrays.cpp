@@ -1,7 +1,5 @@
 #include "data/Arrays.h"
 
-#include "data/Npy.h"
-
 namespace graphkiln::data {
 namespace {
 

@@ -70,4 +70,15 @@ NamedTensors loadArrays(const std::string &path);
 /// Types that NumPy lacks are widened: bfloat16 to float32, and narrow integers to a byte.
 void saveNpz(const std::string &path, const NamedTensors &arrays);
 
+constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
+constexpr llvm::StringLiteral npySuffix = ".npy";
+
+/// Leaves the stream at the first element. Refuses an array that the stream is too short for.
+ArrayLayout readNpyHeader(ZipStream &stream);
+/// Reads enough elements for `shape`, and gives them in row-major order.
+Tensor readNpyElements(ZipStream &stream, const ArrayLayout &layout, ArrayRef<int64_t> shape);
+
+/// The header of an .npy file, and its elements.
+std::pair<std::string, Bytes> encodeNpy(const Tensor &tensor);
+
 } // namespace graphkiln::data

@@ -1,5 +1,4 @@
-#include "data/Npy.h"
-
+#include "data/Arrays.h"
 #include "support/Limits.h"
 
 #include "llvm/Support/ConvertUTF.h"

@@ -1,6 +1,6 @@
 // Always writes the 64-bit form of sizes and offsets, so that there is one path for any size.
 
-#include "data/Npy.h"
+#include "data/Arrays.h"
 #include "data/ZipFormat.h"
 #include "support/OutputFile.h"
 

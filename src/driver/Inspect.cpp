@@ -1,10 +1,7 @@
-#include "driver/Inspect.h"
-
+#include "driver/Commands.h"
 #include "driver/Conversion.h"
 #include "report/Account.h"
-#include "report/Contents.h"
 #include "report/GraphFacts.h"
-#include "report/Report.h"
 #include "support/Job.h"
 #include "tflite/Reader.h"
 

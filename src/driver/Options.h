@@ -9,8 +9,8 @@
 #include "driver/Settings.h"
 #include "import/SourceOptions.h"
 #include "quantize/Quantization.h"
-#include "quantize/QuantizedInputs.h"
-#include "runtime/micro/Arena.h"
+#include "quantize/Steps.h"
+#include "runtime/micro/Micro.h"
 
 namespace graphkiln {
 

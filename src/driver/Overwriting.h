@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/Settings.h"
 #include "import/Source.h"
 
 namespace graphkiln {

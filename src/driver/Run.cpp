@@ -1,9 +1,7 @@
-#include "driver/Run.h"
-
 #include "data/Feed.h"
 #include "data/Numbers.h"
+#include "driver/Commands.h"
 #include "driver/Runnable.h"
-#include "lite/Functions.h"
 #include "support/Job.h"
 
 #include "llvm/Support/Format.h"

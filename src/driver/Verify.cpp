@@ -1,10 +1,8 @@
-#include "driver/Verify.h"
-
-#include "check/Counterpart.h"
 #include "check/Verifier.h"
+#include "driver/Commands.h"
 #include "driver/Runnable.h"
 #include "lite/Functions.h"
-#include "report/DescribeFindings.h"
+#include "report/Account.h"
 #include "support/Job.h"
 
 namespace graphkiln {

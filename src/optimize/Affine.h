@@ -42,4 +42,11 @@ std::optional<Affine> compose(const Affine &outer, const Affine &inner);
 /// A float32 constant that varies along `axis`, which counts from the end.
 Value channelConstant(Builder &b, ArrayRef<double> values, int64_t axis = -1);
 
+/// Features whose sizes differ by more than this lose too much on one 8-bit grid.
+constexpr double unevenFeatureRatio = 8;
+
+/// If `op` scales the model's raw inputs by factors more than `ratio` apart, as a normalisation of
+/// ages and incomes does: `op` and the ops between it and the inputs. Else nothing.
+SmallVector<Operation *> rawFeatureScaling(Operation *op, double ratio = unevenFeatureRatio);
+
 } // namespace graphkiln::optimizer

@@ -3,7 +3,6 @@
 #include "eval/kernels/Convolver.h"
 #include "eval/kernels/View.h"
 #include "quantize/Grid.h"
-#include "quantize/Scatter.h"
 
 namespace graphkiln::quantize {
 namespace {

@@ -1,8 +1,7 @@
-#include "quantize/Ports.h"
-
 #include "builder/Builder.h"
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
+#include "quantize/Steps.h"
 
 namespace graphkiln::quantize {
 namespace {
@@ -72,6 +71,19 @@ void retypeOutput(FuncOp function, mlir::OpOperand &output, DType storage) {
       portType(value, Grid::of(value), storage, outputName(function, output.getOperandNumber()))));
 }
 
+void takeIntegers(FuncOp function, unsigned index, const QuantizedInput &input) {
+  mlir::BlockArgument argument = function.getArgument(index);
+  require(isFloat32(argument), "--quantized-input needs a float32 input, and ", quote(input.name),
+          " is ", dtypeOf(argument));
+  Type quantized =
+      Grid::uniform(input.storage, input.scale, input.zeroPoint).type(function.getContext());
+  argument.setType(tensorType(shapeOf(argument), quantized));
+  auto inserter = mlir::OpBuilder::atBlockBegin(argument.getOwner());
+  Value dequantized = Builder(inserter, argument.getLoc()).op<DequantizeOp>(argument);
+  argument.replaceAllUsesExcept(dequantized, dequantized.getDefiningOp());
+  refreshFunctionType(function);
+}
+
 } // namespace
 
 void setPortTypes(ModuleOp module, const PortTypes &types) {
@@ -83,6 +95,18 @@ void setPortTypes(ModuleOp module, const PortTypes &types) {
       if (types.output && needsRetyping(output.get(), *types.output))
         retypeOutput(function, output, *types.output);
     refreshFunctionType(function);
+  }
+}
+
+void quantizeInputs(ModuleOp module, ArrayRef<QuantizedInput> inputs) {
+  for (const QuantizedInput &input : inputs) {
+    std::vector<std::string> names;
+    for (FuncOp function : entryFunctions(module))
+      for (unsigned i = 0; i < function.getNumArguments(); ++i)
+        if (names.emplace_back(inputName(function, i)) == input.name)
+          takeIntegers(function, i, input);
+    require(llvm::is_contained(names, input.name), "there is no input ", quote(input.name),
+            "; the model has ", quoteList(names));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "quantize/Quantization.h"
 
-#include "quantize/Ports.h"
-#include "quantize/TrainedRanges.h"
+#include "quantize/Steps.h"
 
 namespace graphkiln::quantize {
 

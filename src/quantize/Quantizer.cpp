@@ -1,13 +1,10 @@
 #include "quantize/Quantizer.h"
 
 #include "lite/Functions.h"
-#include "quantize/graph/Preparation.h"
-#include "quantize/guard/HeldOut.h"
-#include "quantize/guard/LayerErrors.h"
-#include "quantize/guard/Search.h"
-#include "quantize/guard/Warnings.h"
+#include "quantize/Steps.h"
+#include "quantize/calibration/Ranges.h"
+#include "quantize/guard/Guard.h"
 #include "quantize/weights/BiasCorrection.h"
-#include "quantize/weights/Equalization.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {

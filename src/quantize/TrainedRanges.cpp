@@ -1,8 +1,7 @@
-#include "quantize/TrainedRanges.h"
-
 #include "builder/Rewrite.h"
 #include "lite/Functions.h"
 #include "quantize/Layer.h"
+#include "quantize/Steps.h"
 #include "quantize/graph/Kernels.h"
 #include "quantize/weights/Rounding.h"
 

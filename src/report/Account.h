@@ -3,9 +3,12 @@
 // What a command tells of its work, step by step.
 
 #include "check/Check.h"
+#include "check/Verifier.h"
 #include "quantize/Quantization.h"
 #include "report/Describe.h"
 #include "runtime/Partitions.h"
+#include "support/OutputFile.h"
+#include "tflite/Reader.h"
 
 namespace graphkiln {
 
@@ -21,5 +24,18 @@ void describeMemory(Account &account, int64_t arenaBytes, uint64_t flashBytes);
 void describeCheck(Account &account, const check::Verdict &verdict);
 /// The warnings of the current job, but for the first `skipped`.
 void describeWarnings(Account &account, size_t skipped);
+
+/// What `inspect` tells of a file: its signatures, size, work, ops and attachments.
+Account describeContents(ModuleOp module, StringRef format, uint64_t bytes,
+                         const tflite::Attachments &attachments, bool listsLayers);
+
+/// Returns the first bound that was missed, as the message of an error; empty if none was.
+std::string describeFindings(Account &account, const check::Findings &findings,
+                             const check::Judges &judges, bool isAgainstSource);
+
+/// A page for each path that ends in .html, and JSON for any other. `printed` is what a command
+/// prints as JSON; the layers, their partitions and the memory plan are added to it.
+SideFiles renderReports(ArrayRef<std::string> paths, ModuleOp module, runtime::Device device,
+                        const llvm::json::Object &printed);
 
 } // namespace graphkiln

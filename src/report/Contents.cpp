@@ -1,5 +1,3 @@
-#include "report/Contents.h"
-
 #include "lite/Values.h"
 #include "lite/Versions.h"
 #include "report/Account.h"

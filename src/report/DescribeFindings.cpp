@@ -1,7 +1,6 @@
-#include "report/DescribeFindings.h"
-
 #include "lite/Functions.h"
 #include "lite/Values.h"
+#include "report/Account.h"
 
 namespace graphkiln {
 namespace {

@@ -1,7 +1,6 @@
-#include "report/Account.h"
-
 #include "lite/Functions.h"
-#include "quantize/guard/Warnings.h"
+#include "quantize/guard/Guard.h"
+#include "report/Account.h"
 
 namespace graphkiln {
 namespace {

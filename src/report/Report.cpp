@@ -1,7 +1,5 @@
-#include "report/Report.h"
-
+#include "report/Account.h"
 #include "report/GraphFacts.h"
-#include "report/Page.h"
 #include "runtime/MemoryPlan.h"
 #include "runtime/Partitions.h"
 #include "support/Job.h"
@@ -12,6 +10,20 @@
 
 namespace graphkiln {
 namespace {
+
+constexpr llvm::StringLiteral pageTemplate =
+#include "report/Page.html.inc"
+    ;
+
+/// One HTML file that shows `facts` and loads nothing else. docs/report.md describes the facts.
+std::string renderPage(const llvm::json::Value &facts) {
+  auto [before, after] = pageTemplate.split("{{facts}}");
+  std::string page = before.str();
+  // Only a `<` can end the script element or start a comment in it, and JSON has those in strings.
+  for (char character : text(facts))
+    page += character == '<' ? StringRef("\\u003c") : StringRef(&character, 1);
+  return page += after;
+}
 
 bool namesPage(StringRef path) { return path.ends_with_insensitive(".html"); }
 
@@ -89,8 +101,8 @@ SideFiles renderReports(ArrayRef<std::string> paths, ModuleOp module, runtime::D
   llvm::json::Value all(std::move(facts));
   SideFiles files;
   for (const std::string &path : paths)
-    files.emplace_back(path, namesPage(path) ? report::renderPage(all)
-                                             : llvm::formatv("{0:2}\n", all).str());
+    files.emplace_back(path,
+                       namesPage(path) ? renderPage(all) : llvm::formatv("{0:2}\n", all).str());
   return files;
 }
 

@@ -2,8 +2,6 @@
 
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "runtime/Fit.h"
-#include "runtime/SharedConstants.h"
 #include "runtime/faults/GpuFences.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/Passes.h"

@@ -1,6 +1,5 @@
-#include "runtime/Fit.h"
-
 #include "lite/Functions.h"
+#include "runtime/Arrange.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/legalize/KernelLimits.h"
 #include "runtime/rewrites/Groups.h"

@@ -2,8 +2,7 @@
 
 #include "lite/Functions.h"
 #include "runtime/Work.h"
-#include "runtime/memory/KernelMemory.h"
-#include "runtime/memory/Packing.h"
+#include "runtime/memory/Memory.h"
 #include "support/Limits.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,6 +1,5 @@
 #include "runtime/OpOrder.h"
 
-#include "lite/Functions.h"
 #include "runtime/rules/Rules.h"
 #include "tflite/Format.h"
 

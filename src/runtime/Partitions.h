@@ -2,7 +2,7 @@
 
 // Which ops a delegate takes, and how the runtime groups them.
 
-#include "lite/Ops.h"
+#include "runtime/Target.h"
 
 namespace graphkiln::runtime {
 
@@ -36,5 +36,9 @@ Partitions predictPartitions(ModuleOp module, Delegate delegate);
 
 /// Orders the ops so that the runtime finds the fewest clusters.
 void orderForDelegate(ModuleOp module, Delegate delegate);
+
+/// Where ops inside and outside the delegate read one small dequantised constant, gives those
+/// outside a plain copy. Neither side then waits for the other to decode it.
+void copySharedConstants(ModuleOp module, const Target &target);
 
 } // namespace graphkiln::runtime

@@ -1,8 +1,8 @@
 // The targets whose input goes with a model, which is always model.pbtxt.
 
 #include "Fuzz.h"
-#include "batch/CachedConversion.h"
-#include "driver/Run.h"
+#include "batch/Worker.h"
+#include "driver/Commands.h"
 
 namespace graphkiln::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include "Fuzz.h"
 #include "data/Arrays.h"
 #include "data/SeededInputs.h"
-#include "driver/Inspect.h"
+#include "driver/Commands.h"
 #include "lite/Functions.h"
 
 namespace graphkiln::fuzz {

@@ -1,6 +1,6 @@
-#include "driver/Inspect.h"
 #include "Command.h"
 #include "Tracing.h"
+#include "driver/Commands.h"
 #include "driver/Overwriting.h"
 #include "support/OutputFile.h"
 

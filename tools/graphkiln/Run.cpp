@@ -1,6 +1,6 @@
-#include "driver/Run.h"
 #include "Command.h"
 #include "Tracing.h"
+#include "driver/Commands.h"
 #include "driver/Overwriting.h"
 
 namespace graphkiln::cli {

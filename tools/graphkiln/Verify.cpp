@@ -1,6 +1,6 @@
-#include "driver/Verify.h"
 #include "Command.h"
 #include "Tracing.h"
+#include "driver/Commands.h"
 
 namespace graphkiln::cli {
 namespace {

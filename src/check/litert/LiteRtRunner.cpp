@@ -1,9 +1,7 @@
-#include "check/litert/LiteRtRunner.h"
-
+#include "check/Runner.h"
 #include "check/litert/Interpreter.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "quantize/Network.h"
 #include "tflite/Encoding.h"
 
 #include "llvm/Support/Endian.h"

@@ -1,4 +1,4 @@
-#include "eval/kernels/Pointwise.h"
+#include "eval/kernels/Convolver.h"
 
 #include "eval/kernels/RealValues.h"
 #include "eval/kernels/Transposition.h"

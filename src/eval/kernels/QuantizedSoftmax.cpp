@@ -1,7 +1,6 @@
 #include "eval/kernels/FixedPoint.h"
 #include "eval/kernels/FixedPointMath.h"
 #include "eval/kernels/RealValues.h"
-#include "eval/kernels/Tables.h"
 
 namespace graphkiln::eval {
 namespace {

@@ -1,5 +1,4 @@
 #include "eval/kernels/RealValues.h"
-#include "eval/kernels/View.h"
 
 namespace graphkiln::eval {
 namespace {

@@ -1,5 +1,3 @@
-#include "eval/kernels/Tables.h"
-
 #include "eval/kernels/Broadcast.h"
 #include "eval/kernels/FixedPoint.h"
 #include "eval/kernels/RealValues.h"

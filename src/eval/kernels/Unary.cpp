@@ -2,8 +2,8 @@
 
 #include "eval/kernels/Broadcast.h"
 #include "eval/kernels/Exponential.h"
+#include "eval/kernels/FixedPoint.h"
 #include "eval/kernels/RealValues.h"
-#include "eval/kernels/Tables.h"
 
 namespace graphkiln::eval {
 namespace {

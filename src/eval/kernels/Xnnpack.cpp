@@ -4,7 +4,6 @@
 
 #ifdef GRAPHKILN_HAS_XNNPACK
 
-#include "eval/kernels/Pointwise.h"
 #include "eval/kernels/RealValues.h"
 #include "support/Parallel.h"
 

@@ -1,5 +1,4 @@
 #include "optimize/Affine.h"
-#include "optimize/fusion/RawFeatures.h"
 
 namespace graphkiln::optimizer {
 namespace {

@@ -3,7 +3,6 @@
 
 #include "optimize/Affine.h"
 #include "optimize/Weights.h"
-#include "optimize/fusion/RawFeatures.h"
 
 namespace graphkiln::optimizer {
 namespace {

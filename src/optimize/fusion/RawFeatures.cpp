@@ -1,5 +1,3 @@
-#include "optimize/fusion/RawFeatures.h"
-
 #include "optimize/Affine.h"
 
 #include "llvm/ADT/SetVector.h"

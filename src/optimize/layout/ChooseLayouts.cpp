@@ -2,8 +2,8 @@
 
 #include "lite/Functions.h"
 #include "optimize/Permutation.h"
-#include "optimize/layout/FlattenIntoDense.h"
 #include "optimize/layout/Region.h"
+#include "optimize/layout/Relayout.h"
 
 namespace graphkiln::optimizer {
 namespace {

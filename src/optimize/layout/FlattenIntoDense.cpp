@@ -1,6 +1,5 @@
-#include "optimize/layout/FlattenIntoDense.h"
-
 #include "optimize/Permutation.h"
+#include "optimize/layout/Relayout.h"
 
 namespace graphkiln::optimizer {
 namespace {

@@ -27,4 +27,9 @@ Value permutedReshape(Builder &b, Operation *reshape, Value input, ArrayRef<int6
 /// Replaces the op by one that works in the other layout, with transposes around it.
 void applyRelayout(Operation *op, const Relayout &relayout);
 
+/// The dense layers that read the reshape `flatten`, if reordering their weights makes up for
+/// a transpose by `permutation` that gives the reshape's operand.
+std::optional<SmallVector<FullyConnectedOp>> denseLayersAfterFlatten(Operation *flatten,
+                                                                     ArrayRef<int64_t> permutation);
+
 } // namespace graphkiln::optimizer

@@ -2,7 +2,6 @@
 
 #include "lite/Functions.h"
 #include "optimize/Affine.h"
-#include "optimize/fusion/RawFeatures.h"
 #include "quantize/graph/Kernels.h"
 
 #include "llvm/ADT/SetVector.h"

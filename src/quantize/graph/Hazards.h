@@ -2,6 +2,8 @@
 
 #include "quantize/calibration/Ranges.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace graphkiln::quantize {
 
 /// Ops that could run on integers, but would then go wrong in a way that a measurement on the
@@ -33,5 +35,16 @@ bool hasPole(Operation *op);
 /// The ops whose rounding could put a zero into one of `poles`, or wipe out the epsilon that keeps
 /// zeros away.
 llvm::DenseSet<Operation *> findOpsBeforePoles(ArrayRef<Operation *> poles, const Ranges &ranges);
+
+/// The floats that say where something is, rather than how much. Rounding one picks another
+/// element, and those that come from open sizes outgrow any calibrated range.
+struct Positions {
+  explicit Positions(ModuleOp module);
+
+  /// The tensors from which an index or a size is computed, back to the last layer.
+  llvm::DenseSet<Value> sources;
+  /// The ops that compute those, and the ops that compute with them or with sizes and indices.
+  llvm::DenseSet<Operation *> ops;
+};
 
 } // namespace graphkiln::quantize

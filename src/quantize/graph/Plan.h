@@ -2,7 +2,6 @@
 
 #include "quantize/Options.h"
 #include "quantize/graph/Hazards.h"
-#include "quantize/graph/Positions.h"
 
 namespace graphkiln::quantize {
 

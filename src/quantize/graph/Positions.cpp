@@ -1,8 +1,6 @@
-#include "quantize/graph/Positions.h"
-
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
-#include "quantize/graph/Kernels.h"
+#include "quantize/graph/Hazards.h"
 
 #include "llvm/ADT/SetVector.h"
 

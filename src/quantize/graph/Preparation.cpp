@@ -1,7 +1,6 @@
-#include "quantize/graph/Preparation.h"
-
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
+#include "quantize/Steps.h"
 #include "runtime/rewrites/Groups.h"
 #include "support/Limits.h"
 

@@ -1,7 +1,6 @@
-#include "quantize/guard/HeldOut.h"
-
+#include "quantize/Grid.h"
 #include "quantize/Network.h"
-#include "quantize/Scatter.h"
+#include "quantize/guard/Guard.h"
 
 namespace graphkiln::quantize {
 namespace {

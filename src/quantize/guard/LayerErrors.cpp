@@ -1,8 +1,6 @@
-#include "quantize/guard/LayerErrors.h"
-
-#include "builder/Builder.h"
 #include "eval/Kernel.h"
 #include "quantize/Network.h"
+#include "quantize/guard/Guard.h"
 #include "support/Job.h"
 #include "support/Parallel.h"
 

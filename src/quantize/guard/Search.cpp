@@ -1,7 +1,6 @@
-#include "quantize/guard/Search.h"
-
 #include "quantize/Layer.h"
 #include "quantize/graph/Kernels.h"
+#include "quantize/guard/Guard.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {

@@ -1,7 +1,6 @@
-#include "quantize/guard/Warnings.h"
-
 #include "lite/Functions.h"
 #include "quantize/graph/Plan.h"
+#include "quantize/guard/Guard.h"
 #include "support/Job.h"
 
 #include "llvm/Support/Format.h"

@@ -1,7 +1,6 @@
-#include "quantize/weights/Equalization.h"
-
 #include "builder/Builder.h"
 #include "quantize/calibration/ChannelGroups.h"
+#include "quantize/calibration/Ranges.h"
 
 namespace graphkiln::quantize {
 namespace {

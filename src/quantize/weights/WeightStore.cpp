@@ -1,7 +1,5 @@
 #include "quantize/weights/WeightStore.h"
 
-#include "quantize/Network.h"
-
 namespace graphkiln::quantize {
 namespace {
 

@@ -1,7 +1,7 @@
 #include "decompose/array/Axes.h"
 #include "lite/Functions.h"
 #include "lite/Queries.h"
-#include "runtime/faults/EmptyGuards.h"
+#include "runtime/faults/OpenSizes.h"
 #include "runtime/faults/Outputs.h"
 #include "runtime/faults/Passes.h"
 

@@ -1,7 +1,5 @@
-#include "runtime/faults/EmptyGuards.h"
-
 #include "decompose/array/Axes.h"
-#include "lite/Functions.h"
+#include "runtime/faults/OpenSizes.h"
 #include "runtime/rules/Rules.h"
 
 #include "mlir/IR/IRMapping.h"

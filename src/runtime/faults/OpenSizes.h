@@ -66,4 +66,7 @@ private:
   SmallVector<Origin> origins;
 };
 
+/// Puts those of `ops` that fail on an empty tensor into a branch that only real work takes.
+void skipEmptyWork(ArrayRef<Operation *> ops);
+
 } // namespace graphkiln::runtime

@@ -1,10 +1,9 @@
 // Gives a kernel only the strides, dilations and padding that it handles.
 
-#include "runtime/faults/WideWindows.h"
-
 #include "decompose/array/Axes.h"
 #include "decompose/nn/Window.h"
 #include "runtime/rewrites/Groups.h"
+#include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
 using namespace lite;

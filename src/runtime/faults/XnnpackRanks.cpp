@@ -1,7 +1,7 @@
 // XNNPACK claims these ops on reals at any rank, and above rank 6 the model then fails to load.
 
 #include "builder/Rewrite.h"
-#include "runtime/legalize/AxisViews.h"
+#include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {
 namespace {

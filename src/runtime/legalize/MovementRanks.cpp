@@ -1,7 +1,6 @@
 // Splits an op that moves data along more axes than its kernel takes into ops on fewer.
 
 #include "decompose/array/Axes.h"
-#include "runtime/legalize/AxisViews.h"
 #include "runtime/legalize/KernelLimits.h"
 
 namespace graphkiln::runtime {

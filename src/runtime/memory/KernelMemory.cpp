@@ -1,6 +1,5 @@
-#include "runtime/memory/KernelMemory.h"
-
 #include "runtime/OpOrder.h"
+#include "runtime/memory/Memory.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {

@@ -2,8 +2,7 @@
 // Several greedy packings are tried, and improved until one meets that bound or the effort is
 // spent.
 
-#include "runtime/memory/Packing.h"
-
+#include "runtime/memory/Memory.h"
 #include "support/Arithmetic.h"
 
 namespace graphkiln::runtime {

@@ -1,11 +1,9 @@
 // The best order is hard to find. A depth-first order settles the large scale, and a search then
 // finds the best order within each window of neighbouring ops.
 
-#include "runtime/memory/PeakOrder.h"
-
 #include "runtime/MemoryPlan.h"
 #include "runtime/OpOrder.h"
-#include "runtime/memory/KernelMemory.h"
+#include "runtime/memory/Memory.h"
 
 namespace graphkiln::runtime {
 namespace {

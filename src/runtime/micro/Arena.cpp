@@ -1,8 +1,6 @@
-#include "runtime/micro/Arena.h"
-
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "runtime/memory/PeakOrder.h"
+#include "runtime/memory/Memory.h"
 #include "runtime/micro/Micro.h"
 #include "support/Job.h"
 

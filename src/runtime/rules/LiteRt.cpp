@@ -2,8 +2,8 @@
 
 #include "lite/Sparse.h"
 #include "lite/Versions.h"
-#include "runtime/faults/WideWindows.h"
 #include "runtime/legalize/KernelLimits.h"
+#include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
 using namespace lite;

@@ -100,4 +100,8 @@ inline std::string describeElements(Value value) {
   return text(lite::isQuantized(value) ? "quantised " : "", lite::dtypeOf(value));
 }
 
+/// Whether a stride, a dilation, the padding or the depth multiplier may exceed the int16 in which
+/// the kernels of every release, and of Micro, keep it.
+bool hasWideWindow(Operation *op);
+
 } // namespace graphkiln::runtime
