@@ -235,3 +235,17 @@ def test_a_window_of_padding_alone(tmp_path, dynamic):
     for kind in ("AveragePool", "MaxPool", "LpPool"):
         g.op(kind, g.op("Relu", x), **window)
     g.check(tmp_path)
+
+
+def test_a_network_gives_a_slice_that_keeps_nothing(tmp_path):
+    model = onnx_graphs.parse("""g (float[n,4,4,4] x, int32[m] ids) => (float[n,16,2,2] y, int32[k] some) {
+        y = SpaceToDepth<blocksize = 2>(x)
+        size = Shape(ids)
+        two = Constant<value_ints = [2]>()
+        first = Constant<value_ints = [0]>()
+        last = Constant<value_ints = [-1]>()
+        end = Sub(size, two)
+        some = Slice(ids, last, end, first, two)
+    }""")
+    x = np.ones((1, 4, 4, 4), np.float32)
+    onnx_graphs.check(model, tmp_path, {"x": x, "ids": np.int32([4, 5, 6])})

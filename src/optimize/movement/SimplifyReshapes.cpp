@@ -22,9 +22,11 @@ bool hangsOnInputSizes(Value shape) {
   return llvm::is_contained(sizes, Dim(-1)) && !llvm::all_of(sizes, std::mem_fn(&Dim::isStatic));
 }
 
-int64_t openAxisCount(Value value) {
+/// The number of open axes, and the product of the others.
+std::pair<int64_t, int64_t> outline(Value value) {
   Shape shape = shapeOf(value);
-  return shape.hasRank() ? llvm::count(shape.sizesOrDynamic(), -1) : -1;
+  Ints sizes = shape.hasRank() ? shape.sizesOrDynamic() : Ints();
+  return {llvm::count(sizes, -1), std::abs(llvm::product_of(sizes))};
 }
 
 // reshape(reshape(x))  ->  reshape(x),  where either may be a SQUEEZE or an EXPAND_DIMS
@@ -36,7 +38,7 @@ LogicalResult mergeReshapes(Operation *op, Rewriter &rewriter) {
   if (shapeOf(source) == shapeOf(op->getResult(0)))
     return rewriter.replaceWith(source);
   if (!isa<ReshapeOp>(op) || (hangsOnInputSizes(op->getOperand(1)) &&
-                              openAxisCount(source) != openAxisCount(op->getOperand(0))))
+                              outline(source) != outline(op->getOperand(0))))
     return rewriter.decline("the shape follows from the middle one");
   return rewriter.replaceWith(rewriter.reshapeTo(source, op->getOperand(1)));
 }
