@@ -4,6 +4,7 @@
 #include "quantize/calibration/ChannelGroups.h"
 #include "quantize/calibration/Statistics.h"
 #include "quantize/graph/Kernels.h"
+#include "quantize/weights/Smoothing.h"
 #include "support/Job.h"
 
 #include <mutex>
@@ -97,6 +98,9 @@ Statistics::Statistics(ModuleOp module) : module(module) {
   tensors.reserve(values.size());
   for (Value value : values)
     tensors.try_emplace(value);
+  for (auto [value, channels] : findSmoothableTensors(module))
+    if (tensors.contains(value))
+      tensors[value].channels = ChannelExtremes(channels);
   for (const ChannelGroup &group : findChannelGroups(module))
     for (Value value : group.rounded)
       tensors[value].channels = ChannelExtremes(group.channels);

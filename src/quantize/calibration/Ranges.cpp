@@ -26,6 +26,25 @@ bool movesElements(Operation *op) {
   return (info && info->role == lite::Role::Movement) || isa<lite::SelectOp, lite::SelectV2Op>(op);
 }
 
+/// What an index or a flag can be, whatever the samples showed. Empty for any other tensor.
+Range possibleIndices(Value value) {
+  if (lite::dtypeOf(value) == DType::Bool)
+    return {0, 1};
+  Operation *op = value.getDefiningOp();
+  if (!op || !isInteger(lite::dtypeOf(value)) || op->getNumOperands() == 0)
+    return {};
+  if (!isa<lite::ArgMaxOp, lite::ArgMinOp, lite::TopKV2Op>(op))
+    return isa<lite::CastOp, lite::ReshapeOp, lite::ExpandDimsOp, lite::SqueezeOp, lite::GatherOp>(
+               op)
+               ? possibleIndices(op->getOperand(0))
+               : Range();
+  std::optional<Ints> axis =
+      isa<lite::TopKV2Op>(op) ? Ints{-1} : lite::constantInts(op->getOperand(1));
+  lite::Shape shape = lite::shapeOf(op->getOperand(0));
+  bool isKnown = axis && axis->size() == 1 && shape.hasRank() && shape[axis->front()].isStatic();
+  return {0, isKnown ? static_cast<double>(shape[axis->front()].size() - 1) : 0};
+}
+
 /// Whether the tensor is `x` in `x * logistic(x)`, which fades where the logistic does.
 bool isSwishInput(mlir::OpOperand &use) {
   Value other = use.getOwner()->getOperand(1 - use.getOperandNumber());
@@ -62,6 +81,7 @@ Ranges::Ranges(const Statistics &statistics, bool byError)
     if (isFloat32(constant))
       entries[constant].observed = rangeOf(lite::constantOf(constant)->values<float>());
   });
+  module.walk([&](Operation *op) { findWholeNumbers(op); });
   // Backwards, because what a tensor needs follows from its users.
   for (FuncOp function : module.getOps<FuncOp>()) {
     for (Operation &op : llvm::reverse(function.front()))
@@ -91,7 +111,26 @@ bool Ranges::isKnown(Value value) const { return entries.lookup(value).wide.isFi
 
 Range Ranges::chosen(Value value, DType storage) const {
   Entry entry = entries.lookup(value);
-  return storage == DType::Int16 ? entry.wide : entry.narrow;
+  if (entry.whole.isEmpty())
+    return storage == DType::Int16 ? entry.wide : entry.narrow;
+  if (storage != DType::Int16)
+    return entry.narrow.joined(entry.whole);
+  // A step that is a power of two holds them exactly.
+  constexpr double steps = 32767;
+  double largest = std::max(entry.wide.joined(entry.whole).magnitude(), 1.0);
+  return {0, steps * std::exp2(std::ceil(std::log2(largest / steps)))};
+}
+
+void Ranges::findWholeNumbers(Operation *op) {
+  Range whole;
+  if (isa<lite::CastOp>(op) && isFloat32(op->getResult(0)))
+    whole = possibleIndices(op->getOperand(0));
+  else if (keepsScale(op))
+    for (Value operand : realOperands(op))
+      whole = whole.joined(entries.lookup(operand).whole);
+  if (!whole.isEmpty())
+    for (Value result : realResults(op))
+      entries[result].whole = whole;
 }
 
 bool Ranges::crowdsZero(Value value) const {
@@ -148,6 +187,9 @@ bool Ranges::adoptFromUser(Value value, Entry &entry) const {
 
 Range Ranges::neededBy(mlir::OpOperand &use) const {
   Operation *op = use.getOwner();
+  // A map leaves out of its operand's range only what does not matter to its own users.
+  if (mapsChannels(op) && !movesElements(op) && std::isfinite(needed(op->getResult(0)).low))
+    return {observed(use.get()).low, infinity};
   if (movesElements(op)) {
     Range needed;
     for (Value result : op->getResults())

@@ -24,6 +24,9 @@ public:
   /// For a known tensor in int8, uint8 or int16.
   Range chosen(Value value, DType storage) const;
 
+  /// Whether the op maps channels so that they can share a grid, and so must not be on one.
+  bool mapsChannels(Operation *op) const { return statistics.channelMaps.contains(op); }
+
   /// Whether 8 bits would round a good part of the tensor's values to a few steps from zero.
   bool crowdsZero(Value value) const;
 
@@ -34,8 +37,11 @@ private:
     /// For 16 bits and for 8.
     Range wide;
     Range narrow;
+    /// Of the indices and flags among its values.
+    Range whole;
   };
 
+  void findWholeNumbers(Operation *op);
   void choose(Value value);
   Range neededBy(mlir::OpOperand &use) const;
   Range neededByAddend(mlir::OpOperand &use) const;

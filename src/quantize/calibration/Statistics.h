@@ -4,6 +4,7 @@
 #include "quantize/Network.h"
 #include "quantize/calibration/Histogram.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -25,7 +26,8 @@ struct TensorStatistics {
   Histogram histogram;
   /// For the input of a softmax: the lowest that the peak of any row was.
   double lowestPeak = infinity;
-  /// Only for a tensor of a `ChannelGroup`, and for the result of a last layer.
+  /// Only for a tensor of a `ChannelGroup`, one that may be smoothed, and the result of a last
+  /// layer.
   ChannelExtremes channels{0};
   /// Saved statistics had nothing for it.
   bool isLacking = false;
@@ -45,6 +47,8 @@ struct Statistics {
   int64_t exampleCount = 0;
   llvm::MapVector<Value, TensorStatistics> tensors;
   PatchMeans patchMeans;
+  /// The ops that scale and shift channels for `smoothLayers`, and any between those and an input.
+  llvm::DenseSet<Operation *> channelMaps;
 };
 
 /// Runs the examples, and adds what they show.

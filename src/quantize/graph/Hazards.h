@@ -45,6 +45,9 @@ struct Positions {
   llvm::DenseSet<Value> sources;
   /// The ops that compute those, and the ops that compute with them or with sizes and indices.
   llvm::DenseSet<Operation *> ops;
+  /// Those of `ops` whose numbers no open size goes into and no index is made of, such as a class
+  /// that is given out beside its score.
+  llvm::DenseSet<Operation *> onlyReport;
 };
 
 } // namespace graphkiln::quantize

@@ -3,6 +3,7 @@
 #include "lite/Functions.h"
 #include "quantize/graph/Activations.h"
 #include "quantize/graph/Kernels.h"
+#include "quantize/graph/StandIns.h"
 #include "quantize/graph/StoredWeights.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "support/Job.h"
@@ -169,6 +170,11 @@ private:
   void lowerToIntegers(Operation *op, Operation *copy, DType storage) {
     for (auto [i, operand] : llvm::enumerate(op->getOperands()))
       copy->setOperand(i, mapping.lookup(operand));
+    if (hasStandIn(op, ranges)) {
+      mapping.map(op->getResult(0), buildStandIn(b, op, activations));
+      lowered.copies.erase(op);
+      return;
+    }
     if (auto loop = dyn_cast<WhileOp>(op))
       return lowerLoop(loop, copy, storage);
     if (isa<IfOp>(op))

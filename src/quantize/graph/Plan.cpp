@@ -2,7 +2,9 @@
 
 #include "lite/Functions.h"
 #include "quantize/graph/Kernels.h"
+#include "quantize/graph/StandIns.h"
 #include "quantize/graph/StoredWeights.h"
+#include "quantize/graph/WideOps.h"
 #include "runtime/faults/IntegerKernels.h"
 
 namespace graphkiln::quantize {
@@ -42,6 +44,17 @@ Precision levelOf(DType storage) {
   return storage == DType::Int16 ? Precision::Int16 : Precision::Int8;
 }
 
+/// With float activations, and with constants as small as they can safely be.
+Precision floatFormOf(Operation *op) {
+  constexpr double largeConstant = 1 << 14;
+  if (!weightOperands(op).empty())
+    return Precision::Dynamic;
+  return llvm::any_of(realOperands(op),
+                      [](Value v) { return constantOf(v) && elementsOf(v) >= largeConstant; })
+             ? Precision::Float16
+             : Precision::Float32;
+}
+
 bool matches(const llvm::GlobPattern &pattern, Operation *op) {
   return pattern.match(displayName(op)) ||
          llvm::any_of(sourceNames(op->getLoc()),
@@ -71,6 +84,8 @@ Planner::Planner(ModuleOp module, const Options &options, const Ranges &ranges)
     : options(options), ranges(ranges), symbols(module), accumulators(findAccumulators(module)),
       mixed(findMixedScales(module, ranges)), steep(findSteepFunctions(module, ranges)),
       raw(findRawFeatures(module, ranges)), positions(module) {
+  if (options.methods.wideResiduals)
+    wide = findWideOps(module);
   module.walk([&](Operation *op) {
     if (computesWithReals(op))
       ops.push_back(op);
@@ -114,7 +129,8 @@ void Planner::applyOverrides() {
 std::vector<Operation *> Planner::adjustableOps() const {
   std::vector<Operation *> adjustable;
   for (Operation *op : ops)
-    if (!overridden.contains(op) && !followsNeighbours(op))
+    if (!overridden.contains(op) && !followsNeighbours(op) &&
+        !(options.precision == Precision::Int8 && staysWide(op)))
       adjustable.push_back(op);
   return adjustable;
 }
@@ -130,14 +146,29 @@ Plan Planner::plan(const Wishes &wishes) const {
   return plan;
 }
 
+/// Where only integers will do, a table is weights like a layer's, and starts with 8 bits.
+bool Planner::staysWide(Operation *op) const {
+  return (wide.contains(op) || ranges.mapsChannels(op)) &&
+         (weightOperands(op).empty() || !(options.integerOnly || options.forMicro()));
+}
+
 Choice Planner::settle(Operation *op, Precision wished) const {
   if (!overridden.contains(op)) {
     bool isInteger = hasIntegerActivations(wished);
-    if (positions.ops.contains(op))
+    if (options.integerOnly && positions.onlyReport.contains(op))
+      wished = Precision::Int16;
+    else if (positions.ops.contains(op))
       return {Precision::Float32,
               isInteger ? "it computes with indices, sizes or coordinates" : ""};
     if (raw.contains(op) && !options.integerOnly && options.inputType() == DType::Float32)
       return {Precision::Float32, isInteger ? raw.lookup(op) : ""};
+    if (wished == Precision::Int8 && staysWide(op)) {
+      if (!options.integerOnly && !options.forMicro())
+        return {floatFormOf(op), wide.contains(op)
+                                     ? "it is part of a residual sum, a norm or attention"
+                                     : "it holds raw features of very different sizes"};
+      wished = Precision::Int16;
+    }
   }
   if (!hasIntegerActivations(wished))
     return {wished == Precision::Float16 || !weightOperands(op).empty() ? wished
@@ -157,6 +188,8 @@ Choice Planner::settle(Operation *op, Precision wished) const {
 }
 
 std::string Planner::whyNotInteger(Operation *op, Precision precision) const {
+  if (options.integerOnly && precision == Precision::Int16 && hasStandIn(op, ranges))
+    return "";
   if (std::string reason = whyNoIntegerKernel(op, activationType(precision)); !reason.empty())
     return reason;
   runtime::Target target = options.target;

@@ -37,6 +37,7 @@ public:
 private:
   void applyOverrides();
   Choice settle(Operation *op, Precision wished) const;
+  bool staysWide(Operation *op) const;
   std::string whyNotInteger(Operation *op, Precision precision) const;
   void refuseLossyPorts(ModuleOp module) const;
   void protectPoles(Plan &plan) const;
@@ -53,6 +54,7 @@ private:
   Hazards steep;
   Hazards raw;
   Positions positions;
+  llvm::DenseSet<Operation *> wide;
   bool passesHandles = false;
 };
 

@@ -120,6 +120,12 @@ Positions::Positions(ModuleOp module) {
   addDerived(indices, passages);
   addDerived(counts, passages);
 
+  ValueSet exact = indices;
+  for (Value count : counts)
+    if (llvm::isa_and_present<ShapeOp, WhereOp>(count.getDefiningOp()))
+      exact.insert(count);
+  addDerived(exact, passages);
+
   for (Value value : llvm::concat<const Value>(indices, counts)) {
     if (!isFloat32(value))
       continue;
@@ -129,6 +135,11 @@ Positions::Positions(ModuleOp module) {
       if (counts.contains(value) && !callsFunctions(user))
         ops.insert(user);
   }
+  auto isExact = [&](Value value) { return exact.contains(value); };
+  for (Operation *op : ops)
+    if (llvm::none_of(op->getOperands(), [&](Value v) { return isFloat32(v) && isExact(v); }) &&
+        llvm::none_of(op->getResults(), isExact))
+      onlyReport.insert(op);
 }
 
 } // namespace graphkiln::quantize

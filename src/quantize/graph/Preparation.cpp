@@ -63,6 +63,16 @@ LogicalResult sumAsAdditions(AddNOp op, Rewriter &r) {
   return isFloat32(op) ? runtime::addInPairs(op, r) : r.decline("not float32");
 }
 
+// cast(cast(x) to float16) to float32  ->  x
+// A mixed-precision model rounds so between its layers, by less than any grid will.
+LogicalResult dropHalfRounding(CastOp op, Rewriter &r) {
+  auto narrowing = op.getInput().getDefiningOp<CastOp>();
+  if (!isFloat32(op) || !narrowing ||
+      !llvm::is_contained({DType::Float16, DType::BFloat16}, dtypeOf(narrowing)))
+    return r.decline("it widens no cast to a 16-bit float");
+  return r.replaceWith(r.cast(narrowing.getInput(), DType::Float32));
+}
+
 // average_pool(x) over the whole image  ->  mean(x)
 // A pool must keep its input's grid. A mean has its own, and averages span far less.
 LogicalResult globalPoolAsMean(AveragePool2DOp op, Rewriter &r) {
@@ -80,6 +90,7 @@ const Rewrite square("integer-forms", "square-as-product", squareAsProduct);
 const Rewrite negation("integer-forms", "negation-as-product", negationAsProduct);
 const Rewrite division("integer-forms", "division-as-product", divisionAsProduct);
 const Rewrite sum("integer-forms", "sum-as-additions", sumAsAdditions);
+const Rewrite halfRounding("integer-forms", "drop-half-rounding", dropHalfRounding);
 const Rewrite globalPool("integer-forms", "global-pool-as-mean", globalPoolAsMean);
 
 /// Each call then has ranges of its own.

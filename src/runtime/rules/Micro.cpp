@@ -178,7 +178,7 @@ bool microGivesResultType(Operation *op) {
   if (isa<ArgMaxOp, ArgMinOp, ShapeOp>(op))
     return to == I32;
   if (isa<CastOp>(op))
-    return (to & (F32 | I8 | I16 | I32)) != 0;
+    return (to & (F32 | I8 | Any16 | I32)) != 0;
   if (isa<QuantizeOp>(op))
     return from == QU8 ? to == Q8 : (to & (Q8 | Q16)) != 0 || (from == Q8 && to == QU8);
   return true;
