@@ -4,7 +4,6 @@
 #include "quantize/graph/Kernels.h"
 #include "quantize/graph/StandIns.h"
 #include "quantize/graph/StoredWeights.h"
-#include "quantize/graph/WideOps.h"
 #include "runtime/faults/IntegerKernels.h"
 
 namespace graphkiln::quantize {
@@ -164,9 +163,8 @@ Choice Planner::settle(Operation *op, Precision wished) const {
       return {Precision::Float32, isInteger ? raw.lookup(op) : ""};
     if (wished == Precision::Int8 && staysWide(op)) {
       if (!options.integerOnly && !options.forMicro())
-        return {floatFormOf(op), wide.contains(op)
-                                     ? "it is part of a residual sum, a norm or attention"
-                                     : "it holds raw features of very different sizes"};
+        return {floatFormOf(op),
+                wide.lookup_or(op, "it holds raw features of very different sizes")};
       wished = Precision::Int16;
     }
   }

@@ -2,6 +2,7 @@
 
 #include "quantize/Options.h"
 #include "quantize/graph/Hazards.h"
+#include "quantize/graph/WideOps.h"
 
 namespace graphkiln::quantize {
 
@@ -54,7 +55,7 @@ private:
   Hazards steep;
   Hazards raw;
   Positions positions;
-  llvm::DenseSet<Operation *> wide;
+  WideOps wide;
   bool passesHandles = false;
 };
 

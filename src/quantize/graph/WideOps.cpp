@@ -84,25 +84,34 @@ bool isRowNormRoot(Operation *op) {
          isRowVariance(op->getOperand(0));
 }
 
-llvm::DenseSet<Operation *> findWideOps(ModuleOp module) {
+WideOps findWideOps(ModuleOp module) {
+  constexpr const char *inTransformer = "it lies between the layers of a transformer or at a norm";
   auto isCore = [](Operation *op) {
     return isRowNormRoot(op) || (isa<SoftmaxOp>(op) && weighsValues(op));
   };
-  if (!anyOp(module, isCore))
-    return {};
-  llvm::DenseSet<Operation *> visited, wide;
-  std::vector<Stretch> others;
+  auto suppresses = llvm::IsaPred<NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>;
+  if (!anyOp(module, isCore) && !anyOp(module, suppresses))
+    return WideOps();
+  WideOps wide;
+  auto add = [&](const Stretch &stretch, const char *reason) {
+    for (Operation *op : stretch.ops)
+      wide[op] = reason;
+  };
+  llvm::DenseSet<Operation *> visited;
+  std::vector<Stretch> others, detections;
   for (Operation *op : opsWhere(module, liesBetweenLayers)) {
     if (visited.contains(op))
       continue;
     Stretch stretch(op);
     visited.insert_range(stretch.ops);
-    if (stretch.readers.empty())
-      continue;
-    if (llvm::any_of(stretch.ops, isCore))
-      wide.insert_range(stretch.ops);
-    else
+    if (stretch.readers.empty()) {
+      if (llvm::any_of(stretch.ops, suppresses))
+        detections.push_back(std::move(stretch));
+    } else if (llvm::any_of(stretch.ops, isCore)) {
+      add(stretch, inTransformer);
+    } else {
       others.push_back(std::move(stretch));
+    }
   }
   auto readsWide = [&](const Layer &layer) { return wide.contains(layer.input().getDefiningOp()); };
   auto feedsWide = [&](const Layer &layer) {
@@ -113,7 +122,9 @@ llvm::DenseSet<Operation *> findWideOps(ModuleOp module) {
     if (!stretch.sources.empty() &&
         (llvm::all_of(stretch.sources, readsWide) || isa<GeluOp>(stretch.ops.front())) &&
         llvm::all_of(stretch.readers, feedsWide))
-      wide.insert_range(stretch.ops);
+      add(stretch, inTransformer);
+  for (const Stretch &stretch : detections)
+    add(stretch, "it decodes or picks detections");
   return wide;
 }
 

@@ -85,7 +85,7 @@ struct Borders {
     });
   }
 
-  llvm::DenseSet<Operation *> wide;
+  WideOps wide;
   Readers inputs;
   std::vector<Layer> results;
 };
