@@ -48,12 +48,12 @@ bool mixesScales(Operation *op, const Ranges &ranges, double leastRatio) {
       spans.push_back(ranges.observed(operand).span());
     return areMixed(spans, std::max(mixedScaleRatio, leastRatio), 0);
   }
-  if (isa<MulOp>(op)) {
+  if (isa<MulOp>(op) && !ranges.mapsChannels(op)) {
     for (Value operand : realOperands(op))
       if (const Tensor *factors = constantOf(operand))
         for (float factor : factors->values<float>())
           spans.push_back(std::abs(factor));
-  } else if (op->getNumResults() == 1) {
+  } else if (isLayer(op)) {
     spans = ranges.channelSpans(op->getResult(0));
   }
   // Any wide layer has a few quiet channels.
@@ -75,6 +75,16 @@ bool hasFirmFloor(Operation *op, const Ranges &ranges) {
   Range range = ranges.observed(op->getResult(0));
   return range.isFinite() &&
          std::min(floorOf(op), range.low) > std::max(range.span() / 64, largestEpsilon);
+}
+
+/// As taking 1,000 hPa from an air pressure does.
+bool removesOffsets(Operation *op, const Ranges &ranges, double ratio) {
+  std::optional<optimizer::Affine> affine =
+      isa<AddOp, SubOp>(op) ? optimizer::matchAffine(op) : std::nullopt;
+  if (!affine)
+    return false;
+  double left = ranges.observed(op->getResult(0)).span();
+  return left > 0 && ranges.observed(affine->input).span() > ratio * left;
 }
 
 bool isFilterbank(const Layer &layer) {
@@ -124,11 +134,35 @@ Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio
   return hazards;
 }
 
+std::optional<SmallVector<Operation *>> opsFromInputsTo(Value value) {
+  constexpr size_t mostOps = 1024;
+  llvm::SetVector<Operation *, SmallVector<Operation *>> ops;
+  if (value.getDefiningOp())
+    ops.insert(value.getDefiningOp());
+  for (size_t i = 0; i < ops.size(); ++i) {
+    const OpInfo *info = infoOf(ops[i]);
+    if (!info || i > mostOps ||
+        !(info->role == Role::Movement || isa<CastOp>(ops[i]) || optimizer::matchAffine(ops[i])))
+      return std::nullopt;
+    for (Value operand : realOperands(ops[i]))
+      if (operand.getDefiningOp() && !constantOf(operand))
+        ops.insert(operand.getDefiningOp());
+  }
+  bool isEntry = cast<FuncOp>(value.getParentBlock()->getParentOp()).isPublic();
+  return isEntry ? std::optional(ops.takeVector()) : std::nullopt;
+}
+
 Hazards findRawFeatures(ModuleOp module, const Ranges &ranges, double leastRatio) {
   double ratio = std::max(optimizer::unevenFeatureRatio, leastRatio);
   Hazards hazards;
   for (FuncOp function : entryFunctions(module)) {
     for (Operation &op : function.front()) {
+      if (ranges.mapsChannels(&op))
+        continue;
+      if (removesOffsets(&op, ranges, ratio))
+        if (auto before = opsFromInputsTo(op.getResult(0)))
+          for (Operation *raw : *before)
+            hazards[raw] = "it holds raw features that vary little beside their offsets";
       SmallVector<Operation *> ops = optimizer::rawFeatureScaling(&op, ratio);
       if (ops.empty())
         continue;

@@ -22,8 +22,12 @@ Hazards findAccumulators(ModuleOp module);
 /// Sizes that are less than `leastRatio` apart never count.
 Hazards findMixedScales(ModuleOp module, const Ranges &ranges, double leastRatio = 0);
 
-/// The same at an input: the ops up to a normalisation of features of very different sizes.
+/// The same at an input: the ops up to a normalisation of features of very different sizes, or
+/// with large offsets.
 Hazards findRawFeatures(ModuleOp module, const Ranges &ranges, double leastRatio = 0);
+
+/// The ops that make `value` of the model's inputs, if they only move, cast, scale and shift them.
+std::optional<SmallVector<Operation *>> opsFromInputsTo(Value value);
 
 /// A logarithm or a reciprocal root magnifies the rounding of its small inputs. Where most inputs
 /// are small, as variances and spectra are, this gives the op and those that compute the input.

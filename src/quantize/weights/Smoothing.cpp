@@ -2,6 +2,7 @@
 
 #include "builder/Builder.h"
 #include "quantize/calibration/Ranges.h"
+#include "quantize/graph/Hazards.h"
 #include "quantize/graph/Kernels.h"
 #include "quantize/graph/StoredWeights.h"
 #include "quantize/graph/WideOps.h"
@@ -20,7 +21,7 @@ constexpr std::array anyStrength{0.5, 0.75, 1.0};
 constexpr SmoothingLimits amongWideOps{halfWay, 1.2};
 /// Here the map costs ops that would not be there otherwise.
 constexpr SmoothingLimits atInputs{anyStrength, 8};
-constexpr SmoothingLimits withoutSamples{halfWay, 1.5};
+constexpr SmoothingLimits withoutSamples{halfWay, 1.1};
 
 /// How many deviations of a normal channel a grid is to reach. After half way, few channels come
 /// near its ends; where all of them fill it, one that is clipped is likely.
@@ -40,17 +41,6 @@ bool readsWholeChannels(const Layer &layer) {
 bool padsInput(const Layer &layer) {
   auto conv = dyn_cast<Conv2DOp>(layer.operation());
   return conv && conv.getPadding() == Padding::Same && layer.rowLength() != layer.inputDepth();
-}
-
-/// Whether `value` holds the elements of one of the model's inputs, which only ops that move
-/// data have touched.
-bool isRawInput(Value value) {
-  while (Operation *op = value.getDefiningOp()) {
-    if (!isa<ReshapeOp, TransposeOp, SqueezeOp, ExpandDimsOp, PadOp>(op))
-      return false;
-    value = op->getOperand(0);
-  }
-  return cast<FuncOp>(value.getParentBlock()->getParentOp()).isPublic();
 }
 
 /// Whether `value` is a norm's result, whose gain the optimiser may have folded into its readers.
@@ -76,7 +66,7 @@ struct Borders {
           uses[constantOf(layer->filter())->bytes().data()] != 1)
         return;
       Value input = layer->input();
-      if (readsWholeChannels(*layer) && (wide.contains(input.getDefiningOp()) || isRawInput(input)))
+      if (readsWholeChannels(*layer) && (wide.contains(input.getDefiningOp()) || opsFromInputsTo(input)))
         inputs[input].push_back(*layer);
       if (activationOf(op) <= Activation::Relu && layer->channels() > 1 &&
           llvm::all_of(op->getUsers(),
@@ -229,9 +219,8 @@ private:
               input.map.units[channel];
       }
     }
-    for (Operation *op = value.getDefiningOp(); op && isRawInput(value);
-         op = op->getOperand(0).getDefiningOp())
-      statistics.channelMaps.insert(op);
+    if (auto before = opsFromInputsTo(value))
+      statistics.channelMaps.insert_range(*before);
   }
 
   void rewriteLayer(const Layer &layer, const ChannelMap &input, const MappedTensor &result) {

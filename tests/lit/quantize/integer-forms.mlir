@@ -1,4 +1,4 @@
-// RUN: graphkiln-opt --square-as-product --negation-as-product --division-as-product --sum-as-additions --global-pool-as-mean %s | %check-ops %s
+// RUN: graphkiln-opt --square-as-product --negation-as-product --division-as-product --sum-as-additions --global-pool-as-mean --drop-half-rounding %s | %check-ops %s
 
 // CHECK-LABEL: @floats(
 // CHECK: lite.mul(%arg0, %arg0)
@@ -46,4 +46,15 @@ func.func @pools(%x: !image) -> (!pixel, !pixel, !image, tensor<1x1x2x3xf32>) {
   %padded = lite.average_pool_2d(%x) [filter_height = 2, filter_width = 2, padding = same] : (!image) -> !image
   %part = lite.average_pool_2d(%x) [filter_height = 2] : (!image) -> tensor<1x1x2x3xf32>
   return %whole, %activated, %padded, %part : !pixel, !pixel, !image, tensor<1x1x2x3xf32>
+}
+
+// CHECK-LABEL: @half_rounding(
+// CHECK-COUNT-3: lite.cast(
+func.func @half_rounding(%x: tensor<2xf32>, %h: tensor<2xf16>) -> (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) {
+  %half = lite.cast(%x) : (tensor<2xf32>) -> tensor<2xf16>
+  %rounded = lite.cast(%half) : (tensor<2xf16>) -> tensor<2xf32>
+  %whole = lite.cast(%x) : (tensor<2xf32>) -> tensor<2xi32>
+  %truncated = lite.cast(%whole) : (tensor<2xi32>) -> tensor<2xf32>
+  %widened = lite.cast(%h) : (tensor<2xf16>) -> tensor<2xf32>
+  return %rounded, %truncated, %widened : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>
 }
