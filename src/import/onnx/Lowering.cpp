@@ -1,6 +1,5 @@
 #include "import/onnx/Lowering.h"
 
-#include "import/onnx/Quantized.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/format/ElementTypes.h"

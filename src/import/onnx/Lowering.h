@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decompose/nn/LinearScale.h"
 #include "import/Registry.h"
 #include "import/onnx/format/Model.h"
 
@@ -12,6 +13,10 @@ using lite::dtypeOf;
 using lite::rankOf;
 using lite::Shape;
 using lite::shapeOf;
+using nn::dequantizeLinear;
+using nn::LinearScale;
+using nn::quantizeLinear;
+using nn::storedIntegers;
 
 struct Session;
 class Scope;

@@ -1,6 +1,5 @@
 #include "import/onnx/Scope.h"
 
-#include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decompose/Float64.h"
+#include "import/Float16Weights.h"
 #include "import/SourceOptions.h"
 #include "import/onnx/BranchGuesses.h"
 #include "import/onnx/format/TensorLoader.h"
@@ -35,9 +36,6 @@ struct Session {
   bool computesFloat64 = false;
 };
 
-/// Lowering widens every weight, so that folding sees plain constants. This stores the filter,
-/// table or large term of `op` as float16 again, behind `lite.dequantize`, if it loses nothing by
-/// it.
-void restoreFloat16Weights(Operation *op);
+using importer::restoreFloat16Weights;
 
 } // namespace graphkiln::onnx

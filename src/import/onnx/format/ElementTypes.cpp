@@ -36,12 +36,4 @@ DType dtypeNumbered(int64_t number) {
   }
 }
 
-DType computeType(DType type) {
-  if (type == DType::Int4)
-    return DType::Int8;
-  if (type == DType::UInt4)
-    return DType::UInt8;
-  return isFloat(type) ? DType::Float32 : type;
-}
-
 } // namespace graphkiln::onnx

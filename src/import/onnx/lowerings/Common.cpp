@@ -4,20 +4,6 @@
 
 namespace graphkiln::onnx {
 
-bool holdsSizes(Value x) {
-  std::optional<lite::Dims> known = lite::symbolicInts(x);
-  return known && llvm::all_of(*known, [](const Dim &dim) {
-           return !dim.isAnonymous() && std::in_range<int32_t>(dim.factor());
-         });
-}
-
-Value saturatedToInt32(Builder &b, Value x) {
-  if (dtypeOf(x) != DType::Int64 || holdsSizes(x))
-    return toInt32(b, x);
-  constexpr int32_t highest = std::numeric_limits<int32_t>::max();
-  return toInt32(b, b.minimum(b.maximum(x, -highest), highest));
-}
-
 Value scaled(Builder &b, Value x, double factor) { return factor == 1 ? x : b.mul(x, factor); }
 
 Value plusOptional(Builder &b, Value x, Value offset) { return offset ? b.add(x, offset) : x; }

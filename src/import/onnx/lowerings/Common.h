@@ -3,6 +3,7 @@
 // What several families of lowerings share.
 
 #include "decompose/array/Axes.h"
+#include "decompose/array/StridedSlice.h"
 #include "decompose/nn/Window.h"
 #include "import/onnx/Lowering.h"
 #include "import/onnx/Session.h"
@@ -10,6 +11,8 @@
 namespace graphkiln::onnx {
 
 using namespace lite;
+using array::holdsSizes;
+using array::saturatedToInt32;
 using array::vectorOf;
 using nn::knownSize;
 
@@ -19,10 +22,6 @@ constexpr const char *constantAxes = "The axes must be constant.";
 inline Value toFloat(Builder &b, Value x) { return b.cast(x, DType::Float32); }
 inline Value toInt32(Builder &b, Value x) { return b.cast(x, DType::Int32); }
 inline Value toInt64(Builder &b, Value x) { return b.cast(x, DType::Int64); }
-/// Whether shape arithmetic tells every element, so that all fit in int32.
-bool holdsSizes(Value x);
-/// Integers beyond int32, which exporters write for "no limit", become its nearest.
-Value saturatedToInt32(Builder &b, Value x);
 
 /// These two leave out an op that would change nothing.
 Value scaled(Builder &b, Value x, double factor);

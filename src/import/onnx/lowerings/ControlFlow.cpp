@@ -1,5 +1,4 @@
 #include "decompose/Scan.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/lowerings/Common.h"

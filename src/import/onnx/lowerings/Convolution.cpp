@@ -1,5 +1,5 @@
 #include "decompose/nn/Convolution.h"
-#include "decompose/array/Indexing.h"
+#include "decompose/nn/Planar.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -36,20 +36,6 @@ Values causalConv(const Node &node, Builder &b) {
   return {nn::toChannelsFirst(b, result), b.slice(samples, 2, b.dim(x, 2), history)};
 }
 
-/// [in, out / groups, spatial...]  ->  [out, spatial..., in / groups]
-Value transposedFilter(Builder &b, Value filter, int64_t groups) {
-  if (groups == 1)
-    return b.moveAxis(filter, 0, -1);
-  Ints sizes = shapeOf(filter).sizes();
-  require(sizes[0] % groups == 0, sizes[0], " channels do not divide into ", groups, " groups");
-  int64_t inputs = sizes[0] / groups;
-  Value grouped = b.transpose(b.reshape(filter, {groups, inputs, -1}), {0, 2, 1});
-  sizes.erase(sizes.begin());
-  sizes[0] *= groups;
-  sizes.push_back(inputs);
-  return b.reshape(grouped, sizes);
-}
-
 Values convTranspose(const Node &node, Builder &b) {
   Value x = node.input(0);
   int64_t rank = spatialRankOf(x);
@@ -81,12 +67,11 @@ Values convTranspose(const Node &node, Builder &b) {
   window.padding = nn::Padding::Explicit;
   int64_t groups = groupsOf(node, "group");
   Value result = nn::transposedConvolution(b, nn::toChannelsLast(b, x),
-                                           transposedFilter(b, node.input(1), groups),
+                                           nn::transposedFilter(b, node.input(1), groups),
                                            node.optionalInput(2), window, sizes, groups);
   return {nn::toChannelsFirst(b, result)};
 }
 
-/// Adds each column into the place of the padded image that its window covers.
 Values col2Im(const Node &node, Builder &b) {
   Value columns = node.input(0);
   requireRank(columns, 3, "the input");
@@ -95,19 +80,7 @@ Values col2Im(const Node &node, Builder &b) {
   require(!image.empty() && image.size() == block.size(),
           "image_shape and block_shape differ in length");
   nn::WindowAxes axes = nn::axesOf(windowOf(node, std::ssize(image)), block);
-
-  // Numbering the pixels from 1 leaves 0 for the padding, whose sums are then dropped.
-  Value numbers = b.add(b.range(b.intScalar(product(image))), 1);
-  numbers = array::withUnitAxes(b, b.reshape(numbers, image), 1, 1);
-  Value targets = b.sub(b.pack(nn::windowTaps(b, nn::padForWindows(b, numbers, axes), axes), 0), 1);
-  targets = array::flatten(b, targets);
-
-  Value planes = b.reshapeTo(columns, b.vector({-1, array::countOf(b, targets)}));
-  Value sums = array::combineSegments(b, b.transpose(planes, {1, 0}), targets,
-                                      b.intScalar(product(image)), array::Combiner::Add);
-  Value channels = b.floorDiv(b.dim(columns, 1), b.intScalar(product(block)));
-  return {b.reshapeTo(b.transpose(sums, {1, 0}),
-                      b.vector({b.dim(columns, 0), channels, b.ints(image)}))};
+  return {nn::columnsToImage(b, columns, image, axes)};
 }
 
 const Lowerings convolutionLowerings = {

@@ -160,13 +160,7 @@ Value converted(const Node &node, Builder &b, DType target) {
   }
   if (target == DType::Float64)
     return dtypeOf(x) == target ? x : node.session().float64.cast(b, x);
-  // A narrower float is rounded to, although what follows computes in float32.
-  if (target == DType::Float16 || target == DType::BFloat16) {
-    if (const Tensor *tensor = constantOf(x))
-      return b.constant(tensor->convertedTo(target).convertedTo(DType::Float32));
-    x = b.cast(toFloat(b, x), target);
-  }
-  return b.cast(x, computeType(target));
+  return roundedTo(b, x, target);
 }
 
 Values castTo(const Node &node, Builder &b) { return {converted(node, b, node.typeAttr("to"))}; }

@@ -3,6 +3,7 @@
 #include "decompose/array/Indexing.h"
 #include "decompose/array/Matrix.h"
 #include "decompose/array/Sorting.h"
+#include "decompose/array/Statistics.h"
 #include "decompose/nn/Elementary.h"
 #include "import/onnx/lowerings/Common.h"
 
@@ -136,12 +137,8 @@ Values unique(const Node &node, Builder &b) {
   if (node.hasAttr("axis") && rankOf(x) > 1)
     unsupported("unique slices along an axis are not supported");
   array::Distinct found = array::distinct(b, array::flatten(b, x));
-  if (node.boolAttr("sorted", true)) {
-    array::Sorted sorted = array::sort(b, found.values, 0, array::Order::Ascending);
-    Value ranks = array::sort(b, sorted.indices, 0, array::Order::Ascending).indices;
-    found = {sorted.values, b.gather(found.firstIndices, sorted.indices),
-             b.gather(ranks, found.inverse), b.gather(found.counts, sorted.indices)};
-  }
+  if (node.boolAttr("sorted", true))
+    found = array::inAscendingOrder(b, found);
   return {found.values, toInt64(b, found.firstIndices), toInt64(b, found.inverse),
           toInt64(b, found.counts)};
 }

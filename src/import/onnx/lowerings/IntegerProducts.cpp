@@ -2,7 +2,6 @@
 // runtime has no such kernels, so these are computed exactly in float32.
 
 #include "decompose/nn/Products.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

@@ -3,7 +3,6 @@
 
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Products.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

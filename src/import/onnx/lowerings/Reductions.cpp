@@ -1,5 +1,5 @@
 #include "decompose/array/Cumulative.h"
-#include "decompose/nn/Elementary.h"
+#include "decompose/array/Statistics.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -40,9 +40,7 @@ Value logSumExp(Builder &b, Value input, const Over &over) {
   Value x = toFloat(b, input);
   if (shapeOf(x).elementCount() == 0)
     return extremum<ReduceMaxOp, ReduceAnyOp>(b, input, over);
-  Value largest = b.reduce<ReduceMaxOp>(x, over.axes, true);
-  Value shift = b.select(nn::isFinite(b, largest), largest, 0);
-  Value result = b.add(logSum(b, b.op<ExpOp>(b.sub(x, shift)), {over.axes, true}), shift);
+  Value result = array::logSumExp(b, x, over.axes);
   return b.cast(over.keepDims ? result : b.squeeze(result, over.axes), dtypeOf(input));
 }
 

@@ -1,5 +1,4 @@
 #include "decompose/array/Indexing.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/lowerings/Common.h"
 #include "support/Limits.h"

@@ -1,5 +1,6 @@
 // Ops that read a shape, or rearrange a whole tensor.
 
+#include "decompose/nn/Planar.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -118,9 +119,7 @@ Values tile(const Node &node, Builder &b) {
 
 int64_t blockSize(const Node &node) {
   requireRank(node.input(0), 4, "the input");
-  int64_t block = node.intAttr("blocksize");
-  require(block > 0 && std::in_range<int16_t>(block), "blocksize ", block, " is out of range");
-  return block;
+  return node.intAttr("blocksize");
 }
 
 /// The runtime's order of channels is DCR: row in the block, column, then depth.
@@ -128,26 +127,12 @@ bool hasDepthFirst(const Node &node) {
   return node.choiceAttr<bool>("mode", {{"DCR", false}, {"CRD", true}});
 }
 
-/// Reads the last axis of an image as a matrix of that size, and transposes it.
-Value transposeChannels(Builder &b, Value image, Operand rows, Operand columns) {
-  Value matrices = b.reshapeTo(image, b.vector({array::countOf(b, image, 0, 3), rows, columns}));
-  return b.reshapeTo(b.transpose(matrices, {0, 2, 1}), b.shape(image));
-}
-
 Values depthToSpace(const Node &node, Builder &b) {
-  int64_t block = blockSize(node);
-  Value x = b.moveAxis(node.input(0), 1, -1);
-  if (hasDepthFirst(node))
-    x = transposeChannels(b, x, b.floorDiv(b.dim(x, 3), block * block), block * block);
-  return {b.moveAxis(b.op<DepthToSpaceOp>(x, {{"block_size", block}}), -1, 1)};
+  return {nn::depthToSpace(b, node.input(0), blockSize(node), hasDepthFirst(node))};
 }
 
 Values spaceToDepth(const Node &node, Builder &b) {
-  int64_t block = blockSize(node);
-  Value x = b.op<SpaceToDepthOp>(b.moveAxis(node.input(0), 1, -1), {{"block_size", block}});
-  if (hasDepthFirst(node))
-    x = transposeChannels(b, x, block * block, b.dim(node.input(0), 1));
-  return {b.moveAxis(x, -1, 1)};
+  return {nn::spaceToDepth(b, node.input(0), blockSize(node), hasDepthFirst(node))};
 }
 
 constexpr auto keep = OnQuantized::KeepScale;

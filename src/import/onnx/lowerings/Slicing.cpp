@@ -1,52 +1,10 @@
 // Ops that cut tensors, join them, or pad them.
 
 #include "decompose/array/Padding.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
 namespace {
-
-/// The operands of a strided slice that takes every axis whole, until told otherwise.
-class StridedSlice {
-public:
-  StridedSlice(Builder &b, Value input)
-      : b(b), input(input), begins(rankOf(input), 0), ends(begins), steps(rankOf(input), 1),
-        beginMask((int64_t{1} << rankOf(input)) - 1), endMask(beginMask) {}
-
-  /// All three are int32 scalars.
-  void restrict(int64_t axis, Value start, Value end, Value step) {
-    std::optional<double> stride = splatOf(step);
-    require(stride != 0.0, "a step is 0");
-    steps[axis] = step;
-    // Going backward, ONNX moves a start that lies before the axis onto its first element.
-    if (!(stride > 0.0) && !(splatOf(start) >= -1.0))
-      start = b.maximum(start, b.op<NegOp>(b.dim(input, axis)));
-    if (!(stride > 0.0 && splatOf(start) == 0.0)) {
-      begins[axis] = start;
-      beginMask &= ~(int64_t{1} << axis);
-    }
-    constexpr double farthest = std::numeric_limits<int32_t>::max();
-    // XNNPACK reads an end of 0 as the end of the axis.
-    if (stride > 0.0 && splatOf(end) == 0.0)
-      end = b.scalarLike(end, -farthest);
-    if (!stride || splatOf(end) != std::copysign(farthest, *stride)) {
-      ends[axis] = end;
-      endMask &= ~(int64_t{1} << axis);
-    }
-  }
-
-  Value build() const {
-    return b.op<StridedSliceOp>({input, b.vector(begins), b.vector(ends), b.vector(steps)},
-                                {{"begin_mask", beginMask}, {"end_mask", endMask}});
-  }
-
-private:
-  Builder &b;
-  Value input;
-  SmallVector<Operand> begins, ends, steps;
-  int64_t beginMask, endMask;
-};
 
 Values slice(const Node &node, Builder &b) {
   Value x = node.input(0);
@@ -65,13 +23,9 @@ Values slice(const Node &node, Builder &b) {
           "starts, ends, axes and steps differ in length");
   if (axes.empty())
     return {x};
-  StridedSlice sliced(b, x);
-  for (auto [axis, start, end, step] : llvm::zip_equal(axes, starts, ends, steps)) {
-    // The runtime adds a step to a position, which must not overflow.
-    constexpr int32_t longestStep = 1 << 30;
-    Value stride = b.minimum(b.maximum(saturatedToInt32(b, step), -longestStep), longestStep);
-    sliced.restrict(axis, saturatedToInt32(b, start), saturatedToInt32(b, end), stride);
-  }
+  array::StridedSlice sliced(b, x);
+  for (auto [axis, start, end, step] : llvm::zip_equal(axes, starts, ends, steps))
+    sliced.restrict(axis, start, end, step);
   return {sliced.build()};
 }
 
