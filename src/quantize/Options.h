@@ -59,6 +59,13 @@ struct PortTypes {
   std::optional<DType> input, output;
 };
 
+/// What is done about the error of a result, unless there is a bound.
+enum class Guarding : uint8_t {
+  Repair, ///< Raises layers if it is poor, and refuses one that stays ruined.
+  Warn,   ///< Measures it on the user's samples alone, and changes nothing.
+  Off,    ///< The caller judges it.
+};
+
 struct Options {
   Precision precision = Precision::Int8;
   PortTypes ports;
@@ -71,6 +78,7 @@ struct Options {
   std::vector<Override> overrides;
   Methods methods;
 
+  Guarding guarding = Guarding::Repair;
   std::optional<double> minSqnr;
   /// In points of top-1 accuracy.
   std::optional<double> maxDrop;

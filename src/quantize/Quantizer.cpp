@@ -203,6 +203,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
     calibration = split.used;
     measured = split.toMeasure(options.hasBound() ? split.heldOut.size() : measuredExamples);
   }
+  if (options.guarding == Guarding::Off && !options.hasBound())
+    measured.clear();
   Result result = Quantizer(*reference, statistics, ranges, options, calibration, measured).run();
   result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
   result.statistics = std::move(serialized);
@@ -212,7 +214,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
 
 void conclude(Result &result, std::optional<Measurement> measurement, const Options &options) {
   result.measurement = std::move(measurement);
-  warnOfPoorResult(result, options);
+  if (options.guarding != Guarding::Off)
+    warnOfPoorResult(result, options);
   if (!result.measurement)
     return;
   const OutputNoise *worst = result.measurement->worstOutput();

@@ -151,6 +151,12 @@ std::optional<Options> quantizeOptions(const Settings &settings, const runtime::
   options.methods = parseMethods(settings);
   options.minSqnr = settings.number("min-sqnr");
   options.maxDrop = settings.number("max-drop");
+  if (settings.isOn("no-repair")) {
+    if (options.hasBound())
+      usageError("--no-repair and --", options.minSqnr ? "min-sqnr" : "max-drop",
+                 " contradict each other");
+    options.guarding = quantize::Guarding::Warn;
+  }
   checkPrecisions(settings, options);
   checkData(settings, options);
   return options;
@@ -192,6 +198,9 @@ const FlagGroup &quantizeFlags() {
        {"integer-only", Switch, "", "Fail rather than leave an op in float",
         Flag::AfterCalibration},
        {"min-sqnr", Number, "DB", "Raise layers until every output reaches this, or fail",
+        Flag::AfterCalibration},
+       {"no-repair", Switch, "",
+        "Write the plain result, however poor. Default: repair under 20 dB",
         Flag::AfterCalibration},
        {"evaluation", InputPath, "DATA",
         "Samples to measure on, with labels in `y`; repeatable. Default: a part of --calibration",
