@@ -41,6 +41,7 @@ class ConvertOptions(SourceOptions, total=False):
     input_type: IoType | None
     output_type: IoType | None
     integer_only: bool
+    no_repair: bool
     min_sqnr: float | None
     max_drop: float | None
     layer_precision: Names | Mapping[str, str] | None
