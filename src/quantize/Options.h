@@ -52,6 +52,8 @@ struct Methods {
   bool biasCorrection = true;
   bool equalization = true;
   bool compensation = true;
+  bool smoothing = true;
+  bool wideResiduals = true;
 };
 
 /// Of the inputs and outputs that hold real numbers. Without one, they stay as the model has them.

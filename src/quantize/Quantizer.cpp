@@ -5,6 +5,7 @@
 #include "quantize/calibration/Ranges.h"
 #include "quantize/guard/Guard.h"
 #include "quantize/weights/BiasCorrection.h"
+#include "quantize/weights/Smoothing.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {
@@ -193,8 +194,9 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
 
-  Ranges ranges(statistics, options.methods.errorRanges);
   OwnedModule reference(module.clone());
+  smoothLayers(statistics, options);
+  Ranges ranges(statistics, options.methods.errorRanges);
   if (options.methods.equalization && options.precision == Precision::Int8)
     equalizeChannels(statistics, ranges);
   Examples calibration = data.calibration;

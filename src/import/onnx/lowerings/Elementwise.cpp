@@ -169,7 +169,16 @@ Value converted(const Node &node, Builder &b, DType target) {
   return b.cast(x, computeType(target));
 }
 
-Values castTo(const Node &node, Builder &b) { return {converted(node, b, node.typeAttr("to"))}; }
+Values castTo(const Node &node, Builder &b) {
+  DType target = node.typeAttr("to");
+  // PyTorch casts each quantised tensor to the type that it has, and its scale must survive that.
+  if (Value stored = node.rawInput(0);
+      isTensor(stored) && isQuantized(stored) && dtypeOf(stored) == target) {
+    node.ignoreAttrs({"saturate", "round_mode"});
+    return {stored};
+  }
+  return {converted(node, b, target)};
+}
 
 Values castLike(const Node &node, Builder &b) {
   Value like = node.rawInput(1);

@@ -31,6 +31,18 @@ Type quantizedType(const Grid &grid) {
                                   grid.axis.value_or(0));
 }
 
+/// The runtime's 16-bit grids have no zero point. This is the finest of them that reaches both ends
+/// of `grid`, whose steps are at most twice as long. Null for any other grid.
+Type symmetricType(Builder &b, const Grid &grid) {
+  std::optional<double> step = lite::splatOf(grid.step), zero = lite::splatOf(grid.zero);
+  if (grid.highest != highestOf(DType::Int16) || grid.axis || !step || !zero)
+    return {};
+  auto steps = static_cast<double>(grid.highest);
+  double farthest = std::max(steps - *zero, *zero - static_cast<double>(grid.lowest));
+  return nn::runtimeQuantizedType(DType::Int16, b.scalar(*step * farthest / steps, DType::Float32),
+                                  {}, 0);
+}
+
 Value snapToGrid(Builder &b, Value x, const Grid &grid) {
   lite::Dim ranges = lite::shapeOf(grid.step).elementCount();
   lite::Dim channels = grid.axis ? lite::shapeOf(x)[*grid.axis] : lite::Dim(1);
@@ -50,6 +62,13 @@ Value snapToGrid(Builder &b, Value x, const Grid &grid) {
     bool fillsStorage = grid.lowest == -(int64_t{1} << (bitWidth(lite::dtypeOf(type)) - 1));
     return b.op<lite::DequantizeOp>(
         b.typedOp<lite::QuantizeOp>(type, fillsStorage ? x : clamped()));
+  }
+  if (Type type = symmetricType(b, grid)) {
+    auto snap = [&](Value v) {
+      return b.op<lite::DequantizeOp>(b.typedOp<lite::QuantizeOp>(type, v));
+    };
+    x = snap(x);
+    return snap(clamped());
   }
   Value inverse = b.select(b.equal(step, 0), 0, b.div(1, step));
   Value steps = b.mul(clamped(), inverse);
