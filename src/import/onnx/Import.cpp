@@ -8,6 +8,7 @@
 #include "import/onnx/Session.h"
 #include "import/onnx/SharedSizes.h"
 #include "import/onnx/format/ElementTypes.h"
+#include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "support/InlinedSize.h"
 
@@ -58,6 +59,22 @@ void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values
     function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
 }
 
+void nameClasses(FuncOp function, ArrayRef<Value> results, const Session &session) {
+  for (auto [index, result] : llvm::enumerate(results)) {
+    Tensor classes = session.classes.lookup(result);
+    if (!classes || shapeOf(result)[-1] != classes.size())
+      continue;
+    SmallVector<mlir::Attribute> names;
+    for (int64_t i = 0; i < classes.size(); ++i)
+      names.push_back(
+          mlir::StringAttr::get(function.getContext(), classes.dtype() == DType::String
+                                                           ? classes.values<StringRef>()[i].str()
+                                                           : text(classes.values<int64_t>()[i])));
+    function.setResultAttr(index, lite::classesAttr,
+                           mlir::ArrayAttr::get(function.getContext(), names));
+  }
+}
+
 void requireModestInlining(const Model &model) {
   auto visit = [&](const Graph *graph, function_ref<void(const Graph *)> callee) {
     for (const NodeDef &node : graph->nodes) {
@@ -92,6 +109,7 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   }
   session.unsupportedOps.throwIfAny(session.advice);
   returnPorts(b, function, interface.outputs, results, session.options);
+  nameClasses(function, results, session);
 
   eraseSequences(*module);
   lite::removeDeadCode(*module);

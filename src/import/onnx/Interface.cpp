@@ -22,6 +22,10 @@ public:
       initializers.try_emplace(initializer.name, &initializer);
     for (const NodeDef &node : graph.nodes)
       computed.insert_range(node.outputs);
+    for (const NodeDef &node : graph.nodes)
+      if (node.op == "ZipMap" ||
+          (node.op == "Identity" && !node.inputs.empty() && zipped.contains(node.inputs.front())))
+        zipped.insert_range(node.outputs);
   }
 
   bool isOwnInput(StringRef name) const {
@@ -32,6 +36,8 @@ public:
   llvm::DenseMap<StringRef, const ValueInfo *> declared;
   llvm::DenseMap<StringRef, const StoredTensor *> initializers;
   llvm::DenseSet<StringRef> computed;
+  /// The maps from classes to scores, which become tensors.
+  llvm::DenseSet<StringRef> zipped;
 };
 
 /// Exporters write these where they mean no name, so two of them need not be equal.
@@ -171,7 +177,8 @@ Interface interfaceOf(const Graph &graph, const SourceOptions &options,
   Interface interface;
   Choice choice = choosePorts(directory, options);
   for (const auto &[name, shape] : choice.outputs) {
-    const ValueInfo *info = directory.declared.lookup(name);
+    const ValueInfo *info =
+        directory.zipped.contains(name) ? nullptr : directory.declared.lookup(name);
     interface.outputs.push_back(
         {name, info && portType(name, declaredType(*info)) == DType::Float16});
   }

@@ -49,6 +49,8 @@ public:
   void ignoreInput(size_t index) const;
 
   Tensor tensorAttr(StringRef name) const;
+  /// The same in its own type, where `tensorAttr` makes every float float32.
+  Tensor storedAttr(StringRef name) const;
   DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const;
   const Graph &graphAttr(StringRef name) const;
   SmallVector<StringRef> attributeNames() const;
@@ -65,6 +67,7 @@ public:
 private:
   const Attribute *lookUp(StringRef name) const override;
   const Attribute &get(StringRef name) const { return static_cast<const Attribute &>(read(name)); }
+  const StoredTensor &tensorIn(StringRef name) const;
 
   const NodeDef &def;
   Scope &scope;

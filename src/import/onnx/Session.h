@@ -33,6 +33,10 @@ struct Session {
   bool hasFloat16Weights = false;
   /// Whether a float32 that is no constant may stand for a float64.
   bool computesFloat64 = false;
+  /// Whether the source rounds the inputs of its layers to 8 bits as it runs.
+  bool quantizesDynamically = false;
+  /// For the scores of a classifier: the class of each column.
+  llvm::DenseMap<Value, Tensor> classes;
 };
 
 /// Lowering widens every weight, so that folding sees plain constants. This stores the filter,
