@@ -1,5 +1,6 @@
 #include "report/Describe.h"
 
+#include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 
@@ -10,7 +11,16 @@ struct Port {
   std::string name;
   Type type;
   bool isMovedToChannelsLast;
+  std::vector<std::string> classes{};
 };
+
+std::vector<std::string> classesOf(FuncOp function, unsigned output) {
+  std::vector<std::string> classes;
+  if (auto names = function.getResultAttrOfType<mlir::ArrayAttr>(output, lite::classesAttr))
+    for (StringRef name : names.getAsValueRange<mlir::StringAttr>())
+      classes.push_back(name.str());
+  return classes;
+}
 
 std::vector<Port> inputPorts(FuncOp function) {
   std::vector<Port> ports;
@@ -24,7 +34,8 @@ std::vector<Port> outputPorts(FuncOp function) {
   std::vector<Port> ports;
   for (auto [i, value] : llvm::enumerate(lite::outputsOf(function)))
     ports.push_back({lite::outputName(function, i), value.getType(),
-                     bool(function.getResultAttr(i, lite::channelsLastAttr))});
+                     bool(function.getResultAttr(i, lite::channelsLastAttr)),
+                     classesOf(function, i)});
   return ports;
 }
 
@@ -34,6 +45,8 @@ llvm::json::Array describePorts(ArrayRef<Port> ports) {
     llvm::json::Object entry = describeTensor(port.name, port.type);
     if (port.isMovedToChannelsLast)
       entry["channels_last"] = true;
+    if (!port.classes.empty())
+      entry["classes"] = llvm::json::Array(llvm::map_range(port.classes, jsonText));
     described.push_back(std::move(entry));
   }
   return described;
@@ -42,8 +55,10 @@ llvm::json::Array describePorts(ArrayRef<Port> ports) {
 void summarizePorts(SummaryLines &lines, const char *label, ArrayRef<Port> ports) {
   constexpr size_t mostShown = 8;
   for (const Port &port : ports.take_front(mostShown))
-    lines.emplace_back(label, text(quote(port.name), ' ', formatType(port.type),
-                                   port.isMovedToChannelsLast ? ", moved to channels last" : ""));
+    lines.emplace_back(
+        label, text(quote(port.name), ' ', formatType(port.type),
+                    port.isMovedToChannelsLast ? ", moved to channels last" : "",
+                    port.classes.empty() ? "" : ", of the classes " + quoteList(port.classes)));
   if (ports.size() > mostShown)
     lines.emplace_back("", text("and ", ports.size() - mostShown, " more"));
 }

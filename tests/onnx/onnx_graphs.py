@@ -14,8 +14,8 @@ IR_VERSION = 10
 both_shapes = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 
 
-def opset_imports(opset):
-    versions = {"": opset, "com.microsoft": 1, "ai.onnx.ml": 3}
+def opset_imports(opset, ml_opset=3):
+    versions = {"": opset, "com.microsoft": 1, "ai.onnx.ml": ml_opset}
     return [helper.make_opsetid(domain, version) for domain, version in versions.items()]
 
 
@@ -80,8 +80,8 @@ def combinations(**choices):
 class Graph:
     """Collects many cases in one model. Every tensor that no node reads is an output."""
 
-    def __init__(self, opset=19, dynamic=False):
-        self.opset, self.dynamic = opset, dynamic
+    def __init__(self, opset=19, dynamic=False, ml_opset=3):
+        self.opset, self.dynamic, self.ml_opset = opset, dynamic, ml_opset
         self.random = np.random.default_rng(0)
         self.nodes, self.ports, self.weights, self.inputs = [], [], [], {}
 
@@ -104,6 +104,10 @@ class Graph:
         return self.feed(self.normal(*shape), fixed)
 
     def name_of(self, operand):
+        if isinstance(operand, onnx.TensorProto):
+            operand.name = f"w{len(self.weights)}"
+            self.weights.append(operand)
+            return operand.name
         if operand is None or isinstance(operand, str):
             return operand or ""
         array = np.asarray(operand)
@@ -126,7 +130,7 @@ class Graph:
         results = [name for node in self.nodes for name in node.output if name not in read]
         outputs = list(map(helper.make_empty_tensor_value_info, results))
         graph = helper.make_graph(self.nodes, "cases", self.ports, outputs, self.weights)
-        opsets = opset_imports(self.opset)
+        opsets = opset_imports(self.opset, self.ml_opset)
         return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
 
     def check(self, folder, **options):

@@ -24,26 +24,18 @@ REFUSED = dict(
 )
 PLAIN_TYPES = set(range(TensorProto.FLOAT, TensorProto.UINT64 + 1))
 
-REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
 PARAMETERS = {
-    **{f"Reduce{kind}": [1] for kind in REDUCTIONS},
     "AffineGrid": [1],
     "Col2Im": [1, 2],
-    "CumProd": [1],
-    "CumSum": [1],
     "DFT": [1, 2],
     "Dropout": [1, 2],
     "MaxUnpool": [2],
     "MelWeightMatrix": [0, 1, 2, 3, 4],
-    "Pad": [3],
     "Resize": [2, 3],
     "STFT": [3],
     "SequenceAt": [1],
     "SequenceErase": [1],
     "SequenceInsert": [2],
-    "Slice": [3],
-    "Squeeze": [1],
-    "Unsqueeze": [1],
 }
 # The expected values of these come from NumPy's generator.
 RANDOM = ("test_bernoulli",)
@@ -98,16 +90,6 @@ def fix_parameters(model, inputs):
     return bool(fixed)
 
 
-def in_supported_opset(model):
-    if any(opset.domain == "" and opset.version < 7 for opset in model.opset_import):
-        try:
-            model.ir_version = max(model.ir_version, 4)
-            return onnx.version_converter.convert_version(model, 7)
-        except (RuntimeError, onnx.shape_inference.InferenceError):
-            pass
-    return model
-
-
 def reference_in_float32(model, inputs):
     """ONNX Runtime takes no float16 scales."""
     wide = copy.deepcopy(model)
@@ -127,7 +109,6 @@ def test_case(folder, tmp_path):
     expected = arrays(folder, "output", model.graph.output)
     if CORRECTED.match(folder.name):
         expected = reference_in_float32(model, inputs)
-    model = in_supported_opset(model)
     source, result = tmp_path / "model.onnx", tmp_path / "model.tflite"
 
     def convert():

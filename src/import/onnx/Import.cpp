@@ -1,7 +1,9 @@
 // Reads an ONNX model and lowers it to one entry function.
 
 #include "decompose/nn/Window.h"
+#include "decompose/packed/BlockWeights.h"
 #include "import/ReadingFile.h"
+#include "import/onnx/DynamicRanges.h"
 #include "import/onnx/Interface.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"
@@ -15,7 +17,7 @@
 namespace graphkiln::onnx {
 namespace {
 
-constexpr int64_t oldestOpset = 7;
+constexpr int64_t oldestOpset = 1;
 constexpr int64_t newestOpset = 29;
 
 void requireKnownOpset(const Opsets &opsets) {
@@ -111,6 +113,8 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   returnPorts(b, function, interface.outputs, results, session.options);
   nameClasses(function, results, session);
 
+  if (session.hasDynamicRanges)
+    (*module)->setAttr(packed::dynamicRangesAttr, mlir::UnitAttr::get(&context));
   eraseSequences(*module);
   lite::removeDeadCode(*module);
   session.float64.requireFloat32Suffices(*module);
@@ -167,6 +171,7 @@ OwnedModule importModel(MLIRContext &context, const Source &source, const Source
     requireKnownOpset(function.opsets);
   if (!model.functions.empty())
     requireModestInlining(model);
+  restoreDynamicLayers(model, options);
   return importParsed(context, model, *source.files, options);
 }
 

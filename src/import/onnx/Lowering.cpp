@@ -96,6 +96,14 @@ void Node::refuseUnread() const {
       unsupported("input ", index, " is not supported");
 }
 
+Values Node::lowerAs(StringRef op, Values inputs) const {
+  Node other(def, scope, b, std::move(inputs));
+  Values results = Lowerings::find(op)->lower(other, b);
+  other.refuseUnread();
+  ignoreAttrs(attributeNames());
+  return results;
+}
+
 Values Node::lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments) const {
   const Graph &graph = graphAttr(attribute);
   if (!llvm::any_of(def.attributes,

@@ -56,6 +56,8 @@ public:
   SmallVector<StringRef> attributeNames() const;
   void refuseUnread() const;
 
+  /// Lowers the node, with its own attributes, as another op on other inputs.
+  Values lowerAs(StringRef op, Values inputs) const;
   /// Lowers a graph attribute at the insertion point of `inner`.
   Values lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments = {}) const;
   Session &session() const;

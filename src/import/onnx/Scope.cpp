@@ -1,5 +1,6 @@
 #include "import/onnx/Scope.h"
 
+#include "import/onnx/OldOpsets.h"
 #include "import/onnx/Quantized.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
@@ -47,6 +48,16 @@ Values passThrough(const NodeDef &def, const Node &node, Builder &b) {
     for (StringRef name : def.outputs)
       types.push_back(declaredResultType(node, b, name));
   return b.custom(def.op, node.customOptions(node.attributeNames()), operands, types);
+}
+
+/// Text is prepared at the start of a model, so the caller can do that instead.
+std::string adviceToCut(const NodeDef &def) {
+  constexpr std::array textOps{"RegexFullMatch", "StringConcat", "StringSplit", "Tokenizer"};
+  if (!llvm::is_contained(textOps, def.op) || def.outputs.empty())
+    return "cut the graph around it with --input-tensor or --output-tensor";
+  return text("LiteRT cannot look into strings: do this step outside, and feed its result with "
+              "--input-tensor ",
+              quote(def.outputs.front()));
 }
 
 } // namespace
@@ -160,7 +171,7 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const LoweringEntry *entry = Lowerings::find(def.qualifiedOp());
   bool isCustom = !function && !entry;
   if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
-    unsupported("\ncut the graph around it with --input-tensor or --output-tensor");
+    unsupported('\n', adviceToCut(def));
   Values inputs;
   for (StringRef name : def.inputs)
     inputs.push_back(name.empty() ? Value() : lookup(b, name));
@@ -171,7 +182,12 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
 
   Type kept = entry->onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
   auto lower = [&](Builder &at, ArrayRef<Value> operands) {
-    Node node(def, *this, at, Values(operands));
+    Values own(operands);
+    std::optional<NodeDef> upgraded;
+    if (auto opset = frame.opsets.find(def.domain);
+        def.domain.empty() && opset != frame.opsets.end() && opset->second < oldestLoweredOpset)
+      upgradeNode(at, upgraded.emplace(def), own, opset->second);
+    Node node(upgraded ? *upgraded : def, *this, at, std::move(own));
     Values outputs = entry->lower(node, at);
     node.refuseUnread();
     return outputs;

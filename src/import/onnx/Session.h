@@ -34,7 +34,7 @@ struct Session {
   /// Whether a float32 that is no constant may stand for a float64.
   bool computesFloat64 = false;
   /// Whether the source rounds the inputs of its layers to 8 bits as it runs.
-  bool quantizesDynamically = false;
+  bool hasDynamicRanges = model.hasDynamicRanges;
   /// For the scores of a classifier: the class of each column.
   llvm::DenseMap<Value, Tensor> classes;
 };

@@ -6,6 +6,7 @@
 #include "support/DType.h"
 #include "support/ModelFiles.h"
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <vector>
@@ -88,6 +89,10 @@ struct Model {
   Opsets opsets;
   /// By domain, name and overload.
   std::map<std::tuple<StringRef, StringRef, StringRef>, Function> functions;
+  /// Of the tensors of nodes that the file does not have.
+  std::deque<std::string> madeNames;
+  /// Whether layers that round their inputs as they run now stand as float ones.
+  bool hasDynamicRanges = false;
 
   /// Null unless the node calls a function of the model.
   const Function *functionFor(const NodeDef &node) const;

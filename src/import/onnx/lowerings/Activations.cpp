@@ -115,7 +115,7 @@ Values alongAxis(const Node &node, Builder &b) {
 
 const Lowerings activationLowerings = {
     {"Celu Elu HardSigmoid HardSwish LeakyRelu Mish Relu Sigmoid Softplus Softsign Swish Tanh "
-     "ThresholdedRelu com.microsoft.QuickGelu",
+     "ThresholdedRelu Affine ScaledTanh com.microsoft.QuickGelu",
      activation},
     {"Selu", selu},
     {"PRelu", prelu},

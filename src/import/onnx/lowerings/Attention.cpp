@@ -76,11 +76,12 @@ Values attention(const Node &node, Builder &b) {
 
   int64_t stage = node.intAttr("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode ", stage, " is out of range");
-  // Stage 1 comes after the mask in some releases, and after the soft cap in others.
-  if (node.needsOutput(3) && ((stage == 1 && scores != product) || (stage == 2 && bias && cap > 0)))
+  // Stage 1 comes after the soft cap. Older releases put it after the mask, which a model without a
+  // cap must mean, and they capped the mask too.
+  if (node.needsOutput(3) && bias && stage == (cap > 0 ? 2 : 1))
     unsupported("releases of ONNX disagree on qk_matmul_output_mode ", stage);
   return {rankOf(node.input(Query)) == 3 ? nn::fromHeadsFirst(b, result) : result, keys, values,
-          std::array{product, scores, scores, weights}[stage]};
+          std::array{product, capped, scores, weights}[stage]};
 }
 
 Values rotaryEmbedding(const Node &node, Builder &b) {

@@ -13,9 +13,6 @@ using namespace lite;
 using array::vectorOf;
 using nn::knownSize;
 
-/// A note that several ops have in the table.
-constexpr const char *constantAxes = "The axes must be constant.";
-
 inline Value toFloat(Builder &b, Value x) { return b.cast(x, DType::Float32); }
 inline Value toInt32(Builder &b, Value x) { return b.cast(x, DType::Int32); }
 inline Value toInt64(Builder &b, Value x) { return b.cast(x, DType::Int64); }
@@ -38,6 +35,10 @@ Ints normalizedAxes(ArrayRef<int64_t> axes, int64_t rank);
 /// Shapes a vector so that it broadcasts along the channels of `like`.
 Value alongChannels(Builder &b, Value vector, Value like);
 void requireRank(Value value, int64_t rank, StringRef what);
+
+// Casts of strings, which the runtime can do only by a table.
+Value asStrings(Builder &b, Value x);
+Value parsedNumbers(Builder &b, Value strings, DType type);
 
 // Float layers that their quantised forms share. Each reads its attributes from the node.
 

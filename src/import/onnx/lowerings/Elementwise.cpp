@@ -150,8 +150,10 @@ Value converted(const Node &node, Builder &b, DType target) {
   // These two concern only 8-bit floats.
   node.ignoreAttrs({"saturate", "round_mode"});
   Value x = node.input(0);
-  if (target != dtypeOf(x) && (target == DType::String || dtypeOf(x) == DType::String))
-    unsupported("strings cannot be converted to or from numbers");
+  if (target == DType::String)
+    return asStrings(b, x);
+  if (dtypeOf(x) == DType::String)
+    x = parsedNumbers(b, x, isFloat(target) ? DType::Float32 : DType::Int64);
   if (target == DType::Int4 || target == DType::UInt4)
     unsupported("4-bit integers are supported only as weights");
   if (target == DType::Float64 && !constantOf(x)) {
@@ -185,6 +187,9 @@ Values bitCast(const Node &node, Builder &b) {
     unsupported("floats other than float32, and 4-bit integers, cannot be reinterpreted");
   return {array::bitsAs(b, x, target)};
 }
+
+constexpr const char *ofStrings =
+    "To strings only from bool and 8-bit integers; from strings only if the model lists them.";
 
 const Lowerings elementwiseLowerings = {
     {"Abs", asOp<AbsOp>},
@@ -239,9 +244,9 @@ const Lowerings elementwiseLowerings = {
     {"BitwiseOr", paired<nn::bitwiseOr>},
     {"BitwiseXor", paired<nn::bitwiseXor>},
     {"BitShift", bitShift},
-    {"Cast", castTo, "Not between strings and numbers."},
+    {"Cast", castTo, ofStrings},
     {"BitCast", bitCast, "Between integers, bool and float32."},
-    {"CastLike", castLike, "Not between strings and numbers."},
+    {"CastLike", castLike, ofStrings},
 };
 
 } // namespace

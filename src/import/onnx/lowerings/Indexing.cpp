@@ -149,14 +149,14 @@ Values unique(const Node &node, Builder &b) {
 const Lowerings indexingLowerings = {
     {"Gather", gather, "", OnQuantized::KeepScale},
     {"GatherElements", gatherElements},
-    {"GatherND", gatherNd},
+    {"GatherND com.microsoft.GatherND", gatherNd},
     {"Scatter ScatterElements", scatterElements, "`mean` only for floats."},
     {"ScatterND", scatterNd, "`mean` only for floats."},
     {"TensorScatter", tensorScatter},
     {"OneHot", oneHot},
     {"Compress", compress},
     {"NonZero", nonZero},
-    {"Trilu", trilu},
+    {"Trilu com.microsoft.Trilu", trilu},
     {"TopK", topK},
     {"Unique", unique, "Of elements, not of slices."},
 };

@@ -1,5 +1,5 @@
-// What dynamic quantisation writes: scales found at run time, and products with int32 results. The
-// runtime has no such kernels, so these are computed exactly in float32.
+// Scales found at run time, and products with int32 results, where they are no whole layer with
+// stored weights. The runtime has no such kernels, so these are computed exactly in float32.
 
 #include "decompose/nn/Products.h"
 #include "import/onnx/Quantized.h"
@@ -58,10 +58,31 @@ Values integerConv(const Node &node, Builder &b) {
   return {exactly(b, x, terms, [&](Value digit) { return convolve(node, b, digit, filter, {}); })};
 }
 
+/// For sums of any length: float32 holds those of 256 terms exactly, and int32 adds these up.
+Value productInRuns(Builder &b, Value lhs, Value rhs) {
+  constexpr int64_t run = 256;
+  if (rankOf(rhs) == 1)
+    return b.squeeze(productInRuns(b, lhs, b.expandDims(rhs, 1)), {-1});
+  if (rankOf(lhs) == 1)
+    return b.squeeze(productInRuns(b, b.expandDims(lhs, 0), rhs), {-2});
+  Value runs = b.add(b.div(b.maximum(b.sub(b.dim(lhs, -1), 1), 0), run), 1);
+  auto inRuns = [&](Value x, int64_t axis) {
+    SmallVector<Operand> amounts(2 * rankOf(x), 0);
+    amounts[2 * axis + 1] = b.sub(b.mul(runs, run), b.dim(x, axis));
+    return b.reshapeTo(b.pad(x, amounts), b.vector({array::sizesOf(b, x, 0, axis), runs, run,
+                                                    array::sizesOf(b, x, axis + 1, rankOf(x))}));
+  };
+  lhs = b.moveAxis(inRuns(lhs, rankOf(lhs) - 1), -2, -3);
+  Value sums = toInt32(b, nn::matMul(b, lhs, inRuns(rhs, rankOf(rhs) - 2)));
+  return b.reduce<lite::SumOp>(sums, {rankOf(sums) - 3});
+}
+
 Value integerProduct(Builder &b, Value lhs, Value lhsZeroPoint, Value rhs, Value rhsZeroPoint) {
   lhs = centred(b, lhs, lhsZeroPoint, -2);
   rhs = centred(b, rhs, rhsZeroPoint, -1);
   Dim terms = merge(shapeOf(lhs)[-1], shapeOf(rhs)[rankOf(rhs) == 1 ? 0 : -2]);
+  if (!terms.isStatic())
+    return productInRuns(b, lhs, rhs);
   return exactly(b, lhs, terms.size(), [&](Value digit) { return nn::matMul(b, digit, rhs); });
 }
 
@@ -73,7 +94,7 @@ Values integerMatMul(const Node &node, Builder &b) {
 Values integerMatMulToFloat(const Node &node, Builder &b) {
   Value sums =
       integerProduct(b, node.input(0), node.optionalInput(4), node.input(1), node.optionalInput(5));
-  if (shapeOf(node.input(2)).elementCount() != 1)
+  if (differ(shapeOf(node.input(2)).elementCount(), 1))
     unsupported("a_scale must be one number");
   Value scale = b.mul(node.scalarInput(2), node.input(3));
   return {plusOptional(b, b.mul(toFloat(b, sums), scale), node.optionalInput(6))};
@@ -86,7 +107,8 @@ Values dynamicQuantizeMatMul(const Node &node, Builder &b) {
   return {plusOptional(b, b.mul(toFloat(b, sums), scale), node.optionalInput(4))};
 }
 
-constexpr const char *inFloat = "Exact, but computed in float32.";
+constexpr const char *inFloat =
+    "A [hybrid op](onnx.md#quantised-models), or else exact in float32.";
 
 const Lowerings integerProductLowerings = {
     {"DynamicQuantizeLinear", dynamicQuantize},

@@ -103,16 +103,22 @@ Values embedLayerNormalization(const Node &node, Builder &b) {
   return {b.add(product, node.input(Offset)), b.reduce<SumOp>(kept, {1}), sum};
 }
 
+Value inverseRootMeanSquare(Builder &b, Value x, ArrayRef<int64_t> axes, float epsilon) {
+  return b.op<RsqrtOp>(b.add(b.reduce<MeanOp>(b.mul(x, x), axes, true), epsilon));
+}
+
 Values rmsNormalization(const Node &node, Builder &b) {
   Value x = node.input(0);
-  return {
-      b.mul(nn::overRootMeanSquare(b, x, trailingAxes(node, x), epsilonOf(node)), node.input(1))};
+  Ints axes = trailingAxes(node, x);
+  return {b.mul(nn::overRootMeanSquare(b, x, axes, epsilonOf(node)), node.input(1)),
+          node.needsOutput(1) ? inverseRootMeanSquare(b, x, axes, epsilonOf(node)) : Value()};
 }
 
 Values skipRmsNormalization(const Node &node, Builder &b) {
   Value sum = plusOptional(b, b.add(node.input(0), node.input(1)), node.optionalInput(3));
   Value result = nn::overRootMeanSquare(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
-  return {b.mul(result, node.input(2)), {}, {}, sum};
+  Value inverse = inverseRootMeanSquare(b, sum, {rankOf(sum) - 1}, epsilonOf(node, 1e-12F));
+  return {b.mul(result, node.input(2)), array::zerosLike(b, inverse), inverse, sum};
 }
 
 Values meanVarianceNormalization(const Node &node, Builder &b) {

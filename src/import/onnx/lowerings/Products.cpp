@@ -50,7 +50,7 @@ const Lowerings productLowerings = {
     {"Gemm", generalMatMul},
     {"Einsum", einsum},
     {"GroupedMatMul", groupedMatMul},
-    {"com.microsoft.FusedMatMul", fusedMatMul},
+    {"com.microsoft.FusedMatMul com.microsoft.TransposeMatMul", fusedMatMul},
     {"Det", mapped<array::determinant>},
     {"com.microsoft.Inverse", mapped<array::inverse>},
 };

@@ -1,6 +1,7 @@
 // Ops that read a shape, or rearrange a whole tensor.
 
 #include "import/onnx/lowerings/Common.h"
+#include "import/onnx/lowerings/ComputedAxes.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -66,6 +67,8 @@ Values flatten(const Node &node, Builder &b) {
 
 Values squeeze(const Node &node, Builder &b) {
   Value x = node.input(0);
+  if (areComputed(node.optionalInput(1)))
+    return {squeezeAt(b, x, node.input(1))};
   if (std::optional<Ints> axes = node.intsArgument("axes", 1, 13); axes && !axes->empty())
     return {b.squeeze(x, normalizedAxes(*axes, rankOf(x)))};
   return {array::squeezeAll(b, x)};
@@ -73,6 +76,8 @@ Values squeeze(const Node &node, Builder &b) {
 
 Values unsqueeze(const Node &node, Builder &b) {
   Value x = node.input(0);
+  if (areComputed(node.optionalInput(1)))
+    return {unsqueezeAt(b, x, node.input(1))};
   std::optional<Ints> given = node.intsArgument("axes", 1, 13);
   if (!given)
     refuse("it has no axes");
@@ -159,8 +164,8 @@ const Lowerings shapeLowerings = {
     {"Size", size},
     {"Reshape", reshape, "", keep},
     {"Flatten", flatten, "", keep},
-    {"Squeeze", squeeze, constantAxes, keep},
-    {"Unsqueeze", unsqueeze, constantAxes, keep},
+    {"Squeeze", squeeze, "", keep},
+    {"Unsqueeze", unsqueeze, "", keep},
     {"Transpose", transpose, "", keep},
     {"Expand", expand, "", keep},
     {"Tile", tile, "", keep},

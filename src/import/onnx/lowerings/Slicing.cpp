@@ -3,6 +3,7 @@
 #include "decompose/array/Padding.h"
 #include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
+#include "import/onnx/lowerings/ComputedAxes.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -50,17 +51,34 @@ private:
 
 Values slice(const Node &node, Builder &b) {
   Value x = node.input(0);
+  bool hasInputs = node.hasInput(1);
+  // The lists have one length, which any of them may tell.
+  int64_t count = -1;
+  for (size_t index = 1; index < node.inputCount(); ++index)
+    if (node.hasInput(index) && shapeOf(node.input(index)).isStatic())
+      count = shapeOf(node.input(index)).elementCount().size();
   auto list = [&](StringRef name, size_t index) {
-    if (node.opset() >= 10)
-      return elementsOfVector(b, node.input(index));
+    if (hasInputs)
+      return elementsOfVector(b, shapeOf(node.input(index)).isStatic()
+                                     ? node.input(index)
+                                     : b.reshape(node.input(index), count));
     Ints numbers = node.wideIntsAttr(name);
     return elementsOfVector(b, b.constant(Tensor::from<int64_t>(std::ssize(numbers), numbers)));
   };
   Values starts = list("starts", 1);
   Values ends = list("ends", 2);
   Values steps = node.hasInput(4) ? list("steps", 4) : Values(starts.size(), b.intScalar(1));
-  Ints axes = normalizedAxes(
-      node.intsArgument("axes", 3, 10).value_or(sequence(0, std::ssize(starts))), rankOf(x));
+  Ints axes;
+  if (areComputed(node.optionalInput(3))) {
+    axes = sequence(0, rankOf(x));
+    starts = forEachAxis(b, node.input(3), starts, rankOf(x), 0);
+    ends = forEachAxis(b, node.input(3), ends, rankOf(x), INT32_MAX);
+    steps = node.hasInput(4) ? forEachAxis(b, node.input(3), steps, rankOf(x), 1)
+                             : Values(axes.size(), b.intScalar(1));
+  } else {
+    std::optional<Ints> given = node.intsArgument("axes", 3, hasInputs ? 1 : 10);
+    axes = normalizedAxes(given.value_or(sequence(0, std::ssize(starts))), rankOf(x));
+  }
   require(llvm::all_equal({starts.size(), ends.size(), steps.size(), axes.size()}),
           "starts, ends, axes and steps differ in length");
   if (axes.empty())
@@ -120,7 +138,15 @@ Values pad(const Node &node, Builder &b) {
       "mode", {{"constant", Constant}, {"reflect", Reflect}, {"edge", Edge}, {"wrap", Wrap}});
   bool hasInputs = node.opset() >= 11;
   Values pads = elementsOfVector(b, hasInputs ? node.sizesInput(1) : b.ints(node.intsAttr("pads")));
-  Ints axes = node.hasInput(3) ? normalizedAxes(node.intsInput(3), rank) : sequence(0, rank);
+  Ints axes = sequence(0, rank);
+  if (areComputed(node.optionalInput(3))) {
+    Values after =
+        forEachAxis(b, node.input(3), ArrayRef(pads).drop_front(pads.size() / 2), rank, 0);
+    pads = forEachAxis(b, node.input(3), ArrayRef(pads).take_front(pads.size() / 2), rank, 0);
+    pads.append(after);
+  } else if (node.hasInput(3)) {
+    axes = normalizedAxes(node.intsInput(3), rank);
+  }
   require(pads.size() == 2 * axes.size(), "there are ", pads.size(), " pads for ", axes.size(),
           " axes");
   SmallVector<Operand> amounts(2 * rank, 0);
@@ -168,10 +194,10 @@ Values reverseSequence(const Node &node, Builder &b) {
 }
 
 const Lowerings slicingLowerings = {
-    {"Slice", slice, constantAxes, OnQuantized::KeepScale},
+    {"Slice DynamicSlice", slice, "", OnQuantized::KeepScale},
     {"Concat", concat},
     {"Split", split, "", OnQuantized::KeepScale},
-    {"Pad", pad, constantAxes},
+    {"Pad", pad},
     {"CenterCropPad", centerCropPad},
     {"ReverseSequence", reverseSequence},
 };

@@ -1,7 +1,10 @@
 // The runtime can compare and pick strings, but cannot look into them.
 
 #include "decompose/array/Indexing.h"
+#include "decompose/classical/Lookup.h"
 #include "import/onnx/lowerings/Common.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -35,4 +38,36 @@ const Lowerings stringLowerings = {
 };
 
 } // namespace
+
+Value asStrings(Builder &b, Value x) {
+  DType type = dtypeOf(x);
+  if (type == DType::String)
+    return x;
+  if (type != DType::Bool && !(isInteger(type) && bitWidth(type) == 8))
+    unsupported("the runtime cannot write ", type, " as strings");
+  int64_t lowest = type == DType::Int8 ? INT8_MIN : 0, count = type == DType::Bool ? 2 : 256;
+  auto words =
+      llvm::map_to_vector(sequence(lowest, lowest + count), [](int64_t n) { return text(n); });
+  Tensor table = Tensor::fromStrings(count, SmallVector<StringRef>(words.begin(), words.end()));
+  return classical::pickFrom(b, table, b.sub(toInt32(b, x), lowest));
+}
+
+Value parsedNumbers(Builder &b, Value strings, DType type) {
+  if (Operation *op = strings.getDefiningOp();
+      llvm::isa_and_present<GatherOp, ReshapeOp, ExpandDimsOp, SqueezeOp>(op)) {
+    Values operands(op->getOperands());
+    operands[0] = parsedNumbers(b, operands[0], type);
+    return b.recreate(op, operands, {}, b.type(type)).front();
+  }
+  const Tensor *words = constantOf(strings);
+  if (!words)
+    unsupported("the runtime cannot read numbers from strings");
+  Tensor numbers = Tensor::allocate(isFloat(type) ? DType::Float64 : type, words->shape());
+  for (auto [index, word] : llvm::enumerate(words->values<StringRef>()))
+    if (isFloat(type) ? !llvm::to_float(word, numbers.mutableValues<double>()[index])
+                      : word.getAsInteger(10, numbers.mutableValues<int64_t>()[index]))
+      unsupported(quote(word), " is not a number");
+  return b.constant(numbers.convertedTo(type));
+}
+
 } // namespace graphkiln::onnx

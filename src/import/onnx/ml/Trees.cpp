@@ -144,7 +144,9 @@ Ensemble ensembleByIds(const Node &node, StringRef stem, int64_t targets) {
   require(llvm::all_equal({trees.size(), ids.size(), named.size(), weights.size()}),
           "the lists of the weights differ in length");
   for (auto [tree, id, target, weight] : llvm::zip_equal(trees, ids, named, weights))
-    ensemble.nodes[positionOf(tree, id)].weights.push_back({target, static_cast<float>(weight)});
+    // Of one target ONNX Runtime reads only the first weight, and scikit-learn's export repeats it.
+    if (auto &own = ensemble.nodes[positionOf(tree, id)].weights; own.empty() || targets > 1)
+      own.push_back({target, static_cast<float>(weight)});
   return ensemble;
 }
 
