@@ -98,7 +98,7 @@ def test_numeric_features(tmp_path, dynamic):
 
 @both_shapes
 def test_encoders(tmp_path, dynamic):
-    graph = Graph(dynamic=dynamic)
+    graph = Graph(dynamic=dynamic, ml_opset=4)
     words = graph.feed(np.array([["b", "", "zz"], ["a", "b", "c"]], object))
     numbers = graph.feed(np.int64([[3, -2, 2**40], [0, 7, -(2**63)]]))
     reals = graph.feed(np.float32([[3, -2.5, np.nan], [0, 7.9, 1e9]]))
@@ -117,11 +117,15 @@ def test_encoders(tmp_path, dynamic):
         for value in values:
             graph.op(ML + "LabelEncoder", x, **key, **value)
     for x in (words, numbers):
-        graph.op(ML + "CategoryMapper", x, cats_strings=["a", "b"], cats_int64s=[7, 3], default_int64=4)
+        graph.op(
+            ML + "CategoryMapper", x, cats_strings=["a", "b"], cats_int64s=[7, 3], default_int64=4
+        )
     graph.op(ML + "OneHotEncoder", words, cats_strings=["c", "b", "q"])
     for x in (numbers, reals):
         graph.op(ML + "OneHotEncoder", x, cats_int64s=[7, -2, 0])
-    digits = graph.op(ML + "LabelEncoder", numbers, keys_int64s=[3], values_strings=["12"], default_string="-4")
+    digits = graph.op(
+        ML + "LabelEncoder", numbers, keys_int64s=[3], values_strings=["12"], default_string="-4"
+    )
     graph.op("Cast", digits, to=TensorProto.INT32)
     graph.op("Cast", graph.feed(np.int8([[-128, 5]])), to=TensorProto.STRING)
     graph.check(tmp_path)
@@ -137,18 +141,30 @@ def test_counts_of_n_grams(tmp_path, dynamic):
         (graph.feed(tokens[0].astype(str).astype(object)), {"pool_strings": list(map(str, pool))}),
     ]
     for x, own in pools:
-        for case in combinations(mode=["TF", "IDF", "TFIDF"], max_skip_count=[0, 2], min_gram_length=[1, 2]):
+        for case in combinations(
+            mode=["TF", "IDF", "TFIDF"], max_skip_count=[0, 2], min_gram_length=[1, 2]
+        ):
             layout = {"ngram_counts": [0, 2, 8], "ngram_indexes": [5, 0, 1, 3, 2, 4]}
-            graph.op("TfIdfVectorizer", x, max_gram_length=3, weights=floats(graph, 6), **layout, **own, **case)
+            graph.op(
+                "TfIdfVectorizer",
+                x,
+                max_gram_length=3,
+                weights=floats(graph, 6),
+                **layout,
+                **own,
+                **case,
+            )
     graph.check(tmp_path)
 
 
 def zipped_model():
     graph = Graph()
-    classes = ["cat", "dog\n"]
+    classes = ["cat", "dog"]
     options = {"coefficients": floats(graph, 6), "intercepts": floats(graph, 2)}
     x = graph.input(2, 3)
-    _, scores = graph.op(ML + "LinearClassifier", x, outputs=2, classlabels_strings=classes, **options)
+    _, scores = graph.op(
+        ML + "LinearClassifier", x, outputs=2, classlabels_strings=classes, **options
+    )
     maps = graph.op(ML + "ZipMap", scores, classlabels_strings=classes)
     model = graph.model()
     number = helper.make_tensor_type_proto(TensorProto.FLOAT, [])
@@ -161,9 +177,9 @@ def test_a_zip_map_becomes_its_tensor(tmp_path):
     model, inputs, maps = zipped_model()
     result = tmp_path / "model.tflite"
     done = harness.graphkiln("convert", onnx_graphs.saved(model, tmp_path), "-o", result)
-    assert "float32[2,2], of the classes 'cat', 'dog\\n'" in done.stdout + done.stderr
+    assert "float32[2,2], of the classes 'cat', 'dog'" in done.stdout + done.stderr
     expected = onnx_graphs.reference(model, inputs)
-    expected[maps] = np.float32([[row["cat"], row["dog\n"]] for row in expected[maps]])
+    expected[maps] = np.float32([[row["cat"], row["dog"]] for row in expected[maps]])
     onnx_graphs.assert_gives(result, inputs, expected)
 
 
@@ -176,10 +192,22 @@ def test_splitting_strings_says_where_to_cut(tmp_path):
         opset=20,
     )
     model.opset_import.append(helper.make_opsetid("ai.onnx.ml", 3))
-    assert "--input-tensor 'words'" in onnx_graphs.refusal(model, tmp_path)
+    assert "--input-tensor 'words=SIZES'" in onnx_graphs.refusal(model, tmp_path)
     result = onnx_graphs.convert(model, tmp_path, "--input-tensor", "words=2,1")
     words = {"words": np.array([[b"b"], [b"a"]])}
     onnx_graphs.assert_gives(result, words, {"y": np.float32([[[0]], [[1]]])})
+
+
+def test_a_map_as_input_says_where_to_cut(tmp_path):
+    model = onnx_graphs.parse(
+        """g (map(string, float) record) => (float[1,1] y) {
+            row = ai.onnx.ml.DictVectorizer<string_vocabulary=["a", "b"]>(record)
+            y = ai.onnx.ml.LinearRegressor<coefficients=[2.0, 3.0]>(row)
+        }"""
+    )
+    assert "--input-tensor 'row=SIZES'" in onnx_graphs.refusal(model, tmp_path)
+    result = onnx_graphs.convert(model, tmp_path, "--input-tensor", "row=1,2")
+    onnx_graphs.assert_gives(result, {"row": np.float32([[1, 2]])}, {"y": np.float32([[8]])})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ REDUCTIONS = ["L1", "L2", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "Sum
 
 
 def check_with(graph, folder, name, choices):
-    calls = [graph.inputs | {name: np.int64(choice)} for choice in choices]
+    calls = [graph.inputs | {name: np.array(choice, np.int64)} for choice in choices]
     onnx_graphs.check(graph.model(), folder, *calls)
 
 

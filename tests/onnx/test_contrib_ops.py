@@ -3,6 +3,7 @@
 import numpy as np
 import onnx_graphs
 import pytest
+from onnx import TensorProto, helper
 from onnx_graphs import Graph, both_shapes, combinations
 
 MS = "com.microsoft."
@@ -40,7 +41,9 @@ def test_group_query_attention(tmp_path, step, dynamic):
     ]
     for inputs, extras, options in cases:
         options |= {"num_heads": HEADS, "kv_num_heads": SHARED}
-        graph.op(MS + "GroupQueryAttention", *inputs, *past, *lengths, *extras, outputs=3, **options)
+        graph.op(
+            MS + "GroupQueryAttention", *inputs, *past, *lengths, *extras, outputs=3, **options
+        )
     graph.check(tmp_path, atol=1e-4)
 
 
@@ -52,7 +55,14 @@ def test_rotary_embedding(tmp_path, dynamic):
     for case in combinations(x=inputs, at=positions, interleaved=[0, 1], width=[0, 4]):
         tables = [graph.normal(10, (case["width"] or 8) // 2) for _ in "cs"]
         options = {"rotary_embedding_dim": case["width"], "num_heads": 2} if case["width"] else {}
-        graph.op(MS + "RotaryEmbedding", case["x"], case["at"], *tables, interleaved=case["interleaved"], **options)
+        graph.op(
+            MS + "RotaryEmbedding",
+            case["x"],
+            case["at"],
+            *tables,
+            interleaved=case["interleaved"],
+            **options,
+        )
     graph.check(tmp_path)
 
 
@@ -74,7 +84,11 @@ def test_masks_and_quantised_attention(tmp_path):
 def test_buffers_and_packed_inputs(tmp_path, dynamic):
     """ONNX Runtime's CPU lacks these, so it computes the same from plain inputs."""
     plain, graph = Graph(), Graph(dynamic=dynamic)
-    qkv, past, bias = plain.normal(3, 2, 2, 8), plain.normal(2, 2, 2, 6, 4), plain.normal(2, 2, 2, 5)
+    qkv, past, bias = (
+        plain.normal(3, 2, 2, 8),
+        plain.normal(2, 2, 2, 6, 4),
+        plain.normal(2, 2, 2, 5),
+    )
     mask = np.int32([[1, 0, 1, 1, 1], [0, 1, 1, 1, 1]])
     op, options = MS + "MultiHeadAttention", {"num_heads": 2, "unidirectional": 1}
     plain.op(op, *map(plain.feed, qkv), None, mask, bias, *past[..., :3, :], outputs=3, **options)
@@ -86,7 +100,10 @@ def test_buffers_and_packed_inputs(tmp_path, dynamic):
 
     buffers = *map(feed, past), graph.feed(np.int32([3]))
     names = graph.op(op, *map(feed, qkv), None, mask, bias, *buffers, outputs=3, **options)
-    whole = [np.concatenate([new, old[:, :, 5:]], 2) for new, old in zip((keys, values), past, strict=True)]
+    whole = [
+        np.concatenate([new, old[:, :, 5:]], 2)
+        for new, old in zip((keys, values), past, strict=True)
+    ]
     expected = dict(zip(names, [y, *whole], strict=True))
     packed = np.moveaxis(qkv.reshape(3, 2, 2, 2, 4), 0, 3)
     expected[graph.op(op, feed(packed), **options)] = alone
@@ -104,7 +121,7 @@ def test_variants_of_standard_ops(tmp_path):
     graph.op("Crop", x, border=[1, 2, 3, 0])
     graph.op("Crop", x, border=[1, 2, 0, 0], scale=[2, 3])
     graph.op("DynamicSlice", x, graph.feed([1]), graph.feed([-1]), [3])
-    graph.op(MS + "ExpandDims", x, np.int32(-1))
+    graph.op(MS + "ExpandDims", x, helper.make_tensor("", TensorProto.INT32, [], [-1]))
     graph.op(MS + "Trilu", x, np.int64(1), upper=0)
     graph.op(MS + "GatherND", x, [[0, 1]])
     graph.op(MS + "TransposeMatMul", x, x, transA=1, alpha=0.5)
@@ -126,6 +143,12 @@ def test_quantised_embeddings_and_cells(tmp_path):
         weights = [random.integers(-60, 60, (2, rows, 16), np.int8) for rows in (5, 4)]
         ranges = [np.float32(random.uniform(0.004, 0.008, shape)), np.zeros(shape, np.int8)] * 2
         operands = graph.input(3, 2, 5), *weights, graph.normal(2, 32), *[None] * 4, *ranges
-        graph.op(MS + "DynamicQuantizeLSTM", *operands, outputs=3, hidden_size=4, direction="bidirectional")
+        graph.op(
+            MS + "DynamicQuantizeLSTM",
+            *operands,
+            outputs=3,
+            hidden_size=4,
+            direction="bidirectional",
+        )
     # ONNX Runtime rounds the inputs of the cells.
     graph.check(tmp_path, atol=0.01)

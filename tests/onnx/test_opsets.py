@@ -160,11 +160,11 @@ def test_attention_in_a_window_and_with_no_key_to_see(tmp_path):
     onnx_graphs.assert_gives(onnx_graphs.convert(g.model(), tmp_path), g.inputs, {name: expected})
 
 
-@pytest.mark.parametrize("opset", [6, 30])
+@pytest.mark.parametrize("opset", [0, 30])
 def test_an_unknown_opset_is_refused(opset, tmp_path):
     g = Graph(opset)
     g.op("Relu", g.input(2))
-    assert f"opset {opset}, and only 7 to 29" in onnx_graphs.refusal(g.model(), tmp_path)
+    assert f"opset {opset}, and only 1 to 29" in onnx_graphs.refusal(g.model(), tmp_path)
 
 
 def test_all_that_is_not_supported_is_listed(tmp_path):

@@ -42,7 +42,9 @@ def n_bits(graph, x, size=(64, 48), bits=4, block_size=32, points=None, fed=Fals
 def converted(graph, folder, *flags):
     result = folder / "model.tflite"
     model = onnx_graphs.saved(graph.model(), folder)
-    return result, json.loads(harness.graphkiln("convert", model, "-o", result, "--json", *flags).stdout)
+    return result, json.loads(
+        harness.graphkiln("convert", model, "-o", result, "--json", *flags).stdout
+    )
 
 
 def assert_near(graph, result):
@@ -86,7 +88,9 @@ def test_n_bits_stay_packed(tmp_path, level, points):
 
 
 @pytest.mark.parametrize(
-    "flags", [["--no-optimize"], ["--runtime", "2.14"], ["--target", "micro"], ["--quantize", "dynamic"]], ids=str
+    "flags",
+    [["--no-optimize"], ["--runtime", "2.14"], ["--target", "micro"], ["--quantize", "dynamic"]],
+    ids=str,
 )
 def test_packed_layers_under_other_flags(tmp_path, flags):
     graph = Graph()
@@ -137,7 +141,9 @@ def test_dynamic_quantisation_becomes_hybrid(tmp_path, dynamic):
     x = graph.input(2, 5, 64, fixed=[2])
     for dtype, point in ((np.int8, 0), (np.uint8, 128), (np.uint8, 100)):
         for channels in ((), [32]):
-            y = dynamic_layer(graph, "MatMulInteger", x, integers(graph, dtype, 64, 32), channels, point)
+            y = dynamic_layer(
+                graph, "MatMulInteger", x, integers(graph, dtype, 64, 32), channels, point
+            )
             graph.op("Relu", graph.op("Add", y, graph.normal(32)))
     weights, scales = integers(graph, np.int8, 64, 32), np.float32([0.01])
     graph.op(MS + "DynamicQuantizeMatMul", x, weights, scales, None, graph.normal(32))
@@ -162,7 +168,9 @@ def test_dynamic_convolutions(tmp_path):
 
 def test_small_or_cut_layers_stay_exact(tmp_path):
     graph = Graph()
-    dynamic_layer(graph, "MatMulInteger", graph.input(2, 8), integers(graph, np.uint8, 8, 4), point=9)
+    dynamic_layer(
+        graph, "MatMulInteger", graph.input(2, 8), integers(graph, np.uint8, 8, 4), point=9
+    )
     graph.check(tmp_path)
     graph = Graph()
     dynamic_layer(graph, "MatMulInteger", graph.input(2, 64), integers(graph, np.int8, 64, 32))

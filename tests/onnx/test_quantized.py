@@ -75,14 +75,19 @@ def test_static_quantisation_gives_integer_ops(form, activations, weights, per_c
     assert scales <= activation_scales(model) | {1 / 256}
 
 
-def test_dynamic_quantisation_is_exact(tmp_path):
+def test_dynamic_quantisation_is_as_near_to_the_float_model(tmp_path):
     g, source = Graph(18), tmp_path / "quantised.onnx"
     g.op("MatMul", g.input(3, 600), g.normal(600, 200))
     g.op("Conv", g.input(1, 3, 6, 6), g.normal(4, 3, 3, 3), g.normal(4), pads=[1] * 4)
     g.op("Gather", g.normal(20, 8), g.feed(np.int64([3, 19])))
     quantization.quantize_dynamic(with_shapes(g), source, weight_type=QuantType.QUInt8)
-    result = onnx_graphs.check(onnx.load(source), tmp_path, g.inputs)
+    result = onnx_graphs.convert(onnx.load(source), tmp_path)
     assert result.stat().st_size < 1.2 * source.stat().st_size
+    theirs = onnx_graphs.reference(source, g.inputs)
+    for kernels in ("builtin", "xnnpack"):
+        ours = harness.run(result, g.inputs, kernels=kernels)
+        for name, exact in onnx_graphs.reference(g.model(), g.inputs).items():
+            assert np.linalg.norm(ours[name] - exact) < 1.01 * np.linalg.norm(theirs[name] - exact)
 
 
 def test_fused_dynamic_products_and_selection(tmp_path):

@@ -91,9 +91,10 @@ def test_aggregates_and_transforms(tmp_path):
     graph = Graph()
     x = graph.feed(samples(graph.random))
     kinds = [None, lambda tree: [tree % 3], lambda _: graph.random.choice(3, 2, replace=False)]
-    for kind in kinds:
+    # ONNX Runtime forgets the base value of a target that no leaf names.
+    for kind, base in zip(kinds, [[1.0, 2.0, 3.0]] * 2 + [None], strict=True):
         for function in ("SUM", "AVERAGE", "MIN", "MAX"):
-            regressor(graph, x, 3, kind, aggregate_function=function, base_values=[1.0, 2.0, 3.0])
+            regressor(graph, x, 3, kind, aggregate_function=function, base_values=base)
         for transform in ("SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO"):
             regressor(graph, x, 4, kind, post_transform=transform)
     stump_regressor(graph, x, target_weights=[0.1, 0.7], post_transform="PROBIT")
@@ -137,10 +138,10 @@ def test_two_classes_share_one_chance(tmp_path):
 
 
 def test_float64_thresholds(tmp_path):
-    graph, near = Graph(), np.float32(0.1)
-    x = graph.feed(np.float64([[np.nextafter(near, side)] for side in np.float32([0, near, 1])]))
+    graph = Graph()
+    x = graph.feed(np.float64([[0.0999999], [0.1], [0.1000001], [1.2]]))
     for mode in MODES:
-        for threshold in (0.1, float(near), 1e300):
+        for threshold in (0.1, 1.2, 1e300):
             stump_regressor(
                 graph,
                 x,
@@ -164,7 +165,9 @@ def test_sets_of_members(tmp_path):
             tree_roots=[0],
             nodes_modes=numpy_helper.from_array(np.uint8([6, 6])),
             nodes_splits=numpy_helper.from_array(np.float32([0, 0])),
-            membership_values=numpy_helper.from_array(np.float32([7, 1, 2, 10, 5, np.nan, 3, np.nan])),
+            membership_values=numpy_helper.from_array(
+                np.float32([7, 1, 2, 10, 5, np.nan, 3, np.nan])
+            ),
             nodes_featureids=[0, 1],
             nodes_missing_value_tracks_true=[missing, 0],
             nodes_truenodeids=[1, 0],

@@ -8,12 +8,8 @@ namespace {
 constexpr float endless = std::numeric_limits<float>::infinity();
 
 /// The least float32 that is no less than `bound`, or greater if `isStrict`; NaN if there is none.
-float leastPassing(double bound, bool isStrict) {
-  constexpr float largest = std::numeric_limits<float>::max();
-  auto least =
-      static_cast<float>(std::isinf(bound) ? bound : std::clamp<double>(bound, -largest, largest));
-  if (isStrict ? least <= bound : least < bound)
-    least = least == endless ? NAN : std::nextafter(least, endless);
+float leastPassing(float bound, bool isStrict) {
+  float least = !isStrict ? bound : bound == endless ? NAN : std::nextafter(bound, endless);
   // LiteRT reads a subnormal number as 0, so that 0 would pass the least positive one.
   if (std::fpclassify(least) == FP_SUBNORMAL)
     return least > 0 ? std::numeric_limits<float>::min() : 0;
@@ -47,7 +43,7 @@ Forest::Id Forest::leaf(ArrayRef<Weight> weights) {
   return entry->second;
 }
 
-Forest::Id Forest::atLeast(int64_t feature, bool isNegated, double bound, bool isStrict, Id low,
+Forest::Id Forest::atLeast(int64_t feature, bool isNegated, float bound, bool isStrict, Id low,
                            Id high) {
   require(feature >= 0 && feature < INT32_MAX / 2, "a tree reads feature ", feature);
   float least = leastPassing(isNegated ? -bound : bound, isStrict);
@@ -66,7 +62,7 @@ Forest::Id Forest::atLeast(int64_t feature, bool isNegated, double bound, bool i
   return entry->second;
 }
 
-Forest::Id Forest::split(int64_t feature, Relation relation, double threshold, Branches branches) {
+Forest::Id Forest::split(int64_t feature, Relation relation, float threshold, Branches branches) {
   auto [onTrue, onFalse, takesMissing] = branches;
   if (std::isnan(threshold))
     return takesMissing ? atLeast(feature, false, -endless, false, onTrue, onFalse) : onFalse;
@@ -81,7 +77,7 @@ Forest::Id Forest::split(int64_t feature, Relation relation, double threshold, B
                       : atLeast(feature, isUpperBound, threshold, isStrict, onFalse, onTrue);
 }
 
-Forest::Id Forest::searchMembers(int64_t feature, ArrayRef<double> sorted, Branches branches) {
+Forest::Id Forest::searchMembers(int64_t feature, ArrayRef<float> sorted, Branches branches) {
   if (sorted.size() <= 1)
     return split(feature, Relation::Equal, sorted.empty() ? NAN : sorted.front(), branches);
   size_t half = sorted.size() / 2;
@@ -90,9 +86,9 @@ Forest::Id Forest::searchMembers(int64_t feature, ArrayRef<double> sorted, Branc
   return split(feature, Relation::AtLeast, sorted[half], {upper, lower, false});
 }
 
-Forest::Id Forest::splitByMembership(int64_t feature, std::vector<double> members,
+Forest::Id Forest::splitByMembership(int64_t feature, std::vector<float> members,
                                      Branches branches) {
-  std::erase_if(members, [](double member) { return std::isnan(member); });
+  std::erase_if(members, [](float member) { return std::isnan(member); });
   llvm::sort(members);
   return searchMembers(feature, members, branches);
 }

@@ -29,9 +29,8 @@ public:
   explicit Forest(int64_t targets, Aggregate aggregate = Aggregate::Sum);
 
   Id leaf(ArrayRef<Weight> weights);
-  /// Decides for every float32 as the comparison with the float64 `threshold` does.
-  Id split(int64_t feature, Relation relation, double threshold, Branches branches);
-  Id splitByMembership(int64_t feature, std::vector<double> members, Branches branches);
+  Id split(int64_t feature, Relation relation, float threshold, Branches branches);
+  Id splitByMembership(int64_t feature, std::vector<float> members, Branches branches);
   void addTree(Id root) { roots.push_back(root); }
 
   /// Whether no feature matters.
@@ -58,8 +57,8 @@ private:
   };
   static constexpr int32_t noTarget = -1, manyTargets = -2;
 
-  Id atLeast(int64_t feature, bool isNegated, double bound, bool isStrict, Id low, Id high);
-  Id searchMembers(int64_t feature, ArrayRef<double> sorted, Branches branches);
+  Id atLeast(int64_t feature, bool isNegated, float bound, bool isStrict, Id low, Id high);
+  Id searchMembers(int64_t feature, ArrayRef<float> sorted, Branches branches);
   /// Splits count up from 0, and leaves down from -1.
   Reach reachOf(Id id) const { return id < 0 ? leafReaches[~id] : splitReaches[id]; }
 

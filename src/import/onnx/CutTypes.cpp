@@ -3,6 +3,8 @@
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/format/TensorLoader.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 namespace graphkiln::onnx {
 namespace {
 
@@ -27,7 +29,24 @@ bool isAmong(const NodeDef &node, StringRef ops) {
 
 } // namespace
 
+std::optional<DType> resultOfOutsideStep(const NodeDef &node) {
+  return llvm::StringSwitch<std::optional<DType>>(node.op)
+      .Cases({"StringConcat", "StringSplit", "StringNormalizer", "Tokenizer"}, DType::String)
+      .Case("RegexFullMatch", DType::Bool)
+      .Cases({"DictVectorizer", "CastMap"}, DType::Float32)
+      .Default(std::nullopt);
+}
+
+std::string adviceToFeed(const NodeDef &node) {
+  return text("do this step outside the model, and feed its result with --input-tensor ",
+              quote(text(node.outputs.empty() ? "" : node.outputs.front(), "=SIZES")));
+}
+
 std::optional<DType> typeRequiredOf(const Graph &graph, StringRef tensor) {
+  for (const NodeDef &node : graph.nodes)
+    if (!node.outputs.empty() && node.outputs.front() == tensor)
+      if (std::optional<DType> type = resultOfOutsideStep(node))
+        return type;
   llvm::DenseSet<StringRef> alike{tensor};
   bool isAnyFloat = false;
   for (const NodeDef &node : graph.nodes) {

@@ -145,6 +145,11 @@ std::optional<InputPort> declaredPort(const Directory &directory, const SourceOp
   if (!isOwn && (!info || info->elementType == 0 || (needsShape && !info->shape)))
     return std::nullopt;
   require(!info->isTensor || info->elementType != 0, "input ", quote(name), " has no type");
+  if (!info->isTensor)
+    for (const NodeDef &node : directory.graph.nodes)
+      if (llvm::is_contained(node.inputs, name) && resultOfOutsideStep(node))
+        unsupported("input ", quote(name), " is a map, and a .tflite file takes only tensors\n",
+                    adviceToFeed(node));
   return InputPort{name, declaredType(*info), declaredShape(*info, options)};
 }
 

@@ -70,15 +70,12 @@ SmallVector<StringRef> Node::attributeNames() const {
   return llvm::map_to_vector(def.attributes, [](const Attribute &own) { return own.name; });
 }
 
-const StoredTensor &Node::tensorIn(StringRef name) const {
+Tensor Node::tensorAttr(StringRef name) const {
   const std::optional<StoredTensor> &stored = get(name).tensor;
   if (!stored)
     refuse("attribute ", quote(name), " is not a tensor");
-  return *stored;
+  return session().load(*stored);
 }
-
-Tensor Node::tensorAttr(StringRef name) const { return session().load(tensorIn(name)); }
-Tensor Node::storedAttr(StringRef name) const { return session().tensors.load(tensorIn(name)); }
 
 DType Node::typeAttr(StringRef name, std::optional<DType> fallback) const {
   return fallback && intAttr(name, 0) == 0 ? *fallback : dtypeNumbered(intAttr(name));

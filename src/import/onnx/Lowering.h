@@ -26,6 +26,7 @@ public:
   Node(const NodeDef &def, Scope &scope, Builder &b, Values inputs);
 
   StringRef op() const override { return def.op; }
+  const NodeDef &definition() const { return def; }
   /// The version of the op's domain.
   int64_t opset() const;
   size_t inputCount() const override { return operands.size(); }
@@ -49,8 +50,6 @@ public:
   void ignoreInput(size_t index) const;
 
   Tensor tensorAttr(StringRef name) const;
-  /// The same in its own type, where `tensorAttr` makes every float float32.
-  Tensor storedAttr(StringRef name) const;
   DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const;
   const Graph &graphAttr(StringRef name) const;
   SmallVector<StringRef> attributeNames() const;
@@ -69,7 +68,6 @@ public:
 private:
   const Attribute *lookUp(StringRef name) const override;
   const Attribute &get(StringRef name) const { return static_cast<const Attribute &>(read(name)); }
-  const StoredTensor &tensorIn(StringRef name) const;
 
   const NodeDef &def;
   Scope &scope;

@@ -50,16 +50,6 @@ Values passThrough(const NodeDef &def, const Node &node, Builder &b) {
   return b.custom(def.op, node.customOptions(node.attributeNames()), operands, types);
 }
 
-/// Text is prepared at the start of a model, so the caller can do that instead.
-std::string adviceToCut(const NodeDef &def) {
-  constexpr std::array textOps{"RegexFullMatch", "StringConcat", "StringSplit", "Tokenizer"};
-  if (!llvm::is_contained(textOps, def.op) || def.outputs.empty())
-    return "cut the graph around it with --input-tensor or --output-tensor";
-  return text("LiteRT cannot look into strings: do this step outside, and feed its result with "
-              "--input-tensor ",
-              quote(def.outputs.front()));
-}
-
 } // namespace
 
 Tensor Session::load(const StoredTensor &stored) {
@@ -171,7 +161,9 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const LoweringEntry *entry = Lowerings::find(def.qualifiedOp());
   bool isCustom = !function && !entry;
   if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
-    unsupported('\n', adviceToCut(def));
+    unsupported('\n', resultOfOutsideStep(def)
+                          ? adviceToFeed(def)
+                          : "cut the graph around it with --input-tensor or --output-tensor");
   Values inputs;
   for (StringRef name : def.inputs)
     inputs.push_back(name.empty() ? Value() : lookup(b, name));

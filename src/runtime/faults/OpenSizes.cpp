@@ -45,7 +45,8 @@ ValueRange sizeOperandsOf(Operation *op) {
   if (isa<NonMaxSuppressionV4Op, NonMaxSuppressionV5Op>(op))
     return op->getOperands().slice(2, 1);
   if (isa<ReshapeOp, SliceOp, StridedSliceOp, SplitVOp, TileOp, BroadcastToOp, TopKV2Op,
-          ResizeBilinearOp, ResizeNearestNeighborOp>(op))
+          ResizeBilinearOp, ResizeNearestNeighborOp>(op) ||
+      (infoOf(op) && infoOf(op)->role == Role::Reduction))
     return op->getOperands().drop_front();
   return {};
 }

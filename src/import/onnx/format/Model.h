@@ -100,6 +100,10 @@ struct Model {
 
 Model readModel(const ModelFiles &files, StringRef path);
 
+/// The type of the first output of a node that looks into strings or maps, which LiteRT cannot.
+std::optional<DType> resultOfOutsideStep(const NodeDef &node);
+/// Says where to cut the model behind such a node.
+std::string adviceToFeed(const NodeDef &node);
 /// The type that the nodes which read a tensor require of it, if they tell.
 std::optional<DType> typeRequiredOf(const Graph &graph, StringRef tensor);
 

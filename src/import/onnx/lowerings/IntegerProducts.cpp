@@ -26,7 +26,7 @@ Value centred(Builder &b, Value x, Value zeroPoint, int64_t axis) {
   if (!zeroPoint || lite::splatOf(zeroPoint) == 0.0)
     return x;
   zeroPoint = toFloat(b, zeroPoint);
-  if (shapeOf(zeroPoint).elementCount() == 1)
+  if (shapeOf(zeroPoint).elementCount() == 1 || rankOf(x) == 1)
     return b.sub(x, b.reshape(zeroPoint, {}));
   int64_t after = rankOf(zeroPoint) == 1 ? rankOf(x) - 1 - normalizeAxis(axis, rankOf(x)) : 0;
   return b.sub(x, array::withUnitAxes(b, zeroPoint, 0, after));

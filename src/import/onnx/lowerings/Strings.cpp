@@ -16,7 +16,7 @@ Values stringNormalizer(const Node &node, Builder &b) {
   ArrayRef<StringRef> stopwords = node.stringsAttr("stopwords");
   bool ignoresCase = !node.boolAttr("is_case_sensitive") && !stopwords.empty();
   if (ignoresCase || node.stringAttr("case_change_action", "NONE") != "NONE")
-    unsupported("the runtime cannot change or ignore case");
+    unsupported("the runtime cannot change or ignore case\n", adviceToFeed(node.definition()));
   if (stopwords.empty())
     return {x};
 

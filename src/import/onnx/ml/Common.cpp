@@ -41,13 +41,6 @@ Tensor floatsShaped(const Node &node, StringRef name, ArrayRef<int64_t> shape) {
   return Tensor::from<float>(shape, numbers);
 }
 
-std::vector<double> exactNumbers(const Node &node, StringRef name) {
-  if (std::string tensor = text(name, "_as_tensor"); node.hasAttr(tensor))
-    return node.storedAttr(tensor).toDoubles();
-  ArrayRef<float> numbers = node.floatsAttr(name);
-  return {numbers.begin(), numbers.end()};
-}
-
 Tensor stringsOrInts(const Node &node, StringRef strings, StringRef ints) {
   ArrayRef<StringRef> words = node.stringsAttr(strings);
   Ints numbers = node.hasAttr(ints) ? node.wideIntsAttr(ints) : Ints();

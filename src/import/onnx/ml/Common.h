@@ -10,8 +10,6 @@ namespace graphkiln::onnx::ml {
 Value featureRows(const Node &node, Builder &b);
 /// A list of floats as a constant of that shape. Refuses a list of another length.
 Tensor floatsShaped(const Node &node, StringRef name, ArrayRef<int64_t> shape);
-/// A list of floats, or the tensor `NAME_as_tensor`, which may be float64.
-std::vector<double> exactNumbers(const Node &node, StringRef name);
 /// A vector of the strings of one attribute, or else of the integers of another.
 Tensor stringsOrInts(const Node &node, StringRef strings, StringRef ints);
 

@@ -17,11 +17,11 @@ enum class Mode : uint8_t { AtMost, Below, AtLeast, Above, Equal, Unequal, Membe
 struct TreeNode {
   Mode mode = Mode::Leaf;
   int64_t feature = 0;
-  double threshold = 0;
+  float threshold = 0;
   bool takesMissing = false;
   /// Positions in `Ensemble::nodes`.
   int64_t onTrue = 0, onFalse = 0;
-  std::vector<double> members{};
+  std::vector<float> members{};
   SmallVector<Forest::Weight, 1> weights{};
 };
 
@@ -30,6 +30,16 @@ struct Ensemble {
   Ints roots;
   int64_t targets = 0;
 };
+
+std::vector<float> floatsOf(const Tensor &tensor) {
+  return tensor.convertedTo(DType::Float32).values<float>().vec();
+}
+
+/// A list of floats, or the tensor `NAME_as_tensor`. A float64 is rounded, as a float64 input is.
+std::vector<float> numbersAttr(const Node &node, StringRef name) {
+  std::string tensor = text(name, "_as_tensor");
+  return node.hasAttr(tensor) ? floatsOf(node.tensorAttr(tensor)) : node.floatsAttr(name).vec();
+}
 
 Forest::Id addNode(Forest &forest, const TreeNode &node, Forest::Id onTrue, Forest::Id onFalse) {
   Forest::Branches branches{onTrue, onFalse, node.takesMissing};
@@ -109,7 +119,7 @@ Ensemble ensembleByIds(const Node &node, StringRef stem, int64_t targets) {
   Ints features = node.intsAttr("nodes_featureids"), tracks = missingTracks(node, ids.size());
   Ints onTrue = node.intsAttr("nodes_truenodeids"), onFalse = node.intsAttr("nodes_falsenodeids");
   ArrayRef<StringRef> modes = node.stringsAttr("nodes_modes");
-  std::vector<double> thresholds = exactNumbers(node, "nodes_values");
+  std::vector<float> thresholds = numbersAttr(node, "nodes_values");
   require(llvm::all_equal({trees.size(), ids.size(), features.size(), tracks.size(), onTrue.size(),
                            onFalse.size(), modes.size(), thresholds.size()}),
           "the lists of the nodes differ in length");
@@ -140,24 +150,24 @@ Ensemble ensembleByIds(const Node &node, StringRef stem, int64_t targets) {
   trees = node.intsAttr(text(stem, "_treeids"));
   ids = node.intsAttr(text(stem, "_nodeids"));
   Ints named = node.intsAttr(text(stem, "_ids"));
-  std::vector<double> weights = exactNumbers(node, text(stem, "_weights"));
+  std::vector<float> weights = numbersAttr(node, text(stem, "_weights"));
   require(llvm::all_equal({trees.size(), ids.size(), named.size(), weights.size()}),
           "the lists of the weights differ in length");
   for (auto [tree, id, target, weight] : llvm::zip_equal(trees, ids, named, weights))
     // Of one target ONNX Runtime reads only the first weight, and scikit-learn's export repeats it.
     if (auto &own = ensemble.nodes[positionOf(tree, id)].weights; own.empty() || targets > 1)
-      own.push_back({target, static_cast<float>(weight)});
+      own.push_back({target, weight});
   return ensemble;
 }
 
-Value plusBase(Builder &b, Value scores, std::vector<double> base) {
+Value plusBase(Builder &b, Value scores, std::vector<float> base) {
   int64_t targets = shapeOf(scores)[1].size();
   require(std::ssize(base) <= targets, "there are ", base.size(), " base values for ",
           counted(targets, "target"));
   if (base.empty())
     return scores;
   base.resize(targets);
-  return b.add(scores, b.constant(Tensor::fromDoubles(DType::Float32, targets, base)));
+  return b.add(scores, b.constant(Tensor::from<float>(targets, base)));
 }
 
 /// In the order of `TreeEnsemble`'s numbers for them.
@@ -178,7 +188,7 @@ Values treeRegressor(const Node &node, Builder &b) {
   auto combination = node.choiceAttr<Combination>(
       "aggregate_function", {{"SUM", Sum}, {"AVERAGE", Average}, {"MIN", Min}, {"MAX", Max}});
   Ensemble ensemble = ensembleByIds(node, "target", node.intAttr("n_targets"));
-  std::vector<double> base = exactNumbers(node, "base_values");
+  std::vector<float> base = numbersAttr(node, "base_values");
   require(base.empty() || std::ssize(base) == ensemble.targets, "there are ", base.size(),
           " base values for ", counted(ensemble.targets, "target"));
   Value scores = plusBase(b, combined(node, b, ensemble, combination), base);
@@ -209,7 +219,7 @@ Value eligibleScores(const Node &node, Builder &b, Ensemble ensemble, Value scor
 Values treeClassifier(const Node &node, Builder &b) {
   Tensor classes = stringsOrInts(node, "classlabels_strings", "classlabels_int64s");
   Ensemble ensemble = ensembleByIds(node, "class", classes.size());
-  std::vector<double> base = exactNumbers(node, "base_values");
+  std::vector<float> base = numbersAttr(node, "base_values");
   Transform transform = transformOf(node);
   Ints named = node.intsAttr("class_ids");
   if (classes.size() != 2 || named.empty() || !llvm::all_equal(named)) {
@@ -238,15 +248,15 @@ Values treeClassifier(const Node &node, Builder &b) {
 
 /// Each set of members ends with NaN.
 void readMembers(const Node &node, Ensemble &ensemble) {
-  std::vector<double> all;
+  std::vector<float> all;
   if (node.hasAttr("membership_values"))
-    all = node.storedAttr("membership_values").toDoubles();
+    all = floatsOf(node.tensorAttr("membership_values"));
   auto next = all.begin();
   for (TreeNode &split : ensemble.nodes) {
     if (split.mode != Mode::Member)
       continue;
     require(next != all.end(), "there are too few membership_values");
-    auto end = std::find_if(next, all.end(), [](double x) { return std::isnan(x); });
+    auto end = std::find_if(next, all.end(), [](float x) { return std::isnan(x); });
     split.members.assign(next, end);
     next = end == all.end() ? end : end + 1;
   }
@@ -259,13 +269,13 @@ template <typename Enum> Enum numbered(int64_t number, Enum last, StringRef what
 
 Values treeEnsemble(const Node &node, Builder &b) {
   node.ignoreAttrs({"nodes_hitrates"});
-  Ints modes = node.storedAttr("nodes_modes").toInts();
-  std::vector<double> thresholds = node.storedAttr("nodes_splits").toDoubles();
+  Ints modes = node.tensorAttr("nodes_modes").toInts();
+  std::vector<float> thresholds = floatsOf(node.tensorAttr("nodes_splits"));
   Ints features = node.intsAttr("nodes_featureids"), tracks = missingTracks(node, modes.size());
   Ints onTrue = node.intsAttr("nodes_truenodeids"), onFalse = node.intsAttr("nodes_falsenodeids");
   Ints trueEnds = node.intsAttr("nodes_trueleafs"), falseEnds = node.intsAttr("nodes_falseleafs");
   Ints targets = node.intsAttr("leaf_targetids");
-  std::vector<double> weights = node.storedAttr("leaf_weights").toDoubles();
+  std::vector<float> weights = floatsOf(node.tensorAttr("leaf_weights"));
   require(llvm::all_equal({modes.size(), thresholds.size(), features.size(), tracks.size(),
                            onTrue.size(), onFalse.size(), trueEnds.size(), falseEnds.size()}) &&
               targets.size() == weights.size(),
@@ -282,7 +292,7 @@ Values treeEnsemble(const Node &node, Builder &b) {
                               tracks[i] != 0, positionOf(onTrue[i], trueEnds[i] != 0),
                               positionOf(onFalse[i], falseEnds[i] != 0)});
   for (auto [target, weight] : llvm::zip_equal(targets, weights))
-    ensemble.nodes.push_back({.weights = {{target, static_cast<float>(weight)}}});
+    ensemble.nodes.push_back({.weights = {{target, weight}}});
   for (int64_t root : node.intsAttr("tree_roots"))
     ensemble.roots.push_back(positionOf(root, false));
   readMembers(node, ensemble);
