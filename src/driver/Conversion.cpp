@@ -3,8 +3,10 @@
 #include "lite/Functions.h"
 #include "lite/Queries.h"
 #include "optimize/Optimize.h"
+#include "optimize/packed/HybridLayers.h"
 #include "report/Account.h"
 #include "runtime/Arrange.h"
+#include "runtime/ClassLabels.h"
 #include "runtime/legalize/Legalize.h"
 #include "runtime/micro/Micro.h"
 #include "support/Job.h"
@@ -22,7 +24,7 @@ StringRef subjectBeforeRounding(ModuleOp module, const ConvertOptions &options,
                                 bool hasItsPrecisions) {
   bool hasTrainedRanges =
       !hasItsPrecisions && lite::anyOp(module, llvm::IsaPred<lite::FakeQuantOp, lite::QuantizeOp>);
-  if (options.quantization.options || hasTrainedRanges)
+  if (options.quantization.options || hasTrainedRanges || hasDynamicRanges(module))
     return "the float graph";
   return runtime::mayChangeRounding(module, options.target)
              ? "the graph, before it was fitted to the target,"
@@ -87,6 +89,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   quantize::quantizeInputs(*module, options.quantizedInputs);
   if (isMicro)
     runtime::fixInterface(*module);
+  if (isMicro && !isTflite)
+    runtime::numberClassLabels(*module);
   check::Check check(*module, options.check, target.device);
 
   if (options.optimizes)
@@ -101,6 +105,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())
     check.beforeRounding(*module, subject);
   quantize::Quantization quantization(module, request, isTflite, std::move(origin), statistics);
+  if (!request.options && target.device == runtime::Device::Cpu)
+    makeLayersHybrid(*module);
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);

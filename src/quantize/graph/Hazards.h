@@ -45,6 +45,9 @@ struct Positions {
   llvm::DenseSet<Value> sources;
   /// The ops that compute those, and the ops that compute with them or with sizes and indices.
   llvm::DenseSet<Operation *> ops;
+
+private:
+  void addDecisions(ModuleOp module);
 };
 
 } // namespace graphkiln::quantize

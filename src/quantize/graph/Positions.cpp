@@ -103,6 +103,7 @@ void addDerived(ValueSet &values, const Passages &passages) {
 } // namespace
 
 Positions::Positions(ModuleOp module) {
+  addDecisions(module);
   Passages passages(module);
   ValueSet indices, counts;
   module.walk([&](Operation *op) {
