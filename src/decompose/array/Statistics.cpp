@@ -7,9 +7,14 @@ namespace graphkiln::array {
 using namespace lite;
 
 Value logSumExp(Builder &b, Value x, ArrayRef<int64_t> axes) {
-  Value largest = b.reduce<ReduceMaxOp>(x, axes, true);
+  return axes.empty() ? x : logSumExp(b, x, b.ints(axes));
+}
+
+Value logSumExp(Builder &b, Value x, Value axes) {
+  Value largest = b.op<ReduceMaxOp>({x, axes}, {{"keep_dims", true}});
   Value shift = b.select(nn::isFinite(b, largest), largest, 0);
-  return b.add(b.op<LogOp>(b.reduce<SumOp>(b.op<ExpOp>(b.sub(x, shift)), axes, true)), shift);
+  Value sum = b.op<SumOp>({b.op<ExpOp>(b.sub(x, shift)), axes}, {{"keep_dims", true}});
+  return b.add(b.op<LogOp>(sum), shift);
 }
 
 Distinct inAscendingOrder(Builder &b, const Distinct &found) {

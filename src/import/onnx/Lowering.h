@@ -31,6 +31,7 @@ public:
   Node(const NodeDef &def, Scope &scope, Builder &b, Values inputs);
 
   StringRef op() const override { return def.op; }
+  const NodeDef &definition() const { return def; }
   /// The version of the op's domain.
   int64_t opset() const;
   size_t inputCount() const override { return operands.size(); }
@@ -59,6 +60,8 @@ public:
   SmallVector<StringRef> attributeNames() const;
   void refuseUnread() const;
 
+  /// Lowers the node, with its own attributes, as another op on other inputs.
+  Values lowerAs(StringRef op, Values inputs) const;
   /// Lowers a graph attribute at the insertion point of `inner`.
   Values lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments = {}) const;
   Session &session() const;
