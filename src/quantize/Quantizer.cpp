@@ -3,8 +3,10 @@
 #include "lite/Functions.h"
 #include "quantize/Steps.h"
 #include "quantize/calibration/Ranges.h"
+#include "quantize/graph/WideNorms.h"
 #include "quantize/guard/Guard.h"
 #include "quantize/weights/BiasCorrection.h"
+#include "quantize/weights/Smoothing.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {
@@ -193,8 +195,11 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
 
-  Ranges ranges(statistics, options.methods.errorRanges);
   OwnedModule reference(module.clone());
+  if (options.integerOnly && options.methods.wideResiduals)
+    levelRowsInNorms(statistics, split.used);
+  smoothLayers(statistics, options);
+  Ranges ranges(statistics, options.methods.errorRanges);
   if (options.methods.equalization && options.precision == Precision::Int8)
     equalizeChannels(statistics, ranges);
   Examples calibration = data.calibration;
