@@ -3,6 +3,7 @@
 #include "lite/Functions.h"
 #include "quantize/Steps.h"
 #include "quantize/calibration/Ranges.h"
+#include "quantize/graph/WideNorms.h"
 #include "quantize/guard/Guard.h"
 #include "quantize/weights/BiasCorrection.h"
 #include "quantize/weights/Smoothing.h"
@@ -195,6 +196,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
     calibrate(statistics, split.heldOut);
 
   OwnedModule reference(module.clone());
+  if (options.integerOnly && options.methods.wideResiduals)
+    levelRowsInNorms(statistics, split.used);
   smoothLayers(statistics, options);
   Ranges ranges(statistics, options.methods.errorRanges);
   if (options.methods.equalization && options.precision == Precision::Int8)
