@@ -1,6 +1,7 @@
 #include "check/Bounds.h"
 
 #include "lite/Values.h"
+#include "quantize/guard/Goal.h"
 
 #include "llvm/Support/Format.h"
 
@@ -61,19 +62,17 @@ Coarseness coarsenessOf(ArrayRef<ModuleOp> modules) {
 
 Bounds boundsFor(Bounds given, ArrayRef<ModuleOp> modules, bool isDiscrete) {
   constexpr double floatTolerance = 3e-4;
-  constexpr double halfSqnr = 30;
-  constexpr double quantizedSqnr = 10;
-  constexpr double coarseAgreement = 80;
   Coarseness coarseness = coarsenessOf(modules);
   if (isDiscrete)
-    return {.minTop1 =
-                given.minTop1.value_or(coarseness == Coarseness::Float ? 100 : coarseAgreement)};
+    return {.minTop1 = given.minTop1.value_or(
+                coarseness == Coarseness::Float ? 100 : quantize::ruinedAgreement)};
   if (given.tolerance || given.minSqnr)
     return given;
   if (coarseness == Coarseness::Float)
     given.tolerance = floatTolerance;
   else
-    given.minSqnr = coarseness == Coarseness::Half ? halfSqnr : quantizedSqnr;
+    given.minSqnr =
+        coarseness == Coarseness::Half ? quantize::ruinedHalfSqnr : quantize::ruinedSqnr;
   return given;
 }
 

@@ -16,7 +16,8 @@ SmallVector<Kernels, 2> kernelsFor(runtime::Device device) {
 Check::Check(ModuleOp imported, Options given, runtime::Device device)
     : options(std::move(given)), device(device) {
   using enum Options::When;
-  isWanted = options.when == Always || (options.when == IfAffordable && isAffordable(imported));
+  isWanted =
+      options.when == Always || (options.when == IfAffordable && runtime::isAffordable(imported));
   if (isWanted)
     source = imported.clone();
   else
@@ -59,12 +60,13 @@ void Check::judge(ModuleOp graph, tflite::FileImage &image, ArrayRef<quantize::E
     warn(text("the result is not checked: ", result.whyNot));
 }
 
-std::optional<quantize::Measurement> Check::measure(ModuleOp reference,
-                                                    ArrayRef<quantize::Example> samples) {
-  if (samples.empty())
+std::optional<quantize::Measurement> Check::measure(const quantize::Result &quantized) {
+  if (quantized.measured.empty())
     return std::nullopt;
-  quantize::Meter meter(reference, samples);
-  if (!judges->areLiteRt())
+  quantize::Meter &meter = *quantized.meter;
+  ModuleOp reference = *quantized.reference;
+  // LiteRT draws other random numbers.
+  if (!judges->areLiteRt() || !quantize::whyIncomparable(reference).empty())
     return meter.measure(*file.module);
   SmallVector<FuncOp> entries = lite::entryFunctions(*file.module);
   SmallVector<FuncOp> originals = lite::entryFunctions(reference);

@@ -3,7 +3,7 @@
 // The check that `convert` makes of its own result.
 
 #include "check/SelfCheck.h"
-#include "quantize/guard/Meter.h"
+#include "quantize/Quantizer.h"
 #include "runtime/Target.h"
 #include "tflite/Writer.h"
 
@@ -36,10 +36,9 @@ public:
   void beforeRounding(ModuleOp graph, StringRef subject);
   /// Runs `image`, which `graph` was written as, and puts the bytes that were run in its place.
   void judge(ModuleOp graph, tflite::FileImage &image, ArrayRef<quantize::Example> samples);
-  /// After `judge`: the file against `reference`, on the kernels that do worst. Nothing without
+  /// After `judge`: the file against the float model, on the kernels that do worst. Nothing without
   /// samples.
-  std::optional<quantize::Measurement> measure(ModuleOp reference,
-                                               ArrayRef<quantize::Example> samples);
+  std::optional<quantize::Measurement> measure(const quantize::Result &quantized);
 
   const Verdict &verdict() const { return result; }
 

@@ -2,6 +2,7 @@
 
 #include "check/Trial.h"
 #include "data/Numbers.h"
+#include "data/Recipes.h"
 #include "lite/Queries.h"
 #include "runtime/faults/OpenSizes.h"
 #include "support/Job.h"
@@ -10,6 +11,8 @@
 
 namespace graphkiln::check {
 namespace {
+
+using data::Recipe;
 
 /// Tries one signature at several sizes.
 class SizeSearch {
@@ -58,17 +61,8 @@ private:
 
   /// The sizes must change an input, and leave each quick to make.
   bool isNew(const Recipe &recipe) {
-    constexpr double mostOpenElements = 1 << 20;
     std::vector<Ints> shapes = shapesFor(recipe, function, reference);
-    for (auto [sizes, input] : llvm::zip(shapes, function.getArguments())) {
-      double elements = 1;
-      for (auto [axis, size] : llvm::enumerate(sizes))
-        if (!lite::shapeOf(input)[static_cast<int64_t>(axis)].isStatic())
-          elements *= static_cast<double>(size);
-      if (elements > mostOpenElements)
-        return false;
-    }
-    return tried.insert(shapes).second;
+    return data::areModest(shapes, function) && tried.insert(shapes).second;
   }
 
   bool works(const Recipe &recipe) {
@@ -90,27 +84,18 @@ private:
   std::set<std::vector<Ints>> tried;
 };
 
-std::string whyUncheckable(ModuleOp module) {
-  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
-    return text("graphkiln cannot evaluate ", quoteList(missing, 3));
-  bool isRandom = lite::anyOp(
-      module,
-      llvm::IsaPred<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>);
-  return isRandom ? "the model draws random numbers" : "";
-}
-
 } // namespace
 
 Outcome compare(Judges &judges, ModuleOp reference, bool staysAffordable,
                 ArrayRef<quantize::Example> samples) {
   for (ModuleOp module : {reference, judges.module})
-    if (std::string why = whyUncheckable(module); !why.empty())
+    if (std::string why = quantize::whyIncomparable(module); !why.empty())
       return {why};
   // Sizes that depend on the data have not been looked at yet.
   uint64_t &largestTensor = currentJob().largestTensor;
-  llvm::SaveAndRestore limit(largestTensor,
-                             staysAffordable ? std::min(largestTensor, affordableTensor(reference))
-                                             : largestTensor);
+  llvm::SaveAndRestore limit(
+      largestTensor, staysAffordable ? std::min(largestTensor, runtime::affordableTensor(reference))
+                                     : largestTensor);
   Trials trials(judges, reference, staysAffordable);
   bool takesEmptyInputs = runtime::OpenSizes(reference).takesEmptyInputs() &&
                           runtime::OpenSizes(judges.module).takesEmptyInputs();

@@ -131,8 +131,8 @@ void Trials::observe(Value value, const Tensor &tensor) {
     hasEmptyWindows |= llvm::is_contained(tensor.shape().drop_front(), 0);
   // One run at size 1 has been let through already.
   constexpr double slack = 3.5;
-  work += staysAffordable ? workOf(value, tensor.size()) : 0;
-  if (work > slack * affordableWork)
+  work += staysAffordable ? runtime::workOf(value, tensor.size()) : 0;
+  if (work > slack * runtime::affordableWork)
     throw TooMuchWork();
 }
 

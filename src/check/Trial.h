@@ -3,6 +3,7 @@
 // One comparison of a model with its reference, which tells a fault from rounding.
 
 #include "check/SelfCheck.h"
+#include "runtime/Affordable.h"
 
 #include <atomic>
 
@@ -63,36 +64,5 @@ public:
 private:
   OwnedModule copy;
 };
-
-// Ways to make up inputs. Many models need sizes or signs that their types do not tell.
-
-struct Recipe {
-  /// An open first axis, and any other.
-  int64_t first, other;
-  /// Each further open size is one more than the last.
-  bool varies = false;
-  /// The axis that has no elements, in the inputs where it is open.
-  std::optional<int64_t> emptyAxis;
-  bool isPositive = false;
-};
-
-/// The shapes of the inputs of `function`. `reference` says which open sizes are one and the same.
-std::vector<Ints> shapesFor(const Recipe &recipe, FuncOp function, FuncOp reference);
-
-Tensors inputsFor(const Recipe &recipe, FuncOp function, FuncOp reference, uint64_t seed);
-
-// What a check may cost when nobody has asked for it.
-
-/// Work is counted in elements written, about a nanosecond each. This much is 100 billion
-/// multiply-accumulates, and their results.
-constexpr double affordableWork = 4e9;
-
-/// `elements` is what the op gave where its type has dynamic sizes.
-double workOf(Value result, int64_t elements);
-
-/// The most bytes of one computed tensor, so that a small model cannot ask for much memory.
-uint64_t affordableTensor(ModuleOp module);
-
-bool isAffordable(ModuleOp module);
 
 } // namespace graphkiln::check

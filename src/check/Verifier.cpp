@@ -4,6 +4,7 @@
 #include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
+#include "quantize/guard/Goal.h"
 #include "support/Job.h"
 
 namespace graphkiln::check {
@@ -16,7 +17,8 @@ public:
       : model(model), reference(reference), batchSize(options.batchSize),
         calls(data::planCalls(model, options)),
         realBounds(boundsFor(given, {model, reference ? reference : model}, false)),
-        discreteBounds(boundsFor(given, {model, reference ? reference : model}, true)) {
+        discreteBounds(boundsFor(given, {model, reference ? reference : model}, true)),
+        judgesChoices(realBounds.minSqnr && !given.tolerance && !given.minSqnr && !given.minTop1) {
     if (reference)
       referenceRunner.emplace(reference);
   }
@@ -54,9 +56,16 @@ private:
 
   OutputFinding &findingFor(FuncOp function, unsigned index) {
     auto [entry, isNew] = findings.try_emplace({function, index}, OutputFinding{function, index});
-    if (isNew)
-      entry->second.bounds = entry->second.isDiscrete() ? discreteBounds : realBounds;
-    return entry->second;
+    OutputFinding &finding = entry->second;
+    if (!isNew)
+      return finding;
+    auto [kinds, isFirst] = kindsOfFunction.try_emplace(function);
+    if (isFirst)
+      kinds->second = quantize::kindsOfOutputs(function);
+    if (judgesChoices && kinds->second[index].meaning != quantize::Meaning::Amounts)
+      finding.meaning = kinds->second[index].meaning;
+    finding.bounds = finding.isDiscrete() || finding.meaning ? discreteBounds : realBounds;
+    return finding;
   }
 
   void compareWithRecording(const data::Call &call, Run run) {
@@ -154,6 +163,8 @@ private:
   std::vector<data::Call> calls;
   std::optional<eval::Evaluator> referenceRunner;
   Bounds realBounds, discreteBounds;
+  bool judgesChoices;
+  llvm::DenseMap<Operation *, SmallVector<quantize::OutputKind>> kindsOfFunction;
   llvm::MapVector<std::pair<Operation *, unsigned>, OutputFinding> findings;
   int64_t samples = 0;
 };
@@ -167,8 +178,33 @@ bool OutputFinding::isDiscrete() const {
   return !isFloat(type) && !isComplex(type) && !lite::isQuantized(value());
 }
 
+std::string OutputFinding::miss() const {
+  if (!misfit.empty())
+    return misfit;
+  if (!choices.agreement())
+    return bounds.miss(deviation, isDiscrete());
+  if (*choices.agreement() >= *bounds.minTop1)
+    return "";
+  return text(std::floor(*choices.agreement() * 10) / 10, "% of its choices agree, and ",
+              *bounds.minTop1, "% must");
+}
+
 void OutputFinding::add(const Tensor &actual, const Tensor &expected, int64_t sample) {
+  using enum quantize::Meaning;
   try {
+    if (meaning == Rounded && deviation.elements == 0 && quantize::areManySteps(expected)) {
+      meaning.reset();
+      bounds = {.minSqnr = quantize::ruinedSqnr};
+    }
+    // Integers that are compared one by one need nothing more.
+    if (meaning && !(isDiscrete() && (meaning == Rounded || meaning == Choices))) {
+      quantize::addChoices(choices, *meaning, expected, actual);
+      if (actual.shape() == expected.shape())
+        deviation.add(actual, expected);
+      if (!miss().empty())
+        firstMissedSample = firstMissedSample.value_or(sample);
+      return;
+    }
     data::Deviation own = data::deviationOf(actual, expected);
     deviation.merge(own);
     if (bounds.miss(own, isDiscrete()).empty())

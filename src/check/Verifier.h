@@ -6,6 +6,7 @@
 #include "check/Divergence.h"
 #include "check/Runner.h"
 #include "data/Calls.h"
+#include "quantize/guard/Outputs.h"
 
 namespace graphkiln::check {
 
@@ -13,15 +14,17 @@ namespace graphkiln::check {
 struct OutputFinding {
   Value value() const;
   bool isDiscrete() const;
-  std::string miss() const {
-    return misfit.empty() ? bounds.miss(deviation, isDiscrete()) : misfit;
-  }
+  std::string miss() const;
   void add(const Tensor &actual, const Tensor &expected, int64_t sample);
 
   FuncOp function;
   unsigned index = 0;
   Bounds bounds;
   data::Deviation deviation;
+  /// Set where the default bounds of a rounded model meet choices, which are then judged as the
+  /// quantiser judges them.
+  std::optional<quantize::Meaning> meaning;
+  quantize::Noise choices;
   /// A shape or a type that differs.
   std::string misfit;
   std::optional<int64_t> firstMissedSample;

@@ -52,6 +52,8 @@ struct Methods {
   bool biasCorrection = true;
   bool equalization = true;
   bool compensation = true;
+  bool smoothing = true;
+  bool wideResiduals = true;
 };
 
 /// Of the inputs and outputs that hold real numbers. Without one, they stay as the model has them.
@@ -91,6 +93,8 @@ struct Options {
   /// LiteRT for Microcontrollers has no kernels that mix floats with integer weights.
   bool forMicro() const { return target.device == runtime::Device::Micro; }
   bool hasBound() const { return minSqnr || maxDrop; }
+  /// Whether the defaults stand in for a bound.
+  bool repairs() const { return guarding == Guarding::Repair && !hasBound(); }
 };
 
 } // namespace graphkiln::quantize

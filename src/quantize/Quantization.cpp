@@ -1,8 +1,33 @@
 #include "quantize/Quantization.h"
 
 #include "quantize/Steps.h"
+#include "support/Job.h"
+
+#include "llvm/Support/Format.h"
 
 namespace graphkiln::quantize {
+namespace {
+
+/// torchvision's mean and deviation are of pixels from 0 to 1.
+void doubtImageMean(const data::ImageOptions &images, const Options &options) {
+  auto isFraction = [](double mean) { return mean > 0 && mean < 1; };
+  if (images.mean.empty() || !llvm::all_of(images.mean, isFraction))
+    return;
+  std::string means, scales;
+  for (double mean : images.mean)
+    means += text(means.empty() ? "" : ",", llvm::format("%.6g", 255 * mean));
+  bool isEnlarged = !images.scale.empty() && *llvm::min_element(images.scale) > 1;
+  for (double scale : images.scale)
+    scales += text(scales.empty() ? "" : ",", llvm::format("1/%.6g", 255 / scale));
+  std::string doubt = text("the images' range looks wrong: --image-mean is subtracted from pixels "
+                           "of 0 to 255, and this one suits 0 to 1\ngive --image-mean ",
+                           means, isEnlarged ? " --image-scale " + scales : "");
+  if (isEnlarged && options.repairs())
+    throwError(ErrorKind::Check, doubt);
+  warn(doubt);
+}
+
+} // namespace
 
 Quantization::Quantization(OwnedModule &module, const Request &request, bool hasItsPrecisions,
                            Origin origin, SharedStatistics *shared)
@@ -39,6 +64,7 @@ void Quantization::calibrate(OwnedModule &module, const Request &request,
     result.statistics = collectStatistics(*module, data);
     return;
   }
+  doubtImageMean(request.images, *request.options);
   result = quantizeModule(*module, *request.options, data);
   module = std::move(result.module);
   if (fillsShared)

@@ -4,6 +4,7 @@
 #include "quantize/Steps.h"
 #include "quantize/calibration/Ranges.h"
 #include "quantize/guard/Guard.h"
+#include "quantize/guard/Repair.h"
 #include "quantize/weights/BiasCorrection.h"
 #include "support/Job.h"
 
@@ -14,9 +15,6 @@ namespace {
 constexpr size_t measuredExamples = 50;
 /// What is run to find the error of each layer.
 constexpr int64_t elementsRunForLayers = 2'000'000;
-/// Examples for weighing layers in a search, and for a second opinion on its candidates.
-constexpr size_t weighingExamples = 24;
-constexpr size_t secondOpinionExamples = 64;
 constexpr const char *withoutSamples = "--quantize fp16, dynamic and int4 work without samples";
 
 Statistics gatherStatistics(ModuleOp module, const Data &data, const Split &split) {
@@ -65,14 +63,6 @@ void requireIntegerOnly(const Plan &plan) {
     unsupported("--integer-only, but ", counted(count, "op"), " would stay in float:", list);
 }
 
-bool keepsAccuracy(const Measurement &measurement, const Options &options) {
-  require(measurement.accuracy.has_value(),
-          "--max-drop needs labels\nput them in the evaluation data's array 'y'");
-  constexpr double roundingSlack = 1e-9;
-  return measurement.accuracy->ofFloat - measurement.accuracy->ofQuantized <=
-         *options.maxDrop + roundingSlack;
-}
-
 class Quantizer {
 public:
   /// `reference` computes what the model did; the module of `statistics` is the one to quantise.
@@ -81,72 +71,63 @@ public:
       : reference(reference), module(statistics.module), statistics(statistics), ranges(ranges),
         options(options), calibration(std::move(calibration)), measured(std::move(measured)),
         planner(module, options, ranges), weights(module, options, this->calibration),
-        corrector(statistics, this->calibration, options.highEffort),
-        meter(reference, this->measured) {}
+        corrector(statistics, this->calibration, options.highEffort) {}
 
   Result run() {
-    warnOfWeakCalibration(statistics, calibration);
+    warnOfWeakCalibration(statistics, calibration, options);
     warnOfMixedScales(planner.mixedScales(), options,
                       !findMixedScales(module, ranges, lostRatio).empty());
-    Wishes wishes = options.hasBound() ? wishesThatMeetBound() : Wishes();
-    Plan plan = planner.plan(wishes);
-    Lowered lowered = build(plan);
-
     Result result;
     result.calibrationSamples = statistics.exampleCount;
+    if (measured.empty() && options.guarding != Guarding::Off)
+      findExamples(result);
     result.measured = measured;
-    result.layers = describeLayers(plan, wishes, lowered);
-    result.module = std::move(lowered.module);
+    result.meter = std::make_unique<Meter>(reference, measured);
+    bool searches = !measured.empty() && (options.hasBound() || options.repairs());
+    Candidate chosen = searches ? repaired(result) : build(Wishes());
+    result.layers = describeLayers(chosen.plan, chosen.wishes, chosen.lowered);
+    result.module = std::move(chosen.lowered.module);
     return result;
   }
 
 private:
-  Lowered build(const Plan &plan) {
+  void findExamples(Result &result) {
+    auto isRounded = [](const auto &planned) {
+      return planned.second.precision != Precision::Float32;
+    };
+    Plan plan = planner.plan(Wishes());
+    bool hasIntegers = llvm::any_of(llvm::make_second_range(plan), [](const Choice &choice) {
+      return hasIntegerActivations(choice.precision);
+    });
+    // Made-up inputs would lie outside the ranges of real ones, and be clipped.
+    if (hasIntegers || (statistics.exampleCount > 0 && !options.repairs())) {
+      result.whyUnmeasured = "there are statistics but no samples";
+    } else if (options.repairs() && llvm::any_of(plan, isRounded)) {
+      result.seeded = seedExamples(reference);
+      result.whyUnmeasured = result.seeded.whyNot;
+      measured = result.seeded.lifelike;
+      result.isSeeded = true;
+    }
+  }
+
+  Candidate build(const Wishes &wishes) {
+    Plan plan = planner.plan(wishes);
     if (options.integerOnly)
       requireIntegerOnly(plan);
     Lowered lowered = lower(module, plan, ranges, weights, options);
     if (options.methods.biasCorrection)
       corrector.correctFromActivations(lowered);
-    return lowered;
+    return {wishes, std::move(plan), std::move(lowered)};
   }
 
-  bool reachesSqnr(const Measurement &measurement) const {
-    return llvm::all_of(measurement.outputs, [&](const OutputNoise &output) {
-      return output.noise.cautiousSqnr() >= *options.minSqnr;
-    });
-  }
-
-  Wishes wishesThatMeetBound() {
-    // Choosing among candidates on a few held-out examples favours one that is lucky on them.
-    Meter secondOpinion(reference, spreadSubset(calibration, secondOpinionExamples));
-    Measurement latest;
-    auto meetsBound = [&](const Wishes &wishes) {
-      Lowered lowered = build(planner.plan(wishes));
-      latest = meter.measure(*lowered.module);
-      if (options.maxDrop && !keepsAccuracy(latest, options))
-        return false;
-      return !options.minSqnr ||
-             (reachesSqnr(latest) && reachesSqnr(secondOpinion.measure(*lowered.module)));
-    };
-    if (meetsBound(Wishes()))
-      return Wishes();
-    Measurement plain = latest;
-
-    Meter scales(module,
-                 spreadSubset(calibration.empty() ? measured : calibration, weighingExamples));
-    auto noise = [&](const Wishes &wishes) {
-      Lowered lowered = lower(module, planner.plan(wishes), ranges, weights, options);
-      if (options.methods.biasCorrection)
-        corrector.correctFromStatistics(lowered);
-      double sum = 0;
-      for (const OutputNoise &output : scales.measure(*lowered.module).outputs)
-        sum += output.noise.ratio();
-      return sum;
-    };
-    std::optional<Wishes> wishes = searchPrecisions(planner, options, {noise, meetsBound});
-    if (!wishes)
-      throwError(ErrorKind::Check, describeMissedBound(plain, options));
-    return *wishes;
+  Candidate repaired(Result &result) {
+    auto builder = [&](const Wishes &wishes) { return build(wishes); };
+    auto ladder = [&] { return makeLadder(module, planner, ranges, weights, options); };
+    Repair::Subject subject{reference, module, options, builder, ladder};
+    Repair repair(subject, *result.meter, {calibration, result.seeded.ofVerify});
+    Candidate chosen = repair.run();
+    result.poorStart = std::move(repair.poorStart);
+    return chosen;
   }
 
   std::vector<LayerReport> describeLayers(const Plan &plan, const Wishes &wishes,
@@ -176,7 +157,6 @@ private:
   Planner planner;
   WeightStore weights;
   BiasCorrector corrector;
-  Meter meter;
 };
 
 } // namespace
@@ -190,6 +170,7 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   Statistics statistics = gatherStatistics(module, data, split);
   std::string serialized = data.wantsStatistics ? serialize(statistics, data.origin) : "";
   reportLacking(statistics, options);
+  std::string rangeDoubt = doubtInputRanges(statistics);
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
 
@@ -206,6 +187,7 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   if (options.guarding == Guarding::Off && !options.hasBound())
     measured.clear();
   Result result = Quantizer(*reference, statistics, ranges, options, calibration, measured).run();
+  result.rangeDoubt = std::move(rangeDoubt);
   result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
   result.statistics = std::move(serialized);
   result.reference = std::move(reference);
@@ -219,12 +201,12 @@ void conclude(Result &result, std::optional<Measurement> measurement, const Opti
   if (!result.measurement)
     return;
   const OutputNoise *worst = result.measurement->worstOutput();
-  if (options.minSqnr && worst && worst->noise.sqnr() < *options.minSqnr)
+  if (options.minSqnr && worst && worst->noise().sqnr() < *options.minSqnr)
     throwError(ErrorKind::Check,
-               text("the file has ", formatDecibels(worst->noise.sqnr()), " in the output ",
-                    quote(worst->name), ", which misses --min-sqnr ", *options.minSqnr,
+               text("the file has ", formatNoise(worst->noise()), " in the output ",
+                    describeWorstPart(*worst), ", which misses --min-sqnr ", *options.minSqnr,
                     "\nask for a few decibels more, which raises more layers"));
-  if (options.maxDrop && !keepsAccuracy(*result.measurement, options))
+  if (options.maxDrop && !Goal::of(options).keepsAccuracy(*result.measurement))
     throwError(ErrorKind::Check,
                text("the file has ", formatAccuracy(*result.measurement->accuracy),
                     ", which misses --max-drop ", *options.maxDrop,

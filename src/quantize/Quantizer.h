@@ -2,6 +2,7 @@
 
 #include "quantize/Options.h"
 #include "quantize/calibration/Statistics.h"
+#include "quantize/guard/Inputs.h"
 #include "quantize/guard/Meter.h"
 
 namespace graphkiln::quantize {
@@ -23,7 +24,7 @@ struct LayerReport {
   Precision precision;
   /// Why its activations are not integers, if they were meant to be.
   std::string reason;
-  /// By the search for a bound.
+  /// By the search.
   bool wasRaised = false;
   /// With all before it quantised, and on its own.
   std::optional<double> sqnr, ownSqnr;
@@ -36,8 +37,18 @@ struct Result {
   /// The examples to measure the result on, against what the model did before.
   Examples measured;
   OwnedModule reference;
+  std::unique_ptr<Meter> meter;
+  /// Whether they are made up; `seeded` then holds them.
+  bool isSeeded = false;
+  SeededExamples seeded;
+  /// Why there are none, for some entry function that should have had some.
+  std::string whyUnmeasured;
   /// False if there were too few to keep any from calibration.
   bool isHeldOut = true;
+  /// Of the plain model, if layers were raised for its error.
+  std::optional<Measurement> poorStart;
+  /// Why the samples may be to blame for a poor result.
+  std::string rangeDoubt;
   /// Of the file, once there is one.
   std::optional<Measurement> measurement;
   /// Serialised, if they were wanted.
@@ -49,7 +60,7 @@ struct Result {
 Result quantizeModule(ModuleOp module, const Options &options, const Data &data);
 
 /// Takes the figures of the file. Warns of poor ones, and throws a `Check` error if they miss a
-/// bound.
+/// bound or are ruinous.
 void conclude(Result &result, std::optional<Measurement> measurement, const Options &options);
 
 /// The ops that a model's own ranges leave in float. Refuses any if `integerOnly`.

@@ -14,6 +14,8 @@ llvm::json::Value finiteOrNull(std::optional<double> number) {
 
 std::string summarizeFinding(const OutputFinding &finding) {
   const data::Deviation &deviation = finding.deviation;
+  if (std::optional<double> agreement = finding.choices.agreement(); agreement.value_or(100) < 100)
+    return text("agreement ", std::floor(*agreement * 10) / 10, '%');
   if (!finding.misfit.empty() || deviation.largestError == 0)
     return finding.misfit.empty() ? "identical" : finding.misfit;
   std::string line = text("largest error ", check::formatError(deviation.largestError));

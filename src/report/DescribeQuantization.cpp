@@ -8,6 +8,7 @@ namespace {
 namespace json = llvm::json;
 using quantize::LayerReport;
 using quantize::Measurement;
+using quantize::Precision;
 
 /// To two decimals, or null.
 json::Value rounded(std::optional<double> number) {
@@ -20,17 +21,29 @@ json::Value describeLayer(const LayerReport &layer) {
       {"precision", nameOf(layer.precision)}, {"raised", layer.wasRaised},
       {"sqnr_db", rounded(layer.sqnr)},       {"own_sqnr_db", rounded(layer.ownSqnr)}};
   if (!layer.reason.empty())
-    result["float_because"] = layer.reason;
+    result[layer.precision < Precision::Float16 ? text(nameOf(layer.precision), "_because")
+                                                : "float_because"] = layer.reason;
+  return result;
+}
+
+json::Value describeOutputNoise(const quantize::OutputNoise &output) {
+  json::Object result{{"signature", jsonText(output.signature)},
+                      {"name", jsonText(output.name)},
+                      {"sqnr_db", rounded(output.noise().sqnr())}};
+  if (output.noise().agreement())
+    result["agreement"] = rounded(output.noise().agreement());
+  if (!output.isJudged)
+    result["is_cache"] = true;
+  if (output.parts.size() > 1)
+    result["parts"] =
+        json::Array(llvm::map_range(output.parts, [](const auto &part) -> json::Value {
+          return json::Object{{"channels", part.channels}, {"sqnr_db", rounded(part.noise.sqnr())}};
+        }));
   return result;
 }
 
 void describeMeasurement(const Measurement &measurement, json::Object &report) {
-  json::Array outputs;
-  for (const quantize::OutputNoise &output : measurement.outputs)
-    outputs.push_back(json::Object{{"signature", jsonText(output.signature)},
-                                   {"name", jsonText(output.name)},
-                                   {"sqnr_db", rounded(output.noise.sqnr())}});
-  report["outputs"] = std::move(outputs);
+  report["outputs"] = json::Array(llvm::map_range(measurement.outputs, describeOutputNoise));
   report["measured_samples"] = measurement.samples;
   if (measurement.accuracy) {
     report["top1"] = rounded(measurement.accuracy->ofQuantized);
@@ -68,19 +81,24 @@ std::string listLayers(ArrayRef<LayerReport> layers,
   return count > mostNamed ? text(list, " and ", count - mostNamed, " more") : list;
 }
 
-std::string summarizeError(const Measurement &measurement, StringRef kindOfSample) {
+std::string summarizeNoise(const Measurement &measurement) {
   std::string line;
   if (const quantize::OutputNoise *worst = measurement.worstOutput())
-    line = text("SQNR ", quantize::formatDecibels(worst->noise.sqnr()),
-                measurement.outputs.size() > 1 ? text(" at worst (", quote(worst->name), ")") : "");
+    line = text(worst->noise().agreement() ? "" : "SQNR ", quantize::formatNoise(worst->noise()),
+                measurement.outputs.size() > 1 || worst->parts.size() > 1
+                    ? text(" at worst (", quantize::describeWorstPart(*worst), ")")
+                    : "");
   if (measurement.accuracy)
     line += text(", ", quantize::formatAccuracy(*measurement.accuracy), ",");
-  return text(line, " on ", counted(measurement.samples, kindOfSample));
+  return line;
 }
 
-std::string listFloatOps(ArrayRef<LayerReport> layers) {
-  return listLayers(layers, [](const LayerReport &layer) {
-    return layer.reason.empty() ? "" : StringRef(quote(layer.op)).trim('\'').str();
+/// Those that were to have integer activations, and have not.
+std::string listWideOps(ArrayRef<LayerReport> layers, bool withFloatWeights) {
+  return listLayers(layers, [&](const LayerReport &layer) {
+    bool isListed =
+        !layer.reason.empty() && withFloatWeights == (layer.precision >= Precision::Float16);
+    return isListed ? StringRef(quote(layer.op)).trim('\'').str() : "";
   });
 }
 
@@ -105,18 +123,27 @@ void describeQuantization(Account &account, ModuleOp module, const quantize::Req
       : result.calibrationSamples == 0
           ? mode.str()
           : text(mode, ", calibrated on ", counted(result.calibrationSamples, "sample")));
-  add("in float", listFloatOps(result.layers));
+  add("in float", listWideOps(result.layers, true));
+  add("dynamic", listWideOps(result.layers, false));
   add("raised", listLayers(result.layers, [](const LayerReport &layer) {
         return layer.wasRaised ? nameOf(layer.precision).str() : "";
       }));
+  if (result.poorStart && result.poorStart->worstOutput()) {
+    report["plain_sqnr_db"] = rounded(result.poorStart->worstOutput()->noise().sqnr());
+    add("unraised", StringRef(summarizeNoise(*result.poorStart)).rtrim(',').str());
+  }
   if (result.measurement) {
     const quantize::Data &data = quantization.data;
     describeMeasurement(*result.measurement, report);
+    report["seeded"] = result.isSeeded;
     if (data.evaluation.empty())
       report["held_out"] = describeHeldOut(module, data.calibration, result.measured);
-    add("error", summarizeError(*result.measurement, !data.evaluation.empty() ? "evaluation sample"
-                                                     : !result.isHeldOut      ? "calibration sample"
-                                                                              : "held-out sample"));
+    StringRef kind = result.isSeeded            ? "seeded input"
+                     : !data.evaluation.empty() ? "evaluation sample"
+                     : !result.isHeldOut        ? "calibration sample"
+                                                : "held-out sample";
+    add("error", text(summarizeNoise(*result.measurement), " on ",
+                      counted(result.measurement->samples, kind)));
   }
   account.report["quantization"] = std::move(report);
 }

@@ -35,11 +35,15 @@ quantize::Methods parseMethods(const Settings &settings) {
       methods.biasCorrection = false;
     else if (name == "equalization")
       methods.equalization = false;
+    else if (name == "smoothing")
+      methods.smoothing = false;
+    else if (name == "wide-residuals")
+      methods.wideResiduals = false;
     else if (name == "gptq")
       methods.compensation = false;
     else
-      usageError("--disable-method takes ranges, bias-correction, equalization or gptq, not ",
-                 quote(name));
+      usageError("--disable-method takes ranges, bias-correction, equalization, smoothing, ",
+                 "wide-residuals or gptq, not ", quote(name));
   }
   return methods;
 }
@@ -214,7 +218,8 @@ const FlagGroup &quantizeFlags() {
         Flag::AfterCalibration},
        {"block-size", Number, "N", "4-bit weights that share a scale; 0 is a channel. Default: 32"},
        {"disable-method", Text, "NAME",
-        "Do without ranges, bias-correction, equalization or gptq; repeatable", Flag::Repeatable},
+        "ranges, bias-correction, equalization, smoothing, wide-residuals or gptq; repeatable",
+        Flag::Repeatable},
        {"save-statistics", OutputPath, "FILE",
         "Write what calibration found; also without --quantize"},
        {"statistics", InputPath, "FILE", "Take ranges from saved statistics; several are merged",

@@ -34,32 +34,27 @@ llvm::DenseMap<Operation *, LayerError> measureLayers(ModuleOp module, const Low
                                                       const Ranges &ranges,
                                                       ArrayRef<Example> examples);
 
-/// The two experiments that a search makes.
-struct Trials {
-  /// A quick estimate of the outputs' error over their signal.
-  function_ref<double(const Wishes &)> noise;
-  /// Builds the model in full, and tells whether it meets the user's bound.
-  function_ref<bool(const Wishes &)> meetsBound;
-};
-
-/// The cheapest raising of layers that it can find with which the bound holds, given that it does
-/// not hold as things are. Nothing if it holds only with no layer left quantised, or not at all.
-std::optional<Wishes> searchPrecisions(const Planner &planner, const Options &options,
-                                       const Trials &trials);
-
 // What the user is told when a quantisation may not be what they hope for.
 
-/// Of very few samples, of repeated ones, and of an input that never varied.
-void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples);
+/// Of very few samples, of repeated ones, and of an input that never varied. By default it is an
+/// error if none did.
+void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples,
+                           const Options &options);
+/// That an input's samples are far larger or smaller than its first layer suggests; else empty.
+std::string doubtInputRanges(const Statistics &statistics);
 /// An 8-bit output that mixes them is an error if they `areFarApart`, or under `--min-sqnr`.
 void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areFarApart);
 /// Of a large error, naming the worst layers, or of one that could not be measured. An infinity
-/// or a NaN that only one of the two models gives is an error.
+/// or a NaN that only one of the two models gives is an error, and by default so is ruin.
 void warnOfPoorResult(const Result &result, const Options &options);
 
 /// `plain` is the measurement before any layer was raised.
 std::string describeMissedBound(const Measurement &plain, const Options &options);
 
+/// `23.4 dB`, or for choices `95.0% agreement`.
+std::string formatNoise(const Noise &noise);
+/// `'y'`, or `'y', channels 4..83 of axis 1`.
+std::string describeWorstPart(const OutputNoise &output);
 /// `23.4 dB`.
 std::string formatDecibels(double decibels);
 /// `top-1 91.9% (float 91.6%)`.

@@ -33,38 +33,100 @@ int64_t countHits(const Tensor &scores, ArrayRef<int64_t> labels, const Example 
 }
 
 struct Tally {
-  void add(const Example &example, ArrayRef<int64_t> classes, ArrayRef<Tensor> expected,
-           ArrayRef<Tensor> actual) {
-    for (auto [noise, wanted, got] : llvm::zip(noises[example.entry], expected, actual))
-      noise.add(wanted, got);
-    if (classes.empty() || expected.empty())
+  void add(const Example &example, const Sample &sample, ArrayRef<Yardstick> yardsticks,
+           ArrayRef<Tensor> expected, ArrayRef<Tensor> actual) {
+    noises[example.entry].resize(yardsticks.size());
+    for (auto [yardstick, parts, wanted, got] :
+         llvm::zip(yardsticks, noises[example.entry], expected, actual)) {
+      parts.resize(yardstick.parts.size());
+      yardstick.compare(sample, wanted, got, parts);
+    }
+    if (sample.labels.empty() || expected.empty())
       return;
-    labels += std::ssize(classes);
-    floatHits += countHits(expected.front(), classes, example);
-    hits += countHits(actual.front(), classes, example);
+    labels += std::ssize(sample.labels);
+    floatHits += countHits(expected.front(), sample.labels, example);
+    hits += countHits(actual.front(), sample.labels, example);
   }
 
-  /// For each output of each entry function.
-  std::vector<std::vector<Noise>> noises;
+  /// For each part of each output of each entry function.
+  std::vector<std::vector<std::vector<Noise>>> noises;
   int64_t labels = 0, floatHits = 0, hits = 0;
 };
 
 } // namespace
 
+const PartNoise &OutputNoise::worstPart() const {
+  return *std::ranges::max_element(parts, {},
+                                   [](const PartNoise &part) { return part.noise.ratio(); });
+}
+
 const OutputNoise *Measurement::worstOutput() const {
-  auto worst = llvm::max_element(outputs, [](const OutputNoise &a, const OutputNoise &b) {
-    return a.noise.ratio() < b.noise.ratio();
+  auto worst = std::ranges::max_element(outputs, {}, [](const OutputNoise &output) {
+    return std::pair(output.isJudged, output.noise().ratio());
   });
   return outputs.empty() ? nullptr : &*worst;
 }
 
+void Yardstick::compare(const Sample &sample, const Tensor &expected, const Tensor &actual,
+                        MutableArrayRef<Noise> noises) const {
+  if (kind.meaning != Meaning::Amounts)
+    return addChoices(noises.front(), kind.meaning, expected, actual);
+  if (expected.dtype() != DType::Float32 || actual.dtype() != DType::Float32 ||
+      expected.shape() != actual.shape())
+    return noises.front().add(expected, actual);
+  ArrayRef<float> wanted = expected.values<float>(), got = actual.values<float>(), handedOn;
+  if (const Tensor *cache = kind.cacheOf ? &sample.inputs[*kind.cacheOf] : nullptr;
+      cache && cache->dtype() == DType::Float32 && cache->shape() == expected.shape())
+    handedOn = cache->values<float>();
+  SmallVector<data::Energies> energies(noises.size());
+  parts.forEachRun(expected, [&](size_t part, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      if (handedOn.empty() || handedOn[i] != wanted[i] || !std::isfinite(got[i]))
+        energies[part].addPair(got[i], wanted[i]);
+  });
+  for (auto [noise, own] : llvm::zip(noises, energies))
+    noise.add(own);
+}
+
+std::string whyIncomparable(ModuleOp module) {
+  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
+    return text("graphkiln cannot evaluate ", quoteList(missing, 3));
+  bool isRandom = lite::anyOp(
+      module,
+      llvm::IsaPred<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>);
+  return isRandom ? "the model draws random numbers" : "";
+}
+
 Meter::Meter(ModuleOp reference, Examples examples)
-    : reference(reference), examples(std::move(examples)), network(reference) {}
+    : reference(reference), entries(lite::entryFunctions(reference)), all(std::move(examples)),
+      yardsticks(entries.size()) {}
+
+void Meter::chooseYardsticks(const Wave &wave, ArrayRef<Network::Outputs> expected) {
+  for (const Example &first : wave.examples) {
+    if (!yardsticks[first.entry].empty())
+      continue;
+    SmallVector<OutputKind> kinds = kindsOfOutputs(entries[first.entry]);
+    bool areAllCaches = llvm::all_of(kinds, [](const OutputKind &kind) { return kind.cacheOf; });
+    for (auto [i, kind] : llvm::enumerate(kinds)) {
+      std::vector<Tensor> seen;
+      for (auto [example, outputs] : llvm::zip(wave.examples, expected))
+        if (example.entry == first.entry)
+          seen.push_back(outputs[i]);
+      if (kind.meaning == Meaning::Rounded && areManySteps(seen))
+        kind.meaning = Meaning::Amounts;
+      yardsticks[first.entry].push_back(
+          {kind, kind.cacheOf ? Parts() : Parts(kind, seen), areAllCaches || !kind.cacheOf});
+    }
+  }
+}
 
 std::vector<Network::Outputs> Meter::expectedFor(const Wave &wave) {
   if (wave.begin / waveSize < remembered.size())
     return remembered[wave.begin / waveSize];
-  std::vector<Network::Outputs> expected = network.run(wave);
+  if (!network)
+    network.emplace(reference);
+  std::vector<Network::Outputs> expected = network->run(wave);
+  chooseYardsticks(wave, expected);
   for (const Network::Outputs &outputs : expected)
     for (const Tensor &output : outputs)
       rememberedBytes += output.byteSize();
@@ -78,11 +140,11 @@ std::vector<Network::Outputs> Meter::expectedFor(const Wave &wave) {
 
 Measurement Meter::measure(ModuleOp quantized) {
   Network candidate(quantized);
-  SmallVector<FuncOp> from = lite::entryFunctions(reference), to = lite::entryFunctions(quantized);
+  SmallVector<FuncOp> to = lite::entryFunctions(quantized);
   auto run = [&](Wave wave, size_t) {
     for (auto [example, sample] : llvm::zip(wave.examples, wave.samples))
       sample.inputs =
-          data::retyped(std::move(sample.inputs), from[example.entry], to[example.entry]);
+          data::retyped(std::move(sample.inputs), entries[example.entry], to[example.entry]);
     return candidate.run(wave);
   };
   return measureWorst(1, [](const Wave &) {}, run);
@@ -92,36 +154,36 @@ Measurement
 Meter::measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
                     function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish) {
   Phase phase("measure");
-  SmallVector<FuncOp> entries = lite::entryFunctions(reference);
-  Tally blank;
-  for (FuncOp entry : entries)
-    blank.noises.emplace_back(entry.getNumResults());
-  std::vector<Tally> tallies(candidates, blank);
+  std::vector<Tally> tallies(candidates, {decltype(Tally::noises)(entries.size())});
   network.reset();
-  forEachWave(examples, "measuring", [&](const Wave &wave) {
+  forEachWave(all, "measuring", [&](const Wave &wave) {
     start(wave);
     std::vector<Network::Outputs> expected = expectedFor(wave);
     for (auto [candidate, tally] : llvm::enumerate(tallies))
       for (auto [example, sample, wanted, got] :
            llvm::zip(wave.examples, wave.samples, expected, finish(wave, candidate)))
-        tally.add(example, sample.labels, wanted, got);
+        tally.add(example, sample, yardsticks[example.entry], wanted, got);
   });
+  network.reset();
 
-  Measurement measurement{std::ssize(examples)};
+  Measurement measurement{std::ssize(all)};
   for (auto [number, entry] : llvm::enumerate(entries)) {
-    for (unsigned i = 0; i < entry.getNumResults(); ++i) {
-      auto noiseOf = [&](const Tally &tally) { return tally.noises[number][i]; };
-      Noise noise = noiseOf(*std::ranges::max_element(
-          tallies, {}, [&](const Tally &tally) { return noiseOf(tally).ratio(); }));
-      if (noise.samples() > 0)
-        measurement.outputs.push_back(
-            {lite::signatureOf(entry).str(), lite::outputName(entry, i), noise});
+    for (auto [i, yardstick] : llvm::enumerate(yardsticks[number])) {
+      OutputNoise &output = measurement.outputs.emplace_back(OutputNoise{
+          lite::signatureOf(entry).str(), lite::outputName(entry, i), {}, yardstick.isJudged});
+      for (size_t part = 0; part < yardstick.parts.size(); ++part) {
+        auto noiseOf = [&](const Tally &tally) { return tally.noises[number][i][part]; };
+        output.parts.push_back(
+            {yardstick.parts.size() > 1 ? yardstick.parts.describe(part) : "",
+             noiseOf(*std::ranges::max_element(
+                 tallies, {}, [&](const Tally &tally) { return noiseOf(tally).ratio(); }))});
+      }
     }
   }
   if (const Tally &worst = *std::ranges::min_element(tallies, {}, &Tally::hits); worst.labels > 0) {
     double percent = 100.0 / static_cast<double>(worst.labels);
     measurement.accuracy = {static_cast<double>(worst.floatHits) * percent,
-                            static_cast<double>(worst.hits) * percent};
+                            static_cast<double>(worst.hits) * percent, worst.labels};
   }
   return measurement;
 }

@@ -1,20 +1,32 @@
 #pragma once
 
 #include "quantize/Network.h"
-#include "quantize/guard/Noise.h"
+#include "quantize/guard/Outputs.h"
 
 namespace graphkiln::quantize {
 
+struct PartNoise {
+  /// Empty for the whole output.
+  std::string channels;
+  Noise noise;
+};
+
 struct OutputNoise {
+  const PartNoise &worstPart() const;
+  const Noise &noise() const { return worstPart().noise; }
+
   std::string signature;
   std::string name;
-  Noise noise;
+  SmallVector<PartNoise, 1> parts;
+  /// False for a cache beside other outputs, which show what its error does.
+  bool isJudged = true;
 };
 
 /// In per cent.
 struct Accuracy {
   double ofFloat;
   double ofQuantized;
+  int64_t labels;
 };
 
 struct Measurement {
@@ -24,9 +36,23 @@ struct Measurement {
   /// Top-1 of the first output, if the examples have labels.
   std::optional<Accuracy> accuracy;
 
-  /// Null without outputs.
+  /// Of those that are judged. Null without outputs.
   const OutputNoise *worstOutput() const;
 };
+
+/// How one output is compared.
+struct Yardstick {
+  /// Adds one sample to the noise of each part.
+  void compare(const Sample &sample, const Tensor &expected, const Tensor &actual,
+               MutableArrayRef<Noise> noises) const;
+
+  OutputKind kind;
+  Parts parts;
+  bool isJudged = true;
+};
+
+/// Why two forms of the module cannot be compared, on any inputs; else empty.
+std::string whyIncomparable(ModuleOp module);
 
 /// Compares quantised copies of a module with the module, always on the same examples.
 class Meter {
@@ -39,12 +65,20 @@ public:
   measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
                function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish);
 
+  ArrayRef<Example> examples() const { return all; }
+  /// For each output of an entry function. Empty until an example of it has been measured.
+  ArrayRef<Yardstick> yardsticksOf(unsigned entry) const { return yardsticks[entry]; }
+
 private:
   std::vector<Network::Outputs> expectedFor(const Wave &wave);
+  void chooseYardsticks(const Wave &wave, ArrayRef<Network::Outputs> expected);
 
   ModuleOp reference;
-  Examples examples;
-  Network network;
+  SmallVector<FuncOp> entries;
+  Examples all;
+  std::vector<std::vector<Yardstick>> yardsticks;
+  /// Only during a measurement, as it holds a copy of the weights.
+  std::optional<Network> network;
   /// The outputs of each wave, kept for the next measurement unless they grow too large.
   std::vector<std::vector<Network::Outputs>> remembered;
   uint64_t rememberedBytes = 0;

@@ -10,18 +10,11 @@ data::Energies energiesOf(const Tensor &expected, const Tensor &actual) {
     double all = std::max(energiesOf(expected, expected).signalEnergy, 1.0);
     return {all, all};
   }
+  if (expected.dtype() != DType::Float32 || actual.dtype() != DType::Float32)
+    return data::deviationOf(actual, expected);
   data::Energies energies;
-  if (isFloat(expected.dtype())) {
-    Tensor wanted = expected.convertedTo(DType::Float32), got = actual.convertedTo(DType::Float32);
-    for (auto [value, reference] : llvm::zip(got.values<float>(), wanted.values<float>()))
-      energies.addPair(value, reference);
-    return energies;
-  }
-  auto size = static_cast<double>(expected.size());
-  if (!isInteger(expected.dtype()) && expected.dtype() != DType::Bool)
-    return {size, expected == actual ? 0 : size};
-  for (auto [wanted, got] : llvm::zip(expected.toInts(), actual.toInts()))
-    energies.addPair(wanted == got ? 1 : 0, 1);
+  for (auto [value, reference] : llvm::zip(actual.values<float>(), expected.values<float>()))
+    energies.addPair(value, reference);
   return energies;
 }
 
@@ -31,8 +24,10 @@ double boundedSqnr(const data::Energies &energies) {
 
 } // namespace
 
-void Noise::add(const Tensor &expected, const Tensor &actual) {
-  auto [signal, error] = energiesOf(expected, actual);
+void Noise::add(const Tensor &expected, const Tensor &actual) { add(energiesOf(expected, actual)); }
+
+void Noise::add(const data::Energies &energies) {
+  auto [signal, error] = energies;
   ++count;
   total.signalEnergy += signal;
   total.noiseEnergy += error;
@@ -41,14 +36,26 @@ void Noise::add(const Tensor &expected, const Tensor &actual) {
   products += signal * error;
 }
 
-double Noise::ratio() const {
-  return total.noiseEnergy == 0 ? 0 : std::min(total.noiseEnergy / total.signalEnergy, 1e20);
+void Noise::addChoices(double wrong, double all) {
+  isOfChoices = true;
+  add({all, wrong});
 }
 
-double Noise::sqnr() const { return boundedSqnr(total); }
+std::optional<double> Noise::agreement() const {
+  if (!isOfChoices)
+    return std::nullopt;
+  return total.noiseEnergy == 0 ? 100 : 100 - 100 * total.noiseEnergy / total.signalEnergy;
+}
+
+double Noise::ratio() const {
+  double share = total.noiseEnergy == 0 ? 0 : total.noiseEnergy / total.signalEnergy;
+  return std::min(isOfChoices ? share * share : share, 1e20);
+}
+
+double Noise::sqnr() const { return boundedSqnr({1, ratio()}); }
 
 double Noise::cautiousSqnr() const {
-  if (count < 2 || total.signalEnergy == 0 || !isFinite())
+  if (count < 2 || total.signalEnergy == 0 || !isFinite() || isOfChoices)
     return sqnr();
   // The standard error of a ratio of sums, from each sample's `error - ratio * signal`.
   double r = ratio();

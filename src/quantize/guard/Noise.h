@@ -4,17 +4,22 @@
 
 namespace graphkiln::quantize {
 
-/// The power of a tensor and of its error, over several samples.
+/// The power of a tensor and of its error, over several samples; or how many choices went wrong.
 class Noise {
 public:
-  /// Anything but floats is either right or wrong: each element then has a power of 1, and so has
-  /// each wrong one's error. A tensor of the wrong shape is all error.
+  /// Of numbers. A tensor of the wrong shape is all error.
   void add(const Tensor &expected, const Tensor &actual);
+  /// Of one sample.
+  void add(const data::Energies &energies);
+  void addChoices(double wrong, double all);
 
   int64_t samples() const { return count; }
   /// False if the two differed in an infinity or a NaN.
   bool isFinite() const { return std::isfinite(total.noiseEnergy); }
-  /// Error over signal.
+  /// In per cent; nothing unless these are choices.
+  std::optional<double> agreement() const;
+  /// Error over signal. Choices go wrong in proportion to the amplitude of an error, so that a
+  /// tenth of them stands for 20 dB.
   double ratio() const;
   /// Signal over error, in decibels, within `largestSqnr` either way.
   double sqnr() const;
@@ -25,6 +30,7 @@ public:
 
 private:
   int64_t count = 0;
+  bool isOfChoices = false;
   data::Energies total;
   double signalSquares = 0, errorSquares = 0, products = 0;
 };

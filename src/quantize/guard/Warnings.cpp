@@ -1,5 +1,6 @@
 #include "lite/Functions.h"
 #include "quantize/graph/Plan.h"
+#include "quantize/guard/Goal.h"
 #include "quantize/guard/Guard.h"
 #include "support/Job.h"
 
@@ -9,9 +10,6 @@ namespace graphkiln::quantize {
 namespace {
 
 constexpr int64_t fewSamples = 8;
-/// An error of a tenth of the signal's amplitude.
-constexpr double poorSqnr = 20;
-constexpr double poorDrop = 2;
 constexpr size_t layersNamed = 3;
 
 bool areAllTheSame(ArrayRef<Example> examples) {
@@ -21,6 +19,13 @@ bool areAllTheSame(ArrayRef<Example> examples) {
   return llvm::all_of(examples.drop_front(), [&](const Example &example) {
     return loadWave(example).samples.front().inputs == first;
   });
+}
+
+/// Whether each input holds one number throughout.
+bool areConstant(ArrayRef<Example> examples) {
+  std::vector<Tensor> first = loadWave(examples.front()).samples.front().inputs;
+  return !first.empty() && (examples.size() < 2 || areAllTheSame(examples)) &&
+         llvm::all_of(first, [](const Tensor &input) { return input.splatValue().has_value(); });
 }
 
 std::string worstLayers(ArrayRef<LayerReport> layers) {
@@ -39,7 +44,40 @@ std::string worstLayers(ArrayRef<LayerReport> layers) {
   return list;
 }
 
+/// `output 'y' has 3.0 dB`.
+std::string describeOutput(const OutputNoise &output) {
+  return text("output ", describeWorstPart(output), output.parts.size() > 1 ? "," : "", " has ",
+              output.noise().agreement() ? "" : "an SQNR of ", formatNoise(output.noise()));
+}
+
+std::string remedyFor(const Result &result, const Options &options) {
+  if (options.guarding == Guarding::Warn)
+    return "without --no-repair, the layers that need it are raised";
+  std::string limits;
+  for (auto [holds, flag] :
+       {std::pair(options.integerOnly, "--integer-only"),
+        {bitWidth(options.inputType()) == 8 || bitWidth(options.outputType()) == 8,
+         "8-bit inputs and outputs"},
+        {!options.overrides.empty(), "--layer-precision"}})
+    if (holds)
+      limits += text(limits.empty() ? "" : " or ", flag);
+  if (!limits.empty())
+    return "raising layers does not cure it; try without " + limits;
+  return result.isSeeded ? "give real samples with --calibration"
+                         : "raising layers does not cure it";
+}
+
 } // namespace
+
+std::string formatNoise(const Noise &noise) {
+  return noise.agreement() ? text(llvm::format("%.1f%% agreement", *noise.agreement()))
+                           : formatDecibels(noise.sqnr());
+}
+
+std::string describeWorstPart(const OutputNoise &output) {
+  return text(quote(output.name), output.parts.size() > 1 ? ", channels " : "",
+              output.worstPart().channels);
+}
 
 std::string formatDecibels(double decibels) {
   return decibels >= Noise::largestSqnr ? "exact" : text(llvm::format("%.1f dB", decibels));
@@ -49,24 +87,62 @@ std::string formatAccuracy(const Accuracy &accuracy) {
   return text(llvm::format("top-1 %.1f%% (float %.1f%%)", accuracy.ofQuantized, accuracy.ofFloat));
 }
 
-void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples) {
+void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples,
+                           const Options &options) {
   if (statistics.exampleCount == 0)
     return;
-  if (statistics.exampleCount < fewSamples)
-    warn(text("calibration had only ", counted(statistics.exampleCount, "sample"),
-              ", too few to show the ranges of real data\nabout 100 are usually enough"));
-  if (areAllTheSame(examples))
-    warn("the calibration samples are all the same");
+  std::vector<std::string> constants;
+  bool varies = false;
   for (FuncOp entry : lite::entryFunctions(statistics.module)) {
     for (mlir::BlockArgument input : entry.getArguments()) {
       const auto *seen = statistics.tensors.find(input);
       if (seen == statistics.tensors.end())
         continue;
-      if (Range range = seen->second.histogram.extremes(); range.low == range.high)
-        warn(text("the calibration data is constant: input ",
-                  quote(lite::inputName(entry, input.getArgNumber())), " is always ", range.low));
+      Range range = seen->second.histogram.extremes();
+      varies |= range.low < range.high;
+      if (range.low == range.high)
+        constants.push_back(text("the calibration data is constant: input ",
+                                 quote(lite::inputName(entry, input.getArgNumber())), " is always ",
+                                 range.low));
     }
   }
+  if (options.repairs() && !varies &&
+      (examples.empty() ? !constants.empty() : areConstant(examples)))
+    throwError(ErrorKind::Check,
+               text(constants.empty() ? "the calibration data is constant" : constants.front(),
+                    "\ngive inputs like those that the model will get"));
+  llvm::for_each(constants, warn);
+  if (statistics.exampleCount < fewSamples)
+    warn(text("calibration had only ", counted(statistics.exampleCount, "sample"),
+              ", too few to show the ranges of real data\nabout 100 are usually enough"));
+  if (areAllTheSame(examples))
+    warn("the calibration samples are all the same");
+}
+
+std::string doubtInputRanges(const Statistics &statistics) {
+  // The span of the first layer's channels is from 1 to 30 in trained networks.
+  constexpr double leastSwing = 0.1, mostSwing = 100, spanOfUnits = 8, spanOfBytes = 32;
+  constexpr double beyondBytes = 400;
+  for (FuncOp entry : lite::entryFunctions(statistics.module)) {
+    for (mlir::BlockArgument input : entry.getArguments()) {
+      const auto *seen = statistics.tensors.find(input);
+      if (seen == statistics.tensors.end() || !colourAxisOf(input))
+        continue;
+      Range range = seen->second.histogram.extremes();
+      double swing = range.span() * gainOf(input).value_or(NAN);
+      bool isSmall = swing < leastSwing && range.span() < spanOfUnits && range.span() > 0;
+      bool isLarge = swing > mostSwing && range.span() > spanOfBytes;
+      if (isSmall || isLarge || (range.span() > beyondBytes && !(swing < mostSwing)))
+        return text("the samples' range looks wrong: input ",
+                    quote(lite::inputName(entry, input.getArgNumber())), " runs from ",
+                    llvm::format("%.4g to %.4g", range.low, range.high),
+                    ", and the model seems to be made for ",
+                    isSmall ? "pixels of 0 to 255" : "values near 1",
+                    "\nprepare them as in training; --image-mean and --image-scale apply to pixels "
+                    "of 0 to 255");
+    }
+  }
+  return "";
 }
 
 void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areFarApart) {
@@ -91,38 +167,44 @@ void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areF
 }
 
 void warnOfPoorResult(const Result &result, const Options &options) {
-  if (!result.measurement) {
-    if (result.calibrationSamples > 0)
-      warn("the error was not measured, as there are statistics but no samples\n"
-           "add --calibration or --evaluation");
+  if (!result.whyUnmeasured.empty())
+    warn(text("the error was not measured, as ", result.whyUnmeasured,
+              "\nadd --calibration or --evaluation"));
+  const OutputNoise *worst = result.measurement ? result.measurement->worstOutput() : nullptr;
+  if (!worst)
     return;
-  }
-  const OutputNoise *worst = result.measurement->worstOutput();
-  const std::optional<Accuracy> &accuracy = result.measurement->accuracy;
+  auto complaint = [&](const std::string &problem) {
+    std::string causes = text(problem, result.isSeeded ? ", on seeded inputs" : "",
+                              worstLayers(result.layers), "\n", remedyFor(result, options));
+    return result.rangeDoubt.empty() ? causes : text(result.rangeDoubt, "\n", causes);
+  };
   for (const OutputNoise &output : result.measurement->outputs)
-    if (!output.noise.isFinite())
-      throwError(ErrorKind::Check, text("output ", quote(output.name),
-                                        " has other infinities or NaNs than in the float model",
-                                        worstLayers(result.layers),
-                                        "\ntry --min-sqnr, which raises the layers that need it"));
-  if (options.hasBound() || !worst)
-    return;
+    for (const PartNoise &part : output.parts)
+      if (!part.noise.isFinite())
+        throwError(ErrorKind::Check,
+                   complaint(text("output ", quote(output.name),
+                                  " has other infinities or NaNs than in the float model")));
+  for (const OutputNoise &output : result.measurement->outputs)
+    if (options.repairs() && output.isJudged && isRuined(output.noise()))
+      throwError(ErrorKind::Check,
+                 text(complaint("the quantised model is ruined: " + describeOutput(output)),
+                      "\n--no-repair writes the plain result anyway"));
+  const std::optional<Accuracy> &accuracy = result.measurement->accuracy;
   std::string problem;
   if (accuracy && accuracy->ofFloat - accuracy->ofQuantized > poorDrop)
     problem = formatAccuracy(*accuracy);
-  else if (worst->noise.sqnr() < poorSqnr)
-    problem = text("output ", quote(worst->name), " has an SQNR of ",
-                   formatDecibels(worst->noise.sqnr()));
-  if (!problem.empty())
-    warn(text("the quantised model is poor: ", problem, worstLayers(result.layers),
-              "\ntry --min-sqnr, which raises the layers that need it",
-              options.precision == Precision::Int8 ? ", or --quantize int16 or dynamic" : ""));
+  else if (worst->noise().sqnr() < poorSqnr)
+    problem = describeOutput(*worst);
+  if (!problem.empty() && !options.hasBound())
+    warn(complaint("the quantised model is poor: " + problem));
+  else if (result.poorStart && !result.rangeDoubt.empty())
+    warn(result.rangeDoubt);
 }
 
 std::string describeMissedBound(const Measurement &plain, const Options &options) {
   std::string reached;
   if (const OutputNoise *worst = plain.worstOutput())
-    reached = text("output ", quote(worst->name), " has ", formatDecibels(worst->noise.sqnr()));
+    reached = describeOutput(*worst);
   if (plain.accuracy)
     reached += text(", ", formatAccuracy(*plain.accuracy));
   return text(options.minSqnr ? text("--min-sqnr ", *options.minSqnr) : "",

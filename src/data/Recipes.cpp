@@ -1,8 +1,11 @@
-#include "check/Trial.h"
+#include "data/Recipes.h"
+
 #include "data/SeededInputs.h"
 #include "lite/Values.h"
 
-namespace graphkiln::check {
+#include <map>
+
+namespace graphkiln::data {
 namespace {
 
 Tensor madePositive(const Tensor &input, Type type) {
@@ -43,12 +46,26 @@ std::vector<Ints> shapesFor(const Recipe &recipe, FuncOp function, FuncOp refere
   return shapes;
 }
 
-Tensors inputsFor(const Recipe &recipe, FuncOp function, FuncOp reference, uint64_t seed) {
-  Tensors inputs = data::seededInputs(function, seed, shapesFor(recipe, function, reference));
+std::vector<Tensor> inputsFor(const Recipe &recipe, FuncOp function, FuncOp reference,
+                              uint64_t seed) {
+  std::vector<Tensor> inputs = seededInputs(function, seed, shapesFor(recipe, function, reference));
   if (recipe.isPositive)
     for (auto [input, type] : llvm::zip(inputs, function.getArgumentTypes()))
       input = madePositive(input, type);
   return inputs;
 }
 
-} // namespace graphkiln::check
+bool areModest(ArrayRef<Ints> shapes, FuncOp function) {
+  constexpr double mostOpenElements = 1 << 20;
+  for (auto [sizes, input] : llvm::zip(shapes, function.getArguments())) {
+    double elements = 1;
+    for (auto [axis, size] : llvm::enumerate(sizes))
+      if (!lite::shapeOf(input)[static_cast<int64_t>(axis)].isStatic())
+        elements *= static_cast<double>(size);
+    if (elements > mostOpenElements)
+      return false;
+  }
+  return true;
+}
+
+} // namespace graphkiln::data

@@ -1,15 +1,16 @@
-#include "check/Trial.h"
+#include "runtime/Affordable.h"
+
 #include "lite/Values.h"
 #include "runtime/Work.h"
 
-namespace graphkiln::check {
+namespace graphkiln::runtime {
 namespace {
 
 double constantBytesOf(ModuleOp module) {
   double bytes = 0;
   for (FuncOp function : module.getOps<FuncOp>())
     for (lite::ConstOp constant : function.getOps<lite::ConstOp>())
-      bytes += static_cast<double>(runtime::bytesOf(constant));
+      bytes += static_cast<double>(bytesOf(constant));
   return bytes;
 }
 
@@ -19,9 +20,9 @@ double workOf(Value result, int64_t elements) {
   constexpr double workOfAnyOp = 16000;
   constexpr double productsPerUnit = 32;
   Operation *op = result.getDefiningOp();
-  int64_t count = runtime::bytesOf(result) / elementSize(lite::dtypeOf(result));
+  int64_t count = bytesOf(result) / elementSize(lite::dtypeOf(result));
   auto declared = static_cast<double>(count);
-  double products = op ? static_cast<double>(runtime::multiplyAccumulates(op)) : 0;
+  double products = op ? static_cast<double>(multiplyAccumulates(op)) : 0;
   return workOfAnyOp +
          static_cast<double>(elements) * (1 + products / std::max(declared, 1.0) / productsPerUnit);
 }
@@ -37,7 +38,7 @@ bool isAffordable(ModuleOp module) {
   auto isAffordableSoFar = [&](Value value) {
     if (lite::isAbsent(value) || lite::constantOf(value))
       return true;
-    int64_t bytes = runtime::bytesOf(value);
+    int64_t bytes = bytesOf(value);
     work += workOf(value, bytes / static_cast<int64_t>(elementSize(lite::dtypeOf(value))));
     return work <= affordableWork && std::cmp_less_equal(bytes, mostBytes);
   };
@@ -50,4 +51,4 @@ bool isAffordable(ModuleOp module) {
          });
 }
 
-} // namespace graphkiln::check
+} // namespace graphkiln::runtime
