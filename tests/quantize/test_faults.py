@@ -319,6 +319,6 @@ def test_an_epsilon_survives_samples_that_are_all_silent(tmp_path):
     source = from_onnx(
         tmp_path, "g (float[1,8] x) => (float[1,8] y) { y = LpNormalization<p = 1>(x) }"
     )
-    result = quantize(source, tmp_path, {"x": np.zeros((10, 8), np.float32)})
+    result = quantize(source, tmp_path, {"x": np.zeros((10, 8), np.float32)}, "--no-repair")
     x = normal(1, 1, 8)
     np.testing.assert_allclose(run_all(result.path, {"x": x})["y"][0], x / np.abs(x).sum(), 1e-5)

@@ -40,15 +40,15 @@ def test_the_printed_error_is_of_samples_that_calibration_did_not_see(tmp_path):
 
     samples[held_out] *= 3
     data = save(tmp_path / "data.npz", x=samples)
-    flags = "--quantize", "int8", "--calibration", data
+    flags = "--quantize", "int8", "--no-repair", "--calibration", data
     done = harness.graphkiln("convert", source, "-o", tmp_path / "second", *flags)
     assert (tmp_path / "second").read_bytes() == first.content
     (printed,) = re.findall(r"SQNR (\S+) dB on 10 held-out samples", done.stdout)
     assert float(printed) == pytest.approx(first.least_sqnr({"x": samples[held_out]}), abs=0.1)
 
 
-def test_a_poor_result_warns_and_names_the_layer_at_fault(fragile, tmp_path):
-    result = quantize(fragile, tmp_path, CALIBRATION)
+def test_a_poor_plain_result_warns_and_names_the_layer_at_fault(fragile, tmp_path):
+    result = quantize(fragile, tmp_path, CALIBRATION, "--no-repair")
     assert result.least_sqnr(UNSEEN) < 15
     assert "poor" in result.warnings and "worst layers: 'deaf'" in result.warnings
 
@@ -69,7 +69,7 @@ def test_min_sqnr_raises_4_bit_weights(fragile, tmp_path):
 
 def test_a_bound_that_holds_changes_nothing(fragile, tmp_path):
     bounded = quantize(fragile, tmp_path, CALIBRATION, "--min-sqnr", 1)
-    assert bounded.content == quantize(fragile, tmp_path, CALIBRATION).content
+    assert bounded.content == quantize(fragile, tmp_path, CALIBRATION, "--no-repair").content
 
 
 @pytest.mark.parametrize("flags", [["--min-sqnr", 150], ["--min-sqnr", 60, "--integer-only"]])
@@ -88,7 +88,7 @@ def test_max_drop(fragile, tmp_path):
     def top1(result):
         return 100 * np.mean(run_all(result.path, UNSEEN)["y"].argmax(-1).ravel() == labels)
 
-    plain = quantize(fragile, tmp_path, CALIBRATION, *evaluation)
+    plain = quantize(fragile, tmp_path, CALIBRATION, *evaluation, "--no-repair")
     assert plain.report["top1"] == pytest.approx(top1(plain), abs=1)
     assert top1(plain) < 90 and "top-1" in plain.warnings
     assert top1(quantize(fragile, tmp_path, CALIBRATION, *evaluation, "--max-drop", 5)) >= 95

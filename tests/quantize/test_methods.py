@@ -14,7 +14,7 @@ def gain_from(method, net, folder, samples, *flags, mode="int8"):
     source, (seen, unseen) = net.save(folder), ({"x": half} for half in np.split(samples, 2))
     used, unused = (
         quantize(source, folder, seen, *flags, *more, mode=mode).least_sqnr(unseen)
-        for more in ([], ["--disable-method", method])
+        for more in (["--no-repair"], ["--no-repair", "--disable-method", method])
     )
     return used - unused
 

@@ -112,7 +112,8 @@ def embedder():
     [("dynamic", "int8", 42), ("int4", "int4", 20), ("int4 --block-size 0", "int4", 18)],
 )
 def test_embeddings(tmp_path, flags, stored, least_sqnr):
-    result = Quantized(embedder().save(tmp_path), tmp_path, "--quantize", *flags.split())
+    source = embedder().save(tmp_path)
+    result = Quantized(source, tmp_path, "--no-repair", "--quantize", *flags.split())
     assert result.types("EMBEDDING_LOOKUP") == [["int32", stored, "float32"]]
     assert result.least_sqnr(IDS) > least_sqnr
 
@@ -152,7 +153,11 @@ def test_shared_weights_are_stored_once(tmp_path, mode):
     for _ in range(3):
         x = net.dense(x, 128, 128, weights, activation=1)
     result = quantize(
-        net.returns(y=x).save(tmp_path), tmp_path, {"x": normal(0, 20, 128)}, mode=mode
+        net.returns(y=x).save(tmp_path),
+        tmp_path,
+        {"x": normal(0, 20, 128)},
+        "--no-repair",
+        mode=mode,
     )
     assert len(result.content) < (1.2 if mode == "int4" else 1.9) * 128 * 128
 

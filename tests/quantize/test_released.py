@@ -66,7 +66,7 @@ OTHER_GRAPHS = [
 @pytest.mark.parametrize(("model", "flags"), OTHER_GRAPHS)
 def test_samples_fill_what_version_1_lacks(tmp_path, model, flags):
     source, stored = model().save(tmp_path), RELEASED / f"{model.__name__}-v1.json"
-    flags = *flags, "--calibration", samples_of(model)
+    flags = *flags, "--no-repair", "--calibration", samples_of(model)
     direct = Quantized(source, tmp_path, "--quantize", "int8", *flags)
     assert with_statistics(source, tmp_path, stored, *flags).content == direct.content
 

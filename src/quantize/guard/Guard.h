@@ -41,6 +41,7 @@ llvm::DenseMap<Operation *, LayerError> measureLayers(ModuleOp module, const Low
 void warnOfWeakCalibration(const Statistics &statistics, ArrayRef<Example> examples,
                            const Options &options);
 /// That an input's samples are far larger or smaller than its first layer suggests; else empty.
+/// Warns at once if they are too large for pixels as well.
 std::string doubtInputRanges(const Statistics &statistics);
 /// An 8-bit output that mixes them is an error if they `areFarApart`, or under `--min-sqnr`.
 void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areFarApart);

@@ -34,14 +34,7 @@ void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowed
     reportProgress("raising layers", std::ssize(tried), mostMisses + patience + 2);
     latest = steps;
     shortfall = trial(tradeoff.wishesFor(steps));
-    if (getenv("GKDEBUG"))
-      llvm::errs() << text("trial predicted ", -10 * std::log10(tradeoff.noiseOf(steps)), " cost ",
-                           tradeoff.costOf(steps), " raised ", tradeoff.wishesFor(steps).size(),
-                           " short ", 10 * std::log10(shortfall), "\n");
   };
-  if (getenv("GKDEBUG"))
-    llvm::errs() << text("plain predicted ", -10 * std::log10(tradeoff.noiseOf(latest)), " cost ",
-                         tradeoff.costOf(latest), " short ", 10 * std::log10(shortfall), "\n");
 
   double margin = firstMargin;
   for (int misses = 0; shortfall > 1; ++misses, margin *= marginGrowth) {

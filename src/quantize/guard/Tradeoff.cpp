@@ -10,7 +10,7 @@ namespace graphkiln::quantize {
 namespace {
 
 // Times are in float multiply-accumulates.
-constexpr double timeOfElement = 12, timeOfConversion = 6;
+constexpr double timeOfElement = 12, timeOfConversion = 13;
 /// An op that the delegate declines runs on plain loops, and cuts its cluster in two.
 constexpr double declinedSlowdown = 8;
 /// Nothing is raised for no gain.
@@ -110,7 +110,8 @@ void Tradeoff::chargeConversions(size_t op, const NoiseShares &shares, double al
       return bitWidth(type) > bitWidth(activationType(level)) ? MinCut::high : MinCut::low;
     };
     auto charge = [&](Value value, size_t from, size_t to, double noise) {
-      double cost = timeOfConversion * elementsOf(value) / allTime;
+      double cost =
+          timeOfConversion * paceOf(options.precision, options) * elementsOf(value) / allTime;
       charges.push_back({from, to, cost, noise});
       charges.push_back({to, from, cost, 0});
     };

@@ -132,14 +132,20 @@ std::string doubtInputRanges(const Statistics &statistics) {
       double swing = range.span() * gainOf(input).value_or(NAN);
       bool isSmall = swing < leastSwing && range.span() < spanOfUnits && range.span() > 0;
       bool isLarge = swing > mostSwing && range.span() > spanOfBytes;
-      if (isSmall || isLarge || (range.span() > beyondBytes && !(swing < mostSwing)))
-        return text("the samples' range looks wrong: input ",
-                    quote(lite::inputName(entry, input.getArgNumber())), " runs from ",
-                    llvm::format("%.4g to %.4g", range.low, range.high),
-                    ", and the model seems to be made for ",
-                    isSmall ? "pixels of 0 to 255" : "values near 1",
-                    "\nprepare them as in training; --image-mean and --image-scale apply to pixels "
-                    "of 0 to 255");
+      bool isBeyondBytes = range.span() > beyondBytes && !(swing < mostSwing);
+      if (!isSmall && !isLarge && !isBeyondBytes)
+        continue;
+      std::string doubt = text(
+          "the samples' range looks wrong: input ",
+          quote(lite::inputName(entry, input.getArgNumber())), " runs from ",
+          llvm::format("%.4g to %.4g", range.low, range.high),
+          ", and the model seems to be made for ", isSmall ? "pixels of 0 to 255" : "values near 1",
+          "\nprepare them as in training; --image-mean and --image-scale apply to pixels "
+          "of 0 to 255");
+      // A first layer of untrained weights suggests nothing, so that alone needs a poor result.
+      if (isBeyondBytes && swing > mostSwing)
+        warn(doubt);
+      return doubt;
     }
   }
   return "";
