@@ -121,8 +121,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   quantize::Result &quantized = quantization.result;
   check.judge(*module, conversion.image, quantized.measured);
   if (request.options)
-    quantize::conclude(quantized, check.measure(*quantized.reference, quantized.measured),
-                       *request.options);
+    quantize::conclude(quantized, check.measure(quantized), *request.options);
 
   describeFile(conversion, *module, source.format->name, conversion.image.size());
   conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
