@@ -93,6 +93,8 @@ struct Options {
   /// LiteRT for Microcontrollers has no kernels that mix floats with integer weights.
   bool forMicro() const { return target.device == runtime::Device::Micro; }
   bool hasBound() const { return minSqnr || maxDrop; }
+  /// Whether the defaults stand in for a bound.
+  bool repairs() const { return guarding == Guarding::Repair && !hasBound(); }
 };
 
 } // namespace graphkiln::quantize
