@@ -52,6 +52,9 @@ struct Positions {
   /// Those of `ops` whose numbers no open size goes into and no index is made of, such as a class
   /// that is given out beside its score.
   llvm::DenseSet<Operation *> onlyReport;
+
+private:
+  void addDecisions(ModuleOp module);
 };
 
 } // namespace graphkiln::quantize

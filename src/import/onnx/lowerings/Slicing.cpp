@@ -1,77 +1,49 @@
 // Ops that cut tensors, join them, or pad them.
 
 #include "decompose/array/Padding.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
+#include "import/onnx/lowerings/ComputedAxes.h"
 
 namespace graphkiln::onnx {
 namespace {
 
-/// The operands of a strided slice that takes every axis whole, until told otherwise.
-class StridedSlice {
-public:
-  StridedSlice(Builder &b, Value input)
-      : b(b), input(input), begins(rankOf(input), 0), ends(begins), steps(rankOf(input), 1),
-        beginMask((int64_t{1} << rankOf(input)) - 1), endMask(beginMask) {}
-
-  /// All three are int32 scalars.
-  void restrict(int64_t axis, Value start, Value end, Value step) {
-    std::optional<double> stride = splatOf(step);
-    require(stride != 0.0, "a step is 0");
-    steps[axis] = step;
-    // Going backward, ONNX moves a start that lies before the axis onto its first element.
-    if (!(stride > 0.0) && !(splatOf(start) >= -1.0))
-      start = b.maximum(start, b.op<NegOp>(b.dim(input, axis)));
-    if (!(stride > 0.0 && splatOf(start) == 0.0)) {
-      begins[axis] = start;
-      beginMask &= ~(int64_t{1} << axis);
-    }
-    constexpr double farthest = std::numeric_limits<int32_t>::max();
-    // XNNPACK reads an end of 0 as the end of the axis.
-    if (stride > 0.0 && splatOf(end) == 0.0)
-      end = b.scalarLike(end, -farthest);
-    if (!stride || splatOf(end) != std::copysign(farthest, *stride)) {
-      ends[axis] = end;
-      endMask &= ~(int64_t{1} << axis);
-    }
-  }
-
-  Value build() const {
-    return b.op<StridedSliceOp>({input, b.vector(begins), b.vector(ends), b.vector(steps)},
-                                {{"begin_mask", beginMask}, {"end_mask", endMask}});
-  }
-
-private:
-  Builder &b;
-  Value input;
-  SmallVector<Operand> begins, ends, steps;
-  int64_t beginMask, endMask;
-};
-
 Values slice(const Node &node, Builder &b) {
   Value x = node.input(0);
+  bool hasInputs = node.hasInput(1);
+  // The lists have one length, which any of them may tell.
+  int64_t count = -1;
+  for (size_t index = 1; index < node.inputCount(); ++index)
+    if (node.hasInput(index) && shapeOf(node.input(index)).isStatic())
+      count = shapeOf(node.input(index)).elementCount().size();
   auto list = [&](StringRef name, size_t index) {
-    if (node.opset() >= 10)
-      return elementsOfVector(b, node.input(index));
+    if (hasInputs)
+      return elementsOfVector(b, shapeOf(node.input(index)).isStatic()
+                                     ? node.input(index)
+                                     : b.reshape(node.input(index), count));
     Ints numbers = node.wideIntsAttr(name);
     return elementsOfVector(b, b.constant(Tensor::from<int64_t>(std::ssize(numbers), numbers)));
   };
   Values starts = list("starts", 1);
   Values ends = list("ends", 2);
   Values steps = node.hasInput(4) ? list("steps", 4) : Values(starts.size(), b.intScalar(1));
-  Ints axes = normalizedAxes(
-      node.intsArgument("axes", 3, 10).value_or(sequence(0, std::ssize(starts))), rankOf(x));
+  Ints axes;
+  if (areComputed(node.optionalInput(3))) {
+    axes = sequence(0, rankOf(x));
+    starts = forEachAxis(b, node.input(3), starts, rankOf(x), 0);
+    ends = forEachAxis(b, node.input(3), ends, rankOf(x), INT32_MAX);
+    steps = node.hasInput(4) ? forEachAxis(b, node.input(3), steps, rankOf(x), 1)
+                             : Values(axes.size(), b.intScalar(1));
+  } else {
+    std::optional<Ints> given = node.intsArgument("axes", 3, hasInputs ? 1 : 10);
+    axes = normalizedAxes(given.value_or(sequence(0, std::ssize(starts))), rankOf(x));
+  }
   require(llvm::all_equal({starts.size(), ends.size(), steps.size(), axes.size()}),
           "starts, ends, axes and steps differ in length");
   if (axes.empty())
     return {x};
-  StridedSlice sliced(b, x);
-  for (auto [axis, start, end, step] : llvm::zip_equal(axes, starts, ends, steps)) {
-    // The runtime adds a step to a position, which must not overflow.
-    constexpr int32_t longestStep = 1 << 30;
-    Value stride = b.minimum(b.maximum(saturatedToInt32(b, step), -longestStep), longestStep);
-    sliced.restrict(axis, saturatedToInt32(b, start), saturatedToInt32(b, end), stride);
-  }
+  array::StridedSlice sliced(b, x);
+  for (auto [axis, start, end, step] : llvm::zip_equal(axes, starts, ends, steps))
+    sliced.restrict(axis, start, end, step);
   return {sliced.build()};
 }
 
@@ -120,7 +92,15 @@ Values pad(const Node &node, Builder &b) {
       "mode", {{"constant", Constant}, {"reflect", Reflect}, {"edge", Edge}, {"wrap", Wrap}});
   bool hasInputs = node.opset() >= 11;
   Values pads = elementsOfVector(b, hasInputs ? node.sizesInput(1) : b.ints(node.intsAttr("pads")));
-  Ints axes = node.hasInput(3) ? normalizedAxes(node.intsInput(3), rank) : sequence(0, rank);
+  Ints axes = sequence(0, rank);
+  if (areComputed(node.optionalInput(3))) {
+    Values after =
+        forEachAxis(b, node.input(3), ArrayRef(pads).drop_front(pads.size() / 2), rank, 0);
+    pads = forEachAxis(b, node.input(3), ArrayRef(pads).take_front(pads.size() / 2), rank, 0);
+    pads.append(after);
+  } else if (node.hasInput(3)) {
+    axes = normalizedAxes(node.intsInput(3), rank);
+  }
   require(pads.size() == 2 * axes.size(), "there are ", pads.size(), " pads for ", axes.size(),
           " axes");
   SmallVector<Operand> amounts(2 * rank, 0);
@@ -168,10 +148,10 @@ Values reverseSequence(const Node &node, Builder &b) {
 }
 
 const Lowerings slicingLowerings = {
-    {"Slice", slice, constantAxes, OnQuantized::KeepScale},
+    {"Slice DynamicSlice", slice, "", OnQuantized::KeepScale},
     {"Concat", concat},
     {"Split", split, "", OnQuantized::KeepScale},
-    {"Pad", pad, constantAxes},
+    {"Pad", pad},
     {"CenterCropPad", centerCropPad},
     {"ReverseSequence", reverseSequence},
 };
