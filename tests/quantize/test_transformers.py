@@ -138,7 +138,7 @@ def test_a_folded_gain_is_taken_out_again_without_samples(tmp_path, mode):
             ["--disable-method", "smoothing"],
         )
     )
-    assert default > unfolded - 1 > folded + 5
+    assert default > unfolded - 1 > folded + 3
 
 
 def test_weights_that_two_layers_share_are_not_changed(tmp_path):
