@@ -197,13 +197,22 @@ RAW = {
 }
 
 
+@pytest.mark.parametrize("target", ["cpu", "micro"])
 @pytest.mark.parametrize("kind", RAW)
-def test_raw_features_do_not_share_a_scale(tmp_path, kind):
+def test_raw_features_do_not_share_a_scale(tmp_path, kind, target):
     net, (first, samples) = Net(), RAW[kind]
     source = net.returns(y=net.dense(first(net), 32, 4)).save(tmp_path)
-    result = plain(source, tmp_path, samples(1))
+    result = plain(source, tmp_path, samples(1), "--target", target)
     assert precisions_of(result, "FULLY_CONNECTED", "CONV_2D") == {"int8"}
     assert result.least_sqnr(samples(2)) > 22
+
+
+def test_the_weights_show_raw_features_where_there_are_no_samples(tmp_path):
+    net = Net()
+    y = net.dense(net.input("x", [1, 8]), 8, 256, normal(3, 256, 8) / UNITS)
+    result = Quantized(net.returns(y=y).save(tmp_path), tmp_path, "--quantize", "dynamic")
+    assert set(result.precisions.values()) == {"float32", "dynamic"}
+    assert result.least_sqnr({"x": normal(1, 40, 8) * UNITS}) > 35
 
 
 def test_even_inputs_get_no_further_ops(tmp_path):

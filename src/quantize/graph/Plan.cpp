@@ -162,8 +162,8 @@ Choice Planner::settle(Operation *op, Precision wished) const {
     if (raw.contains(op) && !options.integerOnly && options.inputType() == DType::Float32)
       return {Precision::Float32, isInteger ? raw.lookup(op) : ""};
     if (wished == Precision::Int8 && staysWide(op)) {
-      if (!options.integerOnly && !options.forMicro())
-        return {floatFormOf(op),
+      if (!options.integerOnly && !(options.forMicro() && wide.contains(op)))
+        return {options.forMicro() ? Precision::Float32 : floatFormOf(op),
                 wide.lookup_or(op, "it holds raw features of very different sizes")};
       wished = Precision::Int16;
     }

@@ -66,7 +66,8 @@ struct Borders {
           uses[constantOf(layer->filter())->bytes().data()] != 1)
         return;
       Value input = layer->input();
-      if (readsWholeChannels(*layer) && (wide.contains(input.getDefiningOp()) || opsFromInputsTo(input)))
+      if (readsWholeChannels(*layer) &&
+          (wide.contains(input.getDefiningOp()) || opsFromInputsTo(input)))
         inputs[input].push_back(*layer);
       if (activationOf(op) <= Activation::Relu && layer->channels() > 1 &&
           llvm::all_of(op->getUsers(),
@@ -147,12 +148,13 @@ private:
 
   MappedTensor mapInput(Value value, ArrayRef<Layer> readers) const {
     MappedTensor input = observe(value, readers.front().inputDepth());
+    bool isWide = borders.wide.contains(value.getDefiningOp());
     if (!input.profile) {
-      if (!isStatic && isNormalized(value))
-        input.map = smoothestMap(readers, std::nullopt, options, withoutSamples);
+      if (!isStatic && (!isWide || isNormalized(value)))
+        input.map =
+            smoothestMap(readers, std::nullopt, options, isWide ? withoutSamples : atInputs);
       return input;
     }
-    bool isWide = borders.wide.contains(value.getDefiningOp());
     if (isWide ? isStatic && !options.methods.wideResiduals : bitWidth(options.inputType()) == 8)
       return {};
     PatchMean mean = statistics.patchMeans.lookup(readers.front().operation());
