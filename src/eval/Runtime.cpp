@@ -96,6 +96,7 @@ public:
 
   std::vector<Tensor> run(ArrayRef<Tensor> arguments) {
     checkArguments(arguments);
+    isWarm = true;
     std::vector<Tensor> frame(slots.size());
     auto read = [&](unsigned slot) { return slots[slot].held ? *slots[slot].held : frame[slot]; };
     auto write = [&](unsigned first, ValueRange values, ArrayRef<Tensor> tensors) {
@@ -121,6 +122,19 @@ public:
     auto results = llvm::map_range(outputs, read);
     return {results.begin(), results.end()};
   }
+
+  /// Frees the weights that were packed or decoded for the kernels.
+  void cool() {
+    if (!std::exchange(isWarm, false))
+      return;
+    for (Step &step : steps) {
+      step.cache.reset();
+      step.constantResults.clear();
+      step.hasRun = false;
+    }
+  }
+
+  bool isWarmEntry() { return isWarm && function.isPublic(); }
 
 private:
   struct Slot {
@@ -171,6 +185,7 @@ private:
   std::vector<Slot> slots;
   std::vector<Step> steps;
   SmallVector<unsigned> outputs;
+  bool isWarm = false;
 };
 
 int32_t Resources::idOf(StringRef name) {
@@ -201,6 +216,13 @@ std::vector<Tensor> Runtime::call(FuncOp function, ArrayRef<Tensor> arguments) {
   std::unique_ptr<Program> &program = programs[function];
   if (!program)
     program = std::make_unique<Program>(function, *this);
+  // Signatures share their weights, but each packs its own copy.
+  constexpr int64_t mostWarmEntries = 8;
+  auto isWarm = [](const auto &entry) { return entry.second && entry.second->isWarmEntry(); };
+  if (depth == 1 && !program->isWarmEntry() && llvm::count_if(programs, isWarm) >= mostWarmEntries)
+    for (auto &[other, code] : programs)
+      if (code)
+        code->cool();
   return program->run(arguments);
 }
 

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from quantize.nets import RELU, VALID, Net, Quantized, normal, quantize, run_all, sqnr
+from quantize.nets import RELU, VALID, Net, Quantized, normal, quantize, run_all, save, sqnr
+from tflite_builder import Model
 
 WIDTH, TOKENS = 64, 24
 # A few channels are far louder than the rest, and no more important.
@@ -118,6 +119,15 @@ def test_a_large_constant_of_a_wide_op_is_halved(tmp_path):
     assert result.precisions["positions"] == "fp16"
 
 
+def test_a_gelu_in_the_stem_is_wide_too(tmp_path):
+    net = Net()
+    x = net.op("TRANSPOSE", project(net, net.input("x", [1, WIDTH, WIDTH])), [0, 2, 1])
+    x = project(net, net.op("GELU", x, table="Gelu", name="stem"))
+    source = net.returns(y=project(net, norm(net, x))).save(tmp_path)
+    result = plain(source, tmp_path, {"x": normal(1, 10, WIDTH, WIDTH)})
+    assert result.precisions["stem"] == "float32"
+
+
 def test_a_norm_that_no_layer_reads_does_not_widen_a_network(tmp_path):
     net = Net()
     x = project(net, net.input("x", [1, TOKENS, WIDTH]))
@@ -149,6 +159,21 @@ def test_weights_that_two_layers_share_are_not_changed(tmp_path):
     source = net.returns(y=net.dense(x, WIDTH, WIDTH, weights)).save(tmp_path)
     without = plain(source, tmp_path, SEEN, "--disable-method", "smoothing")
     assert plain(source, tmp_path, SEEN).content == without.content
+
+
+@pytest.mark.parametrize("mode", ["int8", "dynamic", "int4"])
+def test_signatures_go_on_sharing_their_weights(tmp_path, mode):
+    model, samples = Model(), {}
+    for index, name in enumerate(("first", "second")):
+        net = Net(name, model)
+        x = net.mul(norm(net, net.input(name, [1, TOKENS, WIDTH])), 1 / LOUD)
+        net.returns(y=net.dense(x, WIDTH, WIDTH, normal(0, WIDTH, WIDTH), bias=normal(1, WIDTH)))
+        samples[name] = normal(index, 20, TOKENS, WIDTH) * LOUD
+    files = [save(tmp_path / f"{name}.npz", **{name: x}) for name, x in samples.items()]
+    result = plain(net.save(tmp_path), tmp_path, files[0], "--calibration", files[1], mode=mode)
+    assert len({weights.buffer for _, weights, *_ in result.operands("FULLY_CONNECTED")}) == 1
+    if mode == "dynamic":
+        assert result.least_sqnr({"first": samples["first"]}, "first") > 35
 
 
 UNITS = np.float32([1, 300, 0.01, 20, 5000, 1, 0.2, 70])

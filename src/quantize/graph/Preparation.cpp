@@ -1,6 +1,7 @@
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
 #include "quantize/Steps.h"
+#include "quantize/weights/SharedWeights.h"
 #include "runtime/rewrites/Groups.h"
 #include "support/Limits.h"
 
@@ -139,6 +140,7 @@ void prepare(ModuleOp module, bool forIntegerActivations) {
     applyRewrites(module, {"integer-forms"});
   removeDeadCode(module);
   separateCallees(module);
+  shareEqualWeights(module);
 }
 
 } // namespace graphkiln::quantize

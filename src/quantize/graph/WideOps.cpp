@@ -120,7 +120,8 @@ WideOps findWideOps(ModuleOp module) {
   };
   for (const Stretch &stretch : others)
     if (!stretch.sources.empty() &&
-        (llvm::all_of(stretch.sources, readsWide) || isa<GeluOp>(stretch.ops.front())) &&
+        (llvm::all_of(stretch.sources, readsWide) ||
+         llvm::any_of(stretch.ops, llvm::IsaPred<GeluOp>)) &&
         llvm::all_of(stretch.readers, feedsWide))
       add(stretch, inTransformer);
   for (const Stretch &stretch : detections)

@@ -1,6 +1,7 @@
 #include "builder/Builder.h"
 #include "quantize/calibration/ChannelGroups.h"
 #include "quantize/calibration/Ranges.h"
+#include "quantize/weights/SharedWeights.h"
 
 namespace graphkiln::quantize {
 namespace {
@@ -123,7 +124,11 @@ void scaleLayer(const Layer &layer, const LayerGains &gains, Statistics &statist
 
 void equalizeChannels(Statistics &statistics, Ranges &ranges) {
   llvm::MapVector<Operation *, LayerGains> layers;
+  WeightReaders readers(statistics.module);
+  auto isShared = [&](const Layer &layer) { return readers.areShared(layer); };
   for (const ChannelGroup &group : findChannelGroups(statistics.module)) {
+    if (llvm::any_of(group.producers, isShared) || llvm::any_of(group.consumers, isShared))
+      continue;
     std::vector<float> gains;
     for (auto [headroom, share] :
          llvm::zip(headroomOf(group, statistics, ranges), weightSharesOf(group)))

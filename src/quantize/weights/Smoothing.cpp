@@ -7,6 +7,7 @@
 #include "quantize/graph/StoredWeights.h"
 #include "quantize/graph/WideOps.h"
 #include "quantize/weights/ChannelMaps.h"
+#include "quantize/weights/SharedWeights.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {
@@ -53,19 +54,26 @@ bool isNormalized(Value value) {
          });
 }
 
+bool readsNormalized(Operation *op) {
+  std::optional<Layer> layer = Layer::of(op);
+  return layer && readsWholeChannels(*layer) && isNormalized(layer->input()) &&
+         !weightOperands(op).empty();
+}
+
 /// Where layers meet wide ops or the model's inputs.
 struct Borders {
   explicit Borders(ModuleOp module) : wide(findWideOps(module)) {
-    // Weights that another op reads too would have to be stored twice.
-    llvm::DenseMap<const char *, size_t> uses;
-    module.walk(
-        [&](ConstOp op) { uses[constantOf(op)->bytes().data()] += op.getResult().getNumUses(); });
+    WeightReaders readers(module);
     module.walk([&](Operation *op) {
       std::optional<Layer> layer = Layer::of(op);
-      if (!layer || !isFloat32(layer->input()) || !isFloat32(layer->filter()) ||
-          uses[constantOf(layer->filter())->bytes().data()] != 1)
+      if (!layer || !isFloat32(layer->input()) || !isFloat32(layer->filter()))
         return;
       Value input = layer->input();
+      if (readers.areShared(*layer)) {
+        if (llvm::all_of(readers.of(*layer), readsNormalized))
+          sharedInputs[input].push_back(*layer);
+        return;
+      }
       if (readsWholeChannels(*layer) &&
           (wide.contains(input.getDefiningOp()) || opsFromInputsTo(input)))
         inputs[input].push_back(*layer);
@@ -78,6 +86,8 @@ struct Borders {
 
   WideOps wide;
   Readers inputs;
+  /// Of layers that share their weights, all of which follow a norm.
+  Readers sharedInputs;
   std::vector<Layer> results;
 };
 
@@ -102,30 +112,36 @@ public:
         ranges(statistics, /*byError=*/false), isStatic(options.precision == Precision::Int8) {}
 
   void run() {
-    llvm::MapVector<Value, MappedTensor> inputs;
     llvm::MapVector<Operation *, std::pair<ChannelMap, MappedTensor>> layers;
-    for (auto &[value, readers] : borders.inputs) {
+    auto apply = [&](ArrayRef<Layer> readers, const MappedTensor &input) {
       throwIfCancelled();
+      if (!input.map)
+        return;
+      for (const Layer &layer : readers)
+        layers[layer.operation()].first = input.map;
+      applyMap(readers, input);
+    };
+    for (auto &[value, readers] : borders.inputs) {
       if (!isStatic)
         llvm::erase_if(readers,
                        [](const Layer &l) { return weightOperands(l.operation()).empty(); });
-      if (MappedTensor input = readers.empty() ? MappedTensor() : mapInput(value, readers);
-          input.map) {
-        for (const Layer &layer : readers)
-          layers[layer.operation()].first = input.map;
-        inputs[value] = std::move(input);
-      }
+      if (!readers.empty())
+        apply(readers, mapInput(value, readers));
     }
+    // A map that goes by the weights alone is the same wherever they are read.
+    if (!isStatic)
+      for (const auto &[value, readers] : borders.sharedInputs)
+        apply(readers, {smoothestMap(readers, std::nullopt, options, withoutSamples)});
     // Weights with one scale for all channels would lose what the result gains.
     if (isStatic && !options.forMicro() && options.runtimeHas({2, 17}))
       for (const Layer &layer : borders.results)
         if (MappedTensor result = mapResult(layer); result.map)
           layers[layer.operation()].second = std::move(result);
 
-    for (const auto &[value, input] : inputs)
-      applyMap(value, input);
     for (const auto &[op, maps] : layers)
       rewriteLayer(*Layer::of(op), maps.first, maps.second);
+    if (!borders.sharedInputs.empty())
+      shareEqualWeights(statistics.module);
   }
 
 private:
@@ -197,8 +213,8 @@ private:
     return step;
   }
 
-  void applyMap(Value value, const MappedTensor &input) {
-    ArrayRef<Layer> readers = borders.inputs[value];
+  void applyMap(ArrayRef<Layer> readers, const MappedTensor &input) {
+    Value value = readers.front().input();
     mlir::OpBuilder inserter(readers.front().operation());
     Builder b(inserter, value.getLoc());
     Value mapped = value;
