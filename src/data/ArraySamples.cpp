@@ -10,13 +10,14 @@ constexpr int64_t mostSamples = 10'000'000;
 
 class ArraySamples : public Samples {
 public:
-  ArraySamples(FuncOp function, Labels labels) : function(function), labels(labels) {}
+  ArraySamples(FuncOp function, ImageOptions images, Labels labels)
+      : function(function), images(std::move(images)), labels(labels) {}
 
   /// Returns why the files do not suit the function, if they do not.
-  std::string add(const ArrayFiles &files) {
+  std::string add(const DataFiles &files) {
     groups.push_back(files);
     open(groups.size() - 1);
-    std::string name = quote(files.front());
+    std::string name = files.front().name();
     for (const Call &call : calls)
       if (std::string why = call.lack.empty() ? Feed::whyUnsuited(call) : call.lack; !why.empty())
         return text(name, ": ", why);
@@ -27,6 +28,9 @@ public:
       } catch (const Error &error) {
         throw error.within(name);
       }
+      // Any fault of the image options shows before the first sample is loaded.
+      for (unsigned input : llvm::seq(function.getNumArguments()))
+        holdsPixels(call, input);
       require(feed->samples() > 0, name, " holds no samples");
       require(feed->samples() <= mostSamples - count, name, " holds too many samples");
       parts.push_back({groups.size() - 1, i, count, i == 0 ? count : parts.back().firstOfGroup});
@@ -47,7 +51,11 @@ public:
               "the file changed while it was being read");
       if (fedCall != &calls[part.call])
         startFeed(calls[part.call]);
-      return feed->sample(index - part.first);
+      Sample sample = feed->sample(index - part.first);
+      for (auto [i, input] : llvm::enumerate(sample.inputs))
+        if (holdsPixels(*fedCall, i))
+          input = normalizedPixels(input, function.getArgument(i), images);
+      return sample;
     } catch (const Error &error) {
       throw error.within(describe(index));
     }
@@ -55,7 +63,7 @@ public:
 
   std::string describe(int64_t index) const override {
     const Part &part = partOf(index);
-    return text("sample ", index - part.firstOfGroup, " of ", quote(groups[part.group].front()));
+    return text("sample ", index - part.firstOfGroup, " of ", groups[part.group].front().name());
   }
 
 private:
@@ -78,17 +86,28 @@ private:
     openGroup = group;
   }
 
+  bool holdsPixels(const Call &call, unsigned input) {
+    if (call.inputs[input]->dtype() != DType::UInt8)
+      return false;
+    if (!isImage.contains(input))
+      isImage[input] = takesPixels(function, input, images);
+    return isImage[input];
+  }
+
   void startFeed(const Call &call) {
     feed.emplace(call);
     fedCall = &call;
     if (call.labels && (labels == Labels::Required ||
-                        (labels == Labels::IfIntegers && isInteger(call.labels->dtype()))))
+                        (labels == Labels::IfClear && isInteger(call.labels->dtype()))))
       feed->addLabels();
   }
 
   FuncOp function;
+  ImageOptions images;
+  /// By the position of an input that has been given bytes.
+  std::map<unsigned, bool> isImage;
   Labels labels;
-  std::vector<ArrayFiles> groups;
+  std::vector<DataFiles> groups;
   std::vector<Part> parts;
   int64_t count = 0;
   size_t openGroup = 0;
@@ -99,12 +118,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Samples> openArraySamples(FuncOp function, ArrayRef<ArrayFiles> groups,
-                                          Labels labels, std::string &complaint) {
+std::unique_ptr<Samples> openArraySamples(FuncOp function, ArrayRef<DataFiles> groups,
+                                          const ImageOptions &images, Labels labels,
+                                          std::string &complaint) {
   // With several signatures, a file that does not suit one may be meant for another.
   bool maySkip = lite::entryFunctions(function->getParentOfType<ModuleOp>()).size() > 1;
-  auto samples = std::make_unique<ArraySamples>(function, labels);
-  for (const ArrayFiles &files : groups) {
+  auto samples = std::make_unique<ArraySamples>(function, images, labels);
+  for (const DataFiles &files : groups) {
     if (std::string why = samples->add(files); !why.empty()) {
       require(maySkip, why);
       complaint = why;

@@ -2,12 +2,12 @@
 
 #include "data/SampleFiles.h"
 #include "data/SeededInputs.h"
+#include "data/Table.h"
 #include "lite/Functions.h"
 #include "support/Job.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Path.h"
 
 namespace graphkiln::data {
 namespace {
@@ -17,13 +17,17 @@ struct NamedArray {
   StoredArray array;
 };
 
-/// An .npy file goes by its file name.
-std::vector<NamedArray> openNamed(ArrayRef<std::string> files) {
+/// An .npy file goes by its file name. The columns of a table go to the inputs of `function`.
+std::vector<NamedArray> openNamed(ArrayRef<DataFile> files, function_ref<FuncOp()> function) {
   std::vector<NamedArray> arrays;
-  for (const std::string &file : files)
-    for (const StoredArray &array : openArrays(file))
-      arrays.push_back(
-          {array.name().empty() ? llvm::sys::path::stem(file).str() : array.name(), array});
+  for (const DataFile &file : files) {
+    if (dataKindOf(file.path) == DataKind::Table)
+      for (const auto &[name, tensor] : readTable(file, function()))
+        arrays.push_back({name, tensor});
+    else
+      for (const StoredArray &array : openArrays(file.read(), file.name()))
+        arrays.push_back({array.name().empty() ? file.path.stem().string() : array.name(), array});
+  }
   return arrays;
 }
 
@@ -161,8 +165,9 @@ Call plainCall(FuncOp function, ArrayRef<NamedArray> all, std::optional<std::str
     std::optional<unsigned> input = inputs.findForArray(array.name);
     std::optional<unsigned> output = outputs.findForArray(array.name);
     bool isOnly = arrays.size() == 1 && call.inputs.size() == 1;
-    bool isLabels = array.name == "y" && !input && !isOnly;
-    if (isLabels)
+    bool isLabels =
+        !input && !isOnly && (array.name == "y" || (!output && namesLabels(array.name)));
+    if (isLabels && (!call.labels || array.name == "y"))
       call.labels = array.array;
     if (isOnly || (input && !(output && call.inputs[*input])))
       fillOnce(call.inputs[input.value_or(0)], array);
@@ -242,7 +247,8 @@ bool areShards(ModuleOp module, ArrayRef<NamedArray> arrays) {
 std::vector<Call> planCalls(ModuleOp module, const CallOptions &options) {
   if (options.data.empty() || !llvm::all_of(options.data, isArrayFile))
     return numberedCalls(module, options);
-  std::vector<NamedArray> arrays = openNamed(options.data);
+  auto files = llvm::map_to_vector(options.data, [](const auto &path) { return DataFile{path}; });
+  std::vector<NamedArray> arrays = openNamed(files, [&] { return signatureToCall(module, ""); });
   if (areShards(module, arrays))
     return numberedCalls(module, options);
   std::vector<Call> calls =
@@ -252,9 +258,9 @@ std::vector<Call> planCalls(ModuleOp module, const CallOptions &options) {
   return calls;
 }
 
-std::vector<Call> callsOf(FuncOp function, ArrayRef<std::string> files) {
+std::vector<Call> callsOf(FuncOp function, ArrayRef<DataFile> files) {
   auto module = function->getParentOfType<ModuleOp>();
-  std::vector<NamedArray> arrays = openNamed(files);
+  std::vector<NamedArray> arrays = openNamed(files, [&] { return function; });
   if (!isRecording(module, arrays))
     return {plainCall(function, arrays)};
   std::vector<Call> calls = recordedCalls(module, arrays);

@@ -7,6 +7,7 @@
 // `in@SIGNATURE:NAME` for a signature.
 
 #include "data/Arrays.h"
+#include "data/DataFile.h"
 #include "lite/Ops.h"
 
 namespace graphkiln::data {
@@ -34,8 +35,8 @@ struct CallOptions {
 };
 
 std::vector<Call> planCalls(ModuleOp module, const CallOptions &options);
-/// The calls of `function` among the arrays that some NumPy files hold together.
-std::vector<Call> callsOf(FuncOp function, ArrayRef<std::string> files);
+/// The calls of `function` among the arrays that some files hold together.
+std::vector<Call> callsOf(FuncOp function, ArrayRef<DataFile> files);
 
 /// The key that an output of `call` has in a file.
 std::string outputKey(const Call &call, unsigned output);

@@ -1,6 +1,5 @@
 #include "data/Feed.h"
 
-#include "data/Metrics.h"
 #include "data/Numbers.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
@@ -112,12 +111,8 @@ Sample Feed::sample(int64_t index) {
       throw error.within("input " + quote(lite::inputName(function, input.getArgNumber())));
     }
   }
-  if (columns.size() > sample.inputs.size()) {
-    Tensor given = columns.back().read(index);
-    sample.labels = isFloat(given.dtype()) && given.rank() >= 2 && given.dim(-1) >= 2
-                        ? Ints(ArrayRef<int64_t>(top1(given)))
-                        : given.convertedTo(DType::Int64).toInts();
-  }
+  if (columns.size() > sample.inputs.size())
+    sample.labels = classesIn(columns.back().read(index));
   return sample;
 }
 

@@ -24,6 +24,8 @@ struct Layout {
   DType dtype = DType::Float32;
 };
 
+constexpr Layout greyLayout{.channels = 1};
+
 std::optional<Layout> layoutOf(Value input) {
   lite::Shape shape = lite::shapeOf(input);
   DType dtype = lite::isQuantized(input) ? DType::Float32 : lite::dtypeOf(input);
@@ -41,29 +43,40 @@ std::optional<Layout> layoutOf(Value input) {
   return std::nullopt;
 }
 
-double forChannel(ArrayRef<double> numbers, int64_t channel, double fallback) {
-  return numbers.empty() ? fallback : numbers[numbers.size() == 1 ? 0 : channel];
+float normalized(double level, int64_t channel, const ImageOptions &options) {
+  auto own = [&](ArrayRef<double> numbers, double fallback) {
+    return numbers.empty() ? fallback : numbers[numbers.size() == 1 ? 0 : channel];
+  };
+  return static_cast<float>((level - own(options.mean, 0)) * own(options.scale, 1));
+}
+
+void checkRange(const std::string &input, const Layout &layout, const ImageOptions &options) {
+  for (ArrayRef<double> numbers : {options.mean, options.scale})
+    if (numbers.size() > 1 && std::ssize(numbers) != layout.channels)
+      usageError("--image-mean and --image-scale take one number, or ", layout.channels,
+                 " for input ", input);
+  if (isFloat(layout.dtype) && options.mean.empty() && options.scale.empty())
+    warn(text("input ", input, " is given pixels of 0..255\nif the model expects another range, ",
+              "set --image-mean and --image-scale; --image-scale 1 says that it does not"));
 }
 
 class ImageSamples : public Samples {
 public:
-  ImageSamples(std::vector<ImageFile> files, Layout layout, ImageOptions options)
+  ImageSamples(DataFiles files, Layout layout, ImageOptions options)
       : files(std::move(files)), layout(layout), options(std::move(options)),
         perSample(std::max<int64_t>(layout.batch, 1)) {}
 
   int64_t size() const override { return std::ssize(files) / perSample; }
   bool loadsInParallel() const override { return true; }
-  std::string describe(int64_t index) const override {
-    return quote(files[index * perSample].path);
-  }
+  std::string describe(int64_t index) const override { return files[index * perSample].name(); }
 
   Sample load(int64_t index) override {
     Tensor batch =
         Tensor::allocate(DType::Float32, {perSample, layout.height, layout.width, layout.channels});
     Sample sample;
     float *target = batch.mutableValues<float>().data();
-    for (const ImageFile &file : ArrayRef(files).slice(index * perSample, perSample)) {
-      writeValues(fitted(decode(file.path)), target);
+    for (const DataFile &file : ArrayRef(files).slice(index * perSample, perSample)) {
+      writeValues(fitted(decode(file)), target);
       target += batch.size() / perSample;
       if (file.label)
         sample.labels.push_back(*file.label);
@@ -76,12 +89,12 @@ public:
   }
 
 private:
-  static Tensor decode(const std::string &path) {
-    Bytes content = Bytes::mapFile(path);
+  static Tensor decode(const DataFile &file) {
+    Bytes content = file.read();
     try {
       return decodePicture(content.str());
     } catch (const Error &error) {
-      throw error.within(quote(path));
+      throw error.within(file.name());
     }
   }
 
@@ -116,13 +129,12 @@ private:
         double level = layout.channels == 1 ? 0.299 * rest[0] + 0.587 * rest[1] + 0.114 * rest[2]
                        : options.isBgr && channel < 3 ? rest[2 - channel]
                                                       : rest[channel];
-        *target++ = static_cast<float>((std::round(level) - forChannel(options.mean, channel, 0)) *
-                                       forChannel(options.scale, channel, 1));
+        *target++ = normalized(std::round(level), channel, options);
       }
     }
   }
 
-  std::vector<ImageFile> files;
+  DataFiles files;
   Layout layout;
   ImageOptions options;
   int64_t perSample;
@@ -130,14 +142,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile> files,
+std::unique_ptr<Samples> openImageSamples(FuncOp function, DataFiles files,
                                           const ImageOptions &options, std::string &complaint) {
   std::optional<Layout> layout =
       function.getNumArguments() == 1 ? layoutOf(function.getArgument(0)) : std::nullopt;
   if (!layout) {
-    complaint =
-        text(quote(files.front().path), " is an image, but the model does not take one image",
-             " of 1, 3 or 4 channels\ngive it arrays instead");
+    complaint = text(files.front().name(), " is an image, but the model does not take one image",
+                     " of 1, 3 or 4 channels\ngive it arrays instead");
     return nullptr;
   }
   std::string input = quote(lite::inputName(function, 0));
@@ -147,16 +158,34 @@ std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile
     layout->height = layout->height < 0 ? options.size[0] : layout->height;
     layout->width = layout->width < 0 ? options.size[1] : layout->width;
   }
-  for (ArrayRef<double> numbers : {options.mean, options.scale})
-    if (numbers.size() > 1 && std::ssize(numbers) != layout->channels)
-      usageError("--image-mean and --image-scale take one number, or ", layout->channels,
-                 " for input ", input);
-  if (isFloat(layout->dtype) && options.mean.empty() && options.scale.empty())
-    warn(text("input ", input, " is given pixels of 0..255\nif the model expects another range, ",
-              "set --image-mean and --image-scale; --image-scale 1 says that it does not"));
+  checkRange(input, *layout, options);
   require(std::ssize(files) >= layout->batch, "there are fewer images than the ", layout->batch,
           " in a batch of input ", input);
   return std::make_unique<ImageSamples>(std::move(files), *layout, options);
+}
+
+bool takesPixels(FuncOp function, unsigned input, const ImageOptions &options) {
+  Value port = function.getArgument(input);
+  std::optional<Layout> layout = layoutOf(port);
+  // Grey pictures may lack their channel axis, or be flat; only the options then tell.
+  if (!isFloat(lite::dtypeOf(port)) || (!layout && options.mean.empty() && options.scale.empty()))
+    return false;
+  checkRange(quote(lite::inputName(function, input)), layout.value_or(greyLayout), options);
+  return true;
+}
+
+Tensor normalizedPixels(const Tensor &pixels, Value input, const ImageOptions &options) {
+  Layout layout = layoutOf(input).value_or(greyLayout);
+  int64_t step = layout.hasChannelsFirst ? pixels.dim(-1) * pixels.dim(-2) : 1;
+  Tensor levels = pixels.convertedTo(DType::Float32);
+  Tensor result = Tensor::allocate(DType::Float32, pixels.shape());
+  for (auto [i, value] : llvm::enumerate(result.mutableValues<float>())) {
+    int64_t channel = static_cast<int64_t>(i) / step % layout.channels;
+    bool isSwapped = options.isBgr && layout.channels > 1 && channel < 3;
+    int64_t source = static_cast<int64_t>(i) + (isSwapped ? (2 - 2 * channel) * step : 0);
+    value = normalized(levels.values<float>()[source], channel, options);
+  }
+  return result.convertedTo(pixels.dtype());
 }
 
 } // namespace graphkiln::data

@@ -4,8 +4,8 @@
 
 namespace graphkiln::data {
 
-/// A JPEG or PNG file, recognised by content, as uint8 `[height, width, 4]` in RGBA order and
-/// turned upright as its EXIF data says. Refuses a damaged one.
+/// A JPEG, PNG, WebP or BMP file, recognised by content, as uint8 `[height, width, 4]` in RGBA
+/// order and turned upright as its EXIF data says. Refuses a damaged one.
 Tensor decodePicture(StringRef content);
 
 /// Part of an axis of a picture, in pixels.

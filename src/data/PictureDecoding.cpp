@@ -1,7 +1,6 @@
 #include "data/Picture.h"
 #include "eval/kernels/View.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Endian.h"
 
 #include <csetjmp>
@@ -11,6 +10,8 @@
 #include <jerror.h>
 #include <jpeglib.h>
 #include <png.h>
+#include <stb/stb_image.h>
+#include <webp/demux.h>
 
 namespace graphkiln::data {
 namespace {
@@ -22,19 +23,6 @@ Tensor allocatePicture(int64_t height, int64_t width) {
   require(height > 0 && width > 0 && height <= mostPixels / width, "a picture of ", width, " by ",
           height, " pixels is too large");
   return Tensor::allocate(DType::UInt8, {height, width, channels});
-}
-
-Tensor decodePng(StringRef content) {
-  png_image image{.version = PNG_IMAGE_VERSION};
-  llvm::scope_exit release([&] { png_image_free(&image); });
-  if (png_image_begin_read_from_memory(&image, content.data(), content.size()) == 0)
-    refuse("the PNG is damaged: ", image.message);
-  image.format = PNG_FORMAT_RGBA;
-  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  Tensor picture = allocatePicture(image.height, image.width);
-  if (png_image_finish_read(&image, nullptr, picture.bytes().mutableData(), 0, nullptr) == 0)
-    refuse("the PNG is damaged: ", image.message);
-  return picture;
 }
 
 /// The orientation tag of EXIF data: 1 to 8, where 1 is upright.
@@ -56,19 +44,6 @@ int exifOrientation(StringRef segment) {
   return 1;
 }
 
-/// Each chunk of a PNG is its length, its type, its data and a checksum.
-int pngOrientation(StringRef content) {
-  constexpr size_t signatureBytes = 8;
-  constexpr size_t framingBytes = 12;
-  for (StringRef rest = content.substr(signatureBytes); rest.size() >= framingBytes;) {
-    size_t length = llvm::support::endian::read32be(rest.data());
-    if (rest.substr(4, 4) == "eXIf")
-      return exifOrientation(rest.substr(8, length));
-    rest = rest.substr(framingBytes + length);
-  }
-  return 1;
-}
-
 Tensor turnedUpright(const Tensor &picture, int orientation) {
   if (orientation < 2 || orientation > 8)
     return picture;
@@ -83,6 +58,116 @@ Tensor turnedUpright(const Tensor &picture, int orientation) {
   if (llvm::is_contained({2, 3, 6, 7}, orientation))
     flip(1);
   return eval::materialize(view);
+}
+
+/// libpng's simple interface would apply the file's gamma, which training pipelines ignore.
+class PngDecoder {
+public:
+  explicit PngDecoder(StringRef content) : unread(content) {
+    if (!info)
+      throw std::bad_alloc();
+  }
+  PngDecoder(const PngDecoder &) = delete;
+  PngDecoder &operator=(const PngDecoder &) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&state, &info, nullptr); }
+
+  Tensor decode() {
+    attempt([&] {
+      png_set_read_fn(state, this, supply);
+      png_read_info(state, info);
+      png_set_expand(state);
+      png_set_strip_16(state);
+      png_set_gray_to_rgb(state);
+      png_set_add_alpha(state, 255, PNG_FILLER_AFTER);
+      png_set_interlace_handling(state);
+      png_read_update_info(state, info);
+    });
+    Tensor picture =
+        allocatePicture(png_get_image_height(state, info), png_get_image_width(state, info));
+    std::vector<png_bytep> rows;
+    for (int64_t row = 0; row < picture.dim(0); ++row)
+      rows.push_back(&picture.mutableValues<uint8_t>()[row * picture.dim(1) * channels]);
+    attempt([&] {
+      png_read_image(state, rows.data());
+      png_read_end(state, info);
+    });
+    png_bytep exif = nullptr;
+    png_uint_32 size = 0;
+    png_get_eXIf_1(state, info, &size, &exif);
+    return turnedUpright(picture, exifOrientation({reinterpret_cast<char *>(exif), size}));
+  }
+
+private:
+  /// `body` must hold nothing that has a destructor.
+  void attempt(function_ref<void()> body) {
+    if (setjmp(png_jmpbuf(state)) != 0)
+      refuse("the PNG is damaged: ", message);
+    body();
+  }
+
+  [[noreturn]] static void fail(png_structp state, const char *why) {
+    static_cast<PngDecoder *>(png_get_error_ptr(state))->message = why;
+    png_longjmp(state, 1);
+  }
+
+  static void supply(png_structp state, png_bytep target, size_t size) {
+    StringRef &unread = static_cast<PngDecoder *>(png_get_io_ptr(state))->unread;
+    if (size > unread.size())
+      png_error(state, "it is cut short");
+    llvm::copy(unread.take_front(size), target);
+    unread = unread.drop_front(size);
+  }
+
+  StringRef unread;
+  std::string message;
+  png_structp state =
+      png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, [](png_structp, const char *) {});
+  png_infop info = png_create_info_struct(state);
+};
+
+/// Of an animation, the first frame.
+Tensor decodeWebp(StringRef content) {
+  WebPData data{content.bytes_begin(), content.size()};
+  int width = 0, height = 0;
+  require(WebPGetInfo(data.bytes, data.size, &width, &height), "the WebP is damaged");
+  Tensor picture = allocatePicture(height, width);
+  std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder *)> decoder(
+      WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
+  WebPAnimInfo canvas{};
+  uint8_t *pixels = nullptr;
+  int time = 0;
+  require(decoder && WebPAnimDecoderGetInfo(decoder.get(), &canvas) &&
+              std::cmp_equal(canvas.canvas_width, width) &&
+              std::cmp_equal(canvas.canvas_height, height) &&
+              WebPAnimDecoderGetNext(decoder.get(), &pixels, &time),
+          "the WebP is damaged");
+  std::copy_n(pixels, picture.size(), picture.mutableValues<uint8_t>().data());
+  WebPChunkIterator exif{};
+  WebPDemuxGetChunk(WebPAnimDecoderGetDemuxer(decoder.get()), "EXIF", 1, &exif);
+  return turnedUpright(picture, exifOrientation({reinterpret_cast<const char *>(exif.chunk.bytes),
+                                                 exif.chunk.size}));
+}
+
+Tensor decodeBmp(StringRef content) {
+  int size = static_cast<int>(std::min<size_t>(content.size(), INT_MAX));
+  int width = 0, height = 0, stored = 0;
+  require(stbi_info_from_memory(content.bytes_begin(), size, &width, &height, &stored),
+          "the BMP is damaged or compressed");
+  // The library would take missing rows for black ones.
+  int64_t rows = std::abs(int64_t{height});
+  StringRef stated = content.substr(10, 4), bits = content.substr(28, 2);
+  require(bits.size() == 2 && width > 0 &&
+              rows <= (size - int64_t{llvm::support::endian::read32le(stated.data())}) /
+                          std::max<int64_t>(
+                              int64_t{width} * llvm::support::endian::read16le(bits.data()) / 8, 1),
+          "the BMP is cut short");
+  Tensor picture = allocatePicture(rows, width);
+  std::unique_ptr<stbi_uc, void (*)(void *)> pixels(
+      stbi_load_from_memory(content.bytes_begin(), size, &width, &height, &stored, channels),
+      stbi_image_free);
+  require(pixels && int64_t{width} * height * channels == picture.size(), "the BMP is damaged");
+  std::copy_n(pixels.get(), picture.size(), picture.mutableValues<uint8_t>().data());
+  return picture;
 }
 
 /// libjpeg reports errors by a call that must not return, so it jumps back to `attempt`.
@@ -158,8 +243,12 @@ private:
 
 Tensor decodePicture(StringRef content) {
   if (content.starts_with("\x89PNG"))
-    return turnedUpright(decodePng(content), pngOrientation(content));
-  require(content.starts_with("\xff\xd8"), "it is neither a JPEG nor a PNG");
+    return PngDecoder(content).decode();
+  if (content.starts_with("RIFF") && content.substr(8, 4) == "WEBP")
+    return decodeWebp(content);
+  if (content.starts_with("BM"))
+    return decodeBmp(content);
+  require(content.starts_with("\xff\xd8"), "it is no JPEG, PNG, WebP or BMP");
   return JpegDecoder().decode(content);
 }
 

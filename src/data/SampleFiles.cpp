@@ -2,8 +2,7 @@
 
 #include "data/Calls.h"
 #include "lite/Functions.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "lite/Values.h"
 
 #include <filesystem>
 #include <set>
@@ -13,86 +12,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The data files under a path, in the order of their names.
-struct Listing {
-  std::vector<fs::path> arrays, images;
-};
-
-void classify(const fs::path &file, Listing &listing) {
-  std::string extension = StringRef(file.extension().string()).lower();
-  if (extension == ".npy" || extension == ".npz")
-    listing.arrays.push_back(file);
-  else if (extension == ".jpg" || extension == ".jpeg" || extension == ".png")
-    listing.images.push_back(file);
-}
-
-Listing listFiles(const fs::path &root) {
-  Listing listing;
-  std::error_code error;
-  if (!fs::is_directory(root, error)) {
-    classify(root, listing);
-    return listing.images.empty() ? Listing{{root}, {}} : listing;
-  }
-  for (fs::recursive_directory_iterator entry(root, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::string name = entry->path().filename().string();
-    std::error_code unknownKind;
-    if (name.starts_with('.') || name == "__MACOSX")
-      entry.disable_recursion_pending();
-    else if (!entry->is_directory(unknownKind))
-      classify(entry->path(), listing);
-  }
-  if (error)
-    throwError(ErrorKind::File, text("cannot list ", quote(root.string()), ": ", error.message()));
-  require(!listing.arrays.empty() || !listing.images.empty(), quote(root.string()),
-          " holds no .npy, .npz, JPEG or PNG files");
-  require(listing.arrays.empty() || listing.images.empty(), quote(root.string()),
-          " holds both arrays and images\nput them in separate folders");
-  llvm::sort(listing.arrays);
-  llvm::sort(listing.images);
-  return listing;
-}
-
-/// A subfolder is a class: the number that it is named, or else its place among the subfolders.
-std::vector<ImageFile> labelImages(const fs::path &root, ArrayRef<fs::path> images, Labels labels) {
-  auto classOf = [&](const fs::path &image) {
-    fs::path inside = image.lexically_relative(root);
-    return inside.has_parent_path() ? inside.begin()->string() : std::string();
-  };
-  std::set<std::string> classes;
-  for (const fs::path &image : images)
-    classes.insert(classOf(image));
-  bool areNumbers = llvm::all_of(classes, [](StringRef name) {
-    return !name.empty() && name.size() < 10 && llvm::all_of(name, llvm::isDigit);
-  });
-  require(labels != Labels::Required || !classes.contains(""), quote(root.string()),
-          " has images without a label\nput the images of each class in a subfolder");
-  bool isLabelled = labels == Labels::Required || (labels == Labels::IfIntegers && areNumbers);
-  std::vector<ImageFile> files;
-  for (const fs::path &image : images) {
-    std::string name = classOf(image);
-    files.push_back({image.string()});
-    if (isLabelled)
-      files.back().label =
-          areNumbers ? std::stoll(name) : std::distance(classes.begin(), classes.find(name));
-  }
-  return files;
-}
-
 /// `x.npy` beside `y.npy`, or a file named after each input, is one set rather than several.
-std::vector<ArrayFiles> groupArrays(ArrayRef<fs::path> files, FuncOp function) {
-  std::vector<ArrayFiles> groups;
+std::vector<DataFiles> groupArrays(ArrayRef<DataFile> files, FuncOp function) {
+  std::vector<DataFiles> groups;
   std::map<fs::path, size_t> groupOfFolder;
   Ports inputs = Ports::inputsOf(function);
-  for (const fs::path &file : files) {
+  for (const DataFile &file : files) {
     size_t group = groups.size();
-    std::string stem = file.stem();
-    if (file.extension() == ".npy" && (stem == "x" || stem == "y" || inputs.findForArray(stem)))
-      group = groupOfFolder.try_emplace(file.parent_path(), group).first->second;
+    std::string stem = file.path.stem();
+    if (file.path.extension() == ".npy" &&
+        (stem == "x" || stem == "images" || namesLabels(stem) || inputs.findForArray(stem)))
+      group = groupOfFolder.try_emplace(file.path.parent_path(), group).first->second;
     groups.resize(std::max(groups.size(), group + 1));
-    groups[group].push_back(file.string());
+    groups[group].push_back(file);
   }
   return groups;
+}
+
+/// The length of the rows of the first output, where that can be a score for each class.
+std::optional<int64_t> classCountOf(FuncOp function) {
+  if (function.getNumResults() == 0)
+    return std::nullopt;
+  lite::Shape shape = lite::shapeOf(function.getResultTypes().front());
+  int64_t count = shape.hasRank() && shape.rank() > 0 ? shape.sizesOrDynamic().back() : 0;
+  return count > 1 ? std::optional(count) : std::nullopt;
 }
 
 /// For an entry function that takes nothing, such as one that resets the state.
@@ -119,25 +62,31 @@ fs::path subfolderFor(const fs::path &root, FuncOp function) {
 std::unique_ptr<Samples> openSamples(FuncOp function, const fs::path &path,
                                      ArrayRef<std::string> paths, const ImageOptions &images,
                                      Labels labels, std::string &complaint) {
-  Listing listing = listFiles(path);
-  if (!listing.images.empty())
-    return openImageSamples(function, labelImages(path, listing.images, labels), images, complaint);
-  std::vector<ArrayFiles> groups = groupArrays(listing.arrays, function);
-  if (isArrayFile(path) && path.extension() == ".npy") {
-    std::set<fs::path> distinct(paths.begin(), paths.end());
-    groups = groupArrays(llvm::to_vector(distinct), function);
-    llvm::erase_if(groups, [&](const ArrayFiles &group) { return group.front() != path; });
+  Listing listing = listData(path);
+  if (listing.kind != DataKind::Arrays) {
+    labelFiles(listing, labels, classCountOf(function));
+    return listing.kind == DataKind::Picture
+               ? openImageSamples(function, std::move(listing.files), images, complaint)
+               : openSoundSamples(function, std::move(listing.files), complaint);
   }
-  return openArraySamples(function, groups, labels, complaint);
+  std::vector<DataFiles> groups = groupArrays(listing.files, function);
+  if (isArrayFile(path) && path.extension() == ".npy") {
+    DataFiles distinct;
+    for (const fs::path &each : std::set<fs::path>(paths.begin(), paths.end()))
+      distinct.push_back({each});
+    groups = groupArrays(distinct, function);
+    llvm::erase_if(groups, [&](const DataFiles &group) { return group.front().path != path; });
+  }
+  return openArraySamples(function, groups, images, labels, complaint);
 }
 
 } // namespace
 
 bool isArrayFile(const std::string &path) {
-  Listing listing;
-  classify(path, listing);
+  using enum DataKind;
   std::error_code absent;
-  return listing.images.empty() && !fs::is_directory(path, absent);
+  return llvm::is_contained({Arrays, Table, Other}, dataKindOf(path)) &&
+         !fs::is_directory(path, absent);
 }
 
 SampleFiles::SampleFiles(ModuleOp module, ArrayRef<std::string> paths, const ImageOptions &images,

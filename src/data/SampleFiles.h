@@ -1,7 +1,9 @@
 #pragma once
 
-// Data sets as people have them: .npy and .npz files, and folders of those or of images.
+// Data sets as people have them: arrays, tables, images and sounds, and folders or archives of
+// them.
 
+#include "data/DataFile.h"
 #include "data/Samples.h"
 #include "lite/Ops.h"
 
@@ -17,8 +19,6 @@ struct ImageOptions {
   std::vector<double> mean, scale;
   bool isBgr = false;
 };
-
-enum class Labels : uint8_t { Ignored, IfIntegers, Required };
 
 /// The examples that some files hold for the entry functions of a module.
 class SampleFiles {
@@ -37,23 +37,25 @@ private:
   std::vector<std::vector<std::unique_ptr<Samples>>> sets;
 };
 
-/// Neither a folder nor an image.
+/// A NumPy file or a table.
 bool isArrayFile(const std::string &path);
 
-/// Files whose arrays belong together: an .npz file, or .npy files named after the inputs.
-using ArrayFiles = std::vector<std::string>;
-
-/// Null if no file has arrays for the inputs of `function`; `complaint` then says what is missing.
-std::unique_ptr<Samples> openArraySamples(FuncOp function, ArrayRef<ArrayFiles> groups,
-                                          Labels labels, std::string &complaint);
-
-struct ImageFile {
-  std::string path;
-  std::optional<int64_t> label;
-};
+/// Each of `groups` holds arrays that belong together: an .npz file, a table, or .npy files named
+/// after the inputs. Null if none is for the inputs of `function`; `complaint` then says why.
+std::unique_ptr<Samples> openArraySamples(FuncOp function, ArrayRef<DataFiles> groups,
+                                          const ImageOptions &images, Labels labels,
+                                          std::string &complaint);
 
 /// Null if the function does not take one image; `complaint` then says so.
-std::unique_ptr<Samples> openImageSamples(FuncOp function, std::vector<ImageFile> files,
+std::unique_ptr<Samples> openImageSamples(FuncOp function, DataFiles files,
                                           const ImageOptions &options, std::string &complaint);
+/// Null if the function does not take one waveform; `complaint` then says so.
+std::unique_ptr<Samples> openSoundSamples(FuncOp function, DataFiles files, std::string &complaint);
+
+/// Whether an input takes images as real numbers, so that a uint8 array for it holds pixels. Checks
+/// the options against it, and warns if they leave the range of its values unsaid.
+bool takesPixels(FuncOp function, unsigned input, const ImageOptions &options);
+/// What the options make of such an array's values.
+Tensor normalizedPixels(const Tensor &pixels, Value input, const ImageOptions &options);
 
 } // namespace graphkiln::data

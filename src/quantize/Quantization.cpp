@@ -26,7 +26,7 @@ void Quantization::calibrate(OwnedModule &module, const Request &request,
   bool needsLabels = request.options && request.options->maxDrop;
   calibration.emplace(*module, request.calibration, request.images, Labels::Ignored);
   evaluation.emplace(*module, request.evaluation, request.images,
-                     needsLabels ? Labels::Required : Labels::IfIntegers);
+                     needsLabels ? Labels::Required : Labels::IfClear);
   data.calibration = calibration->examples();
   data.evaluation = evaluation->examples();
   for (const std::string &path : request.statistics)
