@@ -1,6 +1,5 @@
 #include "import/onnx/Lowering.h"
 
-#include "import/onnx/Quantized.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/format/ElementTypes.h"
@@ -91,6 +90,14 @@ void Node::refuseUnread() const {
   for (size_t index = 0; index < inputCount(); ++index)
     if (hasInput(index) && !inputWasRead[index])
       unsupported("input ", index, " is not supported");
+}
+
+Values Node::lowerAs(StringRef op, Values inputs) const {
+  Node other(def, scope, b, std::move(inputs));
+  Values results = Lowerings::find(op)->lower(other, b);
+  other.refuseUnread();
+  ignoreAttrs(attributeNames());
+  return results;
 }
 
 Values Node::lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments) const {

@@ -1,6 +1,6 @@
 #include "import/onnx/Scope.h"
 
-#include "import/onnx/Quantized.h"
+#include "import/onnx/OldOpsets.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
@@ -160,7 +160,9 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const LoweringEntry *entry = Lowerings::find(def.qualifiedOp());
   bool isCustom = !function && !entry;
   if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
-    unsupported("\ncut the graph around it with --input-tensor or --output-tensor");
+    unsupported('\n', resultOfOutsideStep(def)
+                          ? adviceToFeed(def)
+                          : "cut the graph around it with --input-tensor or --output-tensor");
   Values inputs;
   for (StringRef name : def.inputs)
     inputs.push_back(name.empty() ? Value() : lookup(b, name));
@@ -171,7 +173,12 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
 
   Type kept = entry->onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
   auto lower = [&](Builder &at, ArrayRef<Value> operands) {
-    Node node(def, *this, at, Values(operands));
+    Values own(operands);
+    std::optional<NodeDef> upgraded;
+    if (auto opset = frame.opsets.find(def.domain);
+        def.domain.empty() && opset != frame.opsets.end() && opset->second < oldestLoweredOpset)
+      upgradeNode(at, upgraded.emplace(def), own, opset->second);
+    Node node(upgraded ? *upgraded : def, *this, at, std::move(own));
     Values outputs = entry->lower(node, at);
     node.refuseUnread();
     return outputs;
