@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import ai_edge_litert
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
@@ -14,6 +15,7 @@ from fuzz.seeds import keep_models
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GRAPHKILN_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("GRAPHKILN_CORPUS", ROOT / "corpus"))
+LITERT_LIBRARY = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
 SEEDS = os.environ.get("GRAPHKILN_SEEDS")
 IS_SANITIZED = "GRAPHKILN_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}

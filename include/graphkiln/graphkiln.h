@@ -75,6 +75,7 @@ GRAPHKILN_API graphkiln_status graphkiln_inspect(graphkiln_job *job);
 /* A mismatch is GRAPHKILN_ERROR_CHECK, and leaves a report too. */
 GRAPHKILN_API graphkiln_status graphkiln_verify(graphkiln_job *job);
 GRAPHKILN_API graphkiln_status graphkiln_run(graphkiln_job *job);
+GRAPHKILN_API graphkiln_status graphkiln_benchmark(graphkiln_job *job);
 
 /* ---- Results: valid until the job's next command ---- */
 

@@ -1,6 +1,6 @@
 """Compiles TensorFlow, ONNX and .tflite models to optimised, quantised .tflite files."""
 
-from graphkiln._commands import Conversion, convert, inspect, run, verify
+from graphkiln._commands import Conversion, benchmark, convert, inspect, run, verify
 from graphkiln._errors import (
     BuildError,
     CheckError,
@@ -24,6 +24,7 @@ __all__ = [
     "ModelWarning",
     "UnsupportedError",
     "UsageError",
+    "benchmark",
     "build",
     "calibrate",
     "convert",

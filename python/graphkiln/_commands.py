@@ -10,6 +10,7 @@ from graphkiln import _litert, _samples
 from graphkiln._errors import UsageError
 from graphkiln._library import Progress
 from graphkiln._options import (
+    BenchmarkOptions,
     ConvertOptions,
     InspectOptions,
     Model,
@@ -83,6 +84,12 @@ def inspect(model: Model, **options: Unpack[InspectOptions]) -> dict[str, Any]:
     """Returns what `graphkiln inspect --json` prints."""
     with request(model, options) as asked:
         return asked.job(options).execute("inspect")
+
+
+def benchmark(model: Model, **options: Unpack[BenchmarkOptions]) -> dict[str, Any]:
+    """Times `model` on LiteRT, and returns what `graphkiln benchmark --json` prints."""
+    with request(model, options) as asked:
+        return asked.job(_judged(dict(options))).execute("benchmark")
 
 
 def verify(

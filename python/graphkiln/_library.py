@@ -45,7 +45,7 @@ _PROTOTYPES: dict[str, list[Any]] = {
     "report": [_String, _Pointer],
     "result_size": [ctypes.c_uint64, _Pointer],
     "copy_result": [_Status, _Pointer, _Pointer, ctypes.c_size_t],
-    **{name: [_Status, _Pointer] for name in ("convert", "inspect", "verify", "run")},
+    **{name: [_Status, _Pointer] for name in ("convert", "inspect", "verify", "run", "benchmark")},
 }
 
 

@@ -95,6 +95,12 @@ class VerifyOptions(_CallOptions, total=False):
     min_top1: float | None
 
 
+class BenchmarkOptions(_CallOptions, total=False):
+    data: StrPath | None
+    seconds: float | None
+    report: StrPath | Sequence[StrPath] | None
+
+
 class BuildOptions(TypedDict, total=False):
     only: Names | None
     no_cache: bool

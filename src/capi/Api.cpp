@@ -1,6 +1,6 @@
 // The C API. No exception leaves it.
 
-#include "driver/Commands.h"
+#include "driver/Benchmark.h"
 #include "driver/Conversion.h"
 #include "driver/Overwriting.h"
 #include "graphkiln/graphkiln.h"
@@ -182,6 +182,14 @@ graphkiln_status graphkiln_inspect(graphkiln_job *job) {
     Inspection inspection = inspectModel(source, job->settings);
     writeSideFiles(inspection.sideFiles);
     keepReport(*job, std::move(inspection.report));
+  });
+}
+
+graphkiln_status graphkiln_benchmark(graphkiln_job *job) {
+  return runCommand(job, benchmarkFlags(), [&](const Source &source) {
+    Inspection result = benchmarkModel(source, job->settings);
+    writeSideFiles(result.sideFiles);
+    keepReport(*job, std::move(result.report));
   });
 }
 

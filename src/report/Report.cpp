@@ -84,6 +84,15 @@ void moveErrorsToLayers(llvm::json::Object &facts) {
   quantization->erase("layers");
 }
 
+void moveTimesToLayers(llvm::json::Object &facts) {
+  llvm::json::Object *timing = facts.getObject("timing");
+  if (!timing)
+    return;
+  for (auto [number, timed] : llvm::enumerate(*timing->getArray("layers")))
+    entryOf(facts, "layers", number)["seconds"] = *timed.getAsObject()->get("seconds");
+  timing->erase("layers");
+}
+
 } // namespace
 
 SideFiles renderReports(ArrayRef<std::string> paths, ModuleOp module, runtime::Device device,
@@ -97,6 +106,7 @@ SideFiles renderReports(ArrayRef<std::string> paths, ModuleOp module, runtime::D
   addPartitionFacts(module, graph, device, facts);
   addArenaFacts(module, graph, facts);
   moveErrorsToLayers(facts);
+  moveTimesToLayers(facts);
 
   llvm::json::Value all(std::move(facts));
   SideFiles files;

@@ -4,16 +4,14 @@ import json
 import os
 from pathlib import Path
 
-import ai_edge_litert
 import numpy as np
 import pytest
-from harness import graphkiln, refusal, run
+from harness import LITERT_LIBRARY, graphkiln, refusal, run
 from samples import CALIBRATION, EVALUATION, FASHION, INT8, compile_plugin
 from small_models import accumulator, doubling_loop, perceptron, unary
 from tflite_builder import Model, options
 
-LIBRARY = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
-LITERT = ("--litert", LIBRARY)
+LITERT = ("--litert", LITERT_LIBRARY)
 
 
 @pytest.fixture
@@ -63,7 +61,7 @@ def test_litert_judges_where_it_is_given(converted, make):
 
 
 def test_the_environment_names_the_library_and_none_switches_it_off(converted):
-    environment = os.environ | {"GRAPHKILN_LITERT": str(LIBRARY)}
+    environment = os.environ | {"GRAPHKILN_LITERT": str(LITERT_LIBRARY)}
     assert converted(unary(), env=environment)["check"]["runner"] == "litert"
     assert converted(unary(), "--litert", "none", env=environment)["check"]["runner"] == "evaluator"
 
@@ -122,10 +120,11 @@ def test_the_printed_error_is_that_of_the_file_on_litert(converted, tmp_path, fl
     assert printed == pytest.approx(10 * np.log10(np.sum(expected**2) / noise), abs=0.02)
 
 
-def test_the_evaluator_stands_in_for_an_op_that_litert_lacks(tmp_path):
+def test_an_op_that_neither_can_run_leaves_the_file_unjudged(tmp_path):
     source = unary("MyOp").save(tmp_path / "source.tflite")
     summary = graphkiln("convert", source, "-o", tmp_path / "result.tflite", *LITERT).stdout
-    assert "evaluator, as LiteRT has no kernel for 'MyOp'" in summary
+    assert "not done: graphkiln cannot evaluate 'MyOp'" in summary
+    assert "\njudge " not in summary
 
 
 def test_run_gives_what_litert_gives(tmp_path):

@@ -238,7 +238,8 @@ def test_a_window_of_padding_alone(tmp_path, dynamic):
 
 
 def test_a_network_gives_a_slice_that_keeps_nothing(tmp_path):
-    model = onnx_graphs.parse("""g (float[n,4,4,4] x, int32[m] ids) => (float[n,16,2,2] y, int32[k] some) {
+    model = onnx_graphs.parse("""g (float[n,4,4,4] x, int32[m] ids)
+        => (float[n,16,2,2] y, int32[k] some) {
         y = SpaceToDepth<blocksize = 2>(x)
         size = Shape(ids)
         two = Constant<value_ints = [2]>()

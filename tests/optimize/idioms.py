@@ -47,6 +47,22 @@ class IdiomGenerator(Generator):
         total = shifted.op("SQUARE").reduce("SUM", self.last_axis(x), keep=True)
         return shifted * total.binary("MAXIMUM", self.pick([1e-12, 1e-12, 9])).op("RSQRT")
 
+    def idiom_grouped_heads(self, x):
+        if x.rank != 4 or any(map(is_dynamic, x.shape)):
+            return None
+        heads = list(range(x.shape[1]))
+        repeated = x.gather(1, sorted(heads * 2) if self.chance(0.85) else heads * 2)
+        return (concat([x, x.tanh()], 1) @ (repeated * 0.25).transpose(0, 1, 3, 2)).tanh()
+
+    def idiom_cache_update(self, x):
+        if not 2 <= x.rank <= 4 or any(map(is_dynamic, x.shape)):
+            return None
+        order = self.rng.permutation(x.rank).tolist()
+        cache, start = x.transpose(*order), self.rng.integers(0, 3, x.rank).astype(np.int32)
+        rows = self.net.random(1, *cache.shape[1:])
+        updated = cache.op("DYNAMIC_UPDATE_SLICE", rows, start)
+        return updated.transpose(*np.argsort(order).tolist())
+
     def idiom_softmax(self, x):
         powers = (x - x.reduce("REDUCE_MAX", [-1], keep=True)).op("EXP")
         return powers / powers.reduce("SUM", [-1], keep=True)

@@ -1,11 +1,12 @@
 """Folders of pictures, compared with what Pillow makes of them."""
 
 import json
+import shutil
 
 import harness
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 from quantize.nets import Net, quantize
 
 HEIGHT, WIDTH = 6, 8
@@ -49,7 +50,8 @@ def assert_pixels(actual, expected, scale=1):
 
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [("a.JPG", "RGB"), ("a.jpeg", "L"), ("a.jpg", "CMYK")]
+    [("a.JPG", "RGB"), ("a.jpeg", "L"), ("a.jpg", "CMYK"), ("a.webp", "RGB"), ("a.jfif", "RGB")]
+    + [("a.bmp", mode) for mode in ("RGB", "L", "P", "1")]
     + [("a.PNG", mode) for mode in ("RGB", "RGBA", "L", "LA", "P", "1")],
 )
 def test_kinds_of_file(photos, name, mode):
@@ -67,7 +69,7 @@ def test_sixteen_bit_grey(photos):
 
 
 @pytest.mark.parametrize(
-    ("name", "orientation"), [("a.jpg", n) for n in range(2, 9)] + [("a.png", 6)]
+    ("name", "orientation"), [("a.jpg", n) for n in range(2, 9)] + [("a.png", 6), ("a.webp", 6)]
 )
 def test_exif_rotation(photos, name, orientation):
     exif = Image.Exif()
@@ -109,7 +111,9 @@ def test_subfolders_are_classes(photos):
     assert "pixels of 0..255" in result.warnings
 
 
-@pytest.mark.parametrize("name", ["cut.jpg", "cut.png", "empty.png", "text.jpg"])
+@pytest.mark.parametrize(
+    "name", ["cut.jpg", "cut.png", "cut.webp", "cut.bmp", "empty.png", "text.jpg"]
+)
 def test_a_damaged_picture_is_named(photos, monkeypatch, name):
     monkeypatch.chdir(photos.parent)
     photo().save(photos / "good.png")
@@ -118,3 +122,81 @@ def test_a_damaged_picture_is_named(photos, monkeypatch, name):
     (photos / name).write_bytes(content[name.split(".")[0]])
     flags = "--quantize", "int8", "--calibration", "photos"
     assert name in harness.refusal(reader(photos.parent, (1, HEIGHT, WIDTH, 3)), "no", *flags)
+
+
+def test_gamma_is_ignored(photos):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", (100_000).to_bytes(4, "big"))
+    photo(size=(WIDTH, HEIGHT)).save(photos / "a.png", pnginfo=chunks)
+    assert_pixels(pixels_seen(photos.parent), photo(size=(WIDTH, HEIGHT)), scale=0)
+
+
+def test_linked_subfolders_are_followed_and_cycles_end(photos):
+    (photos.parent / "elsewhere").mkdir()
+    photo(size=(WIDTH, HEIGHT)).save(photos.parent / "elsewhere/a.png")
+    (photos / "link").symlink_to("../elsewhere")
+    (photos / "cycle").symlink_to(".")
+    assert_pixels(pixels_seen(photos.parent), photo(size=(WIDTH, HEIGHT)), scale=0)
+
+
+def test_files_that_are_not_read_are_counted(photos):
+    photo().save(photos / "a.png")
+    for name in "b.heic", "c.heic", "README.txt":
+        (photos / name).write_text("?")
+    result = quantize(reader(photos.parent, (1, HEIGHT, WIDTH, 3)), photos.parent, photos)
+    assert "2 files of a kind that is not read: '.heic'" in result.warnings
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_byte_arrays_are_pixels(photos, first):
+    rgb = np.asarray(photo(size=(WIDTH, HEIGHT)))
+    order = (2, 0, 1) if first else (0, 1, 2)
+    np.save(photos / "x.npy", rgb.transpose(order)[None])
+    flags = "--image-channels", "bgr", "--image-mean", "10,20,30", "--image-scale", "1/255"
+    shape = (1, *rgb.transpose(order).shape)
+    expected = ((rgb[..., ::-1] - [10, 20, 30]) / 255).transpose(order)
+    assert_pixels(pixels_seen(photos.parent, *flags, shape=shape), expected, scale=1e-6)
+    result = quantize(reader(photos.parent, shape), photos.parent, photos)
+    assert "pixels of 0..255" in result.warnings
+
+
+@pytest.fixture
+def classifier(photos):
+    """A model, a picture and its class."""
+    source = reader(photos.parent, (1, HEIGHT, WIDTH, 3))
+    picture = photo(size=(WIDTH, HEIGHT))
+    return source, picture, harness.run(source, {"x": np.float32([picture])})["y"].argmax()
+
+
+@pytest.mark.parametrize("packed", [None, "zip", "gztar"])
+def test_subfolders_named_with_words(photos, classifier, packed):
+    source, picture, right = classifier
+    for label, name in enumerate(["ant", "bee", "cat"]):
+        (photos / name).mkdir()
+        for index in range(3 if label == right else 1):
+            picture.save(photos / name / f"{index}.png")
+    data = shutil.make_archive(photos, packed, photos.parent, "photos") if packed else photos
+    assert quantize(source, photos.parent, data, "--evaluation", data).report["top1"] == 60
+
+
+def test_words_for_only_some_classes_are_no_labels(photos, classifier):
+    source, picture, _ = classifier
+    for name in "bee", "cat":
+        (photos / name).mkdir()
+        picture.save(photos / name / "a.png")
+    flags = "--quantize", "int8", "--calibration", photos, "--evaluation", photos
+    error = harness.refusal(source, photos.parent / "no", *flags, "--max-drop", "1")
+    assert "2 subfolders, and the model 3 classes" in error
+
+
+def test_labels_beside_the_pictures(photos, classifier):
+    source, picture, right = classifier
+    for name in "0123":
+        picture.save(photos / f"{name}.png")
+    np.save(photos / "labels.npy", [right, right, right, (right + 1) % 3])
+    assert quantize(source, photos.parent, photos, "--evaluation", photos).report["top1"] == 75
+    flags = "--quantize", "int8", "--calibration", photos, "--evaluation", photos
+    (photos / "3.png").rename(photos / "10.png")
+    assert "either order" in harness.refusal(source, photos.parent / "no", *flags)
+    (photos / "10.png").unlink()
+    assert "4 labels for 3 files" in harness.refusal(source, photos.parent / "no", *flags)

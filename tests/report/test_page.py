@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from harness import ROOT, convert, graphkiln
+from harness import LITERT_LIBRARY, ROOT, convert, graphkiln
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 from small_models import doubling_loop, unary
@@ -104,6 +104,8 @@ def test_a_quantised_model(page):
 
 def test_two_thousand_ops(page):
     page.inspect(residual_blocks(500))
+    assert len(page.texts(".group")) == 500
+    page.press("Unfold")
     assert len(page.fills()) == 2000
     assert len(page.texts("#rows .row")) < 100
     boxes = sorted(page.browser.execute_script(BOXES))
@@ -155,3 +157,25 @@ def test_names_stay_text(page):
     assert page.texts("#details h2, #details .name") == [name] * 4
     assert page.texts("#rows bdi") == [name]
     assert page.texts("img") == []
+
+
+def test_the_graph_folds_by_the_names_of_its_layers(page):
+    page.inspect(residual_blocks(20))
+    assert page.texts(".group text")[:4] == ["+ block0", "4 ops", "+ block1", "4 ops"]
+    assert page.fills() == []
+    page.find(".group").click()
+    assert len(page.fills()) == 4
+    page.find("#search").send_keys("block7/b", Keys.ENTER)
+    assert page.texts(".node.selected text")[0] == "TANH"
+    assert len(page.texts(".group")) == 18
+    page.press("Fold")
+    assert len(page.texts(".group")) == 20
+
+
+def test_times_stand_beside_sizes(page):
+    flags = "--litert", LITERT_LIBRARY, "--seconds", "0", "--report", page.path
+    graphkiln("benchmark", FASHION / "saved_model", *flags)
+    page.open()
+    assert page.texts("figcaption b") == ["Size", "Multiply-accumulates", "Time", "Arena"]
+    assert "Latency" in page.find("#figures").text
+    assert "Time" in page.texts("#columns button")

@@ -48,7 +48,7 @@ Tensor read(const Slot &slot, DType type) {
 } // namespace
 
 Interpreter::Interpreter(const std::string &library, const Bytes &content, Kernels kernels,
-                         unsigned threads)
+                         unsigned threads, bool profiles)
     : api(library) {
   for (tflite::EntryPoint &point : tflite::entryPointsOf(content))
     entries.push_back({std::move(point)});
@@ -66,6 +66,10 @@ Interpreter::Interpreter(const std::string &library, const Bytes &content, Kerne
   for (const char *name : {"cpu_options", "cpu_delegate", "xnnpack"})
     api.call("AddOpaqueOptions", options,
              api.get("CreateOpaqueOptions", name, strdup(settings.c_str()), &std::free));
+  if (profiles)
+    api.call("AddOpaqueOptions", options,
+             api.get("CreateOpaqueOptions", "runtime_options_string",
+                     strdup("enable_profiling = true\n"), &std::free));
   if (!api.succeeds("CreateModelFromBuffer", environment, content.data(), content.size(), &model) ||
       !api.succeeds("CreateCompiledModel", environment, model, options, &compiled))
     throwError(ErrorKind::Check, "cannot load the file");
@@ -163,7 +167,8 @@ void Interpreter::resize(const Entry &entry, ArrayRef<Tensor> inputs) {
 
 /// The library leaves a constant output in the interpreter's own memory. The ports pass for such
 /// until the first op runs.
-void Interpreter::invoke(const Entry &entry) {
+void Interpreter::invoke(StringRef signature) {
+  const Entry &entry = entryOf(signature);
   static char something = 0;
   for (int64_t tensor : llvm::concat<const int64_t>(entry.inputs, entry.outputs)) {
     Slot &slot = entry.context->tensors[tensor];
@@ -187,13 +192,33 @@ void Interpreter::unmask() {
   }
 }
 
-Tensors Interpreter::run(StringRef signature, ArrayRef<Tensor> inputs) {
+std::vector<KernelRun> Interpreter::profile(StringRef signature) {
+  Handle profiler = api.get("CompiledModelGetProfiler", compiled);
+  api.call("ResetProfiler", profiler);
+  api.call("StartProfiler", profiler);
+  invoke(signature);
+  std::vector<Event> events(api.get<int>("GetNumProfilerEvents", profiler));
+  api.call("GetProfilerEvents", profiler, static_cast<int>(events.size()), events.data());
+  std::vector<KernelRun> runs;
+  for (const Event &event : events)
+    if (event.kind == Event::Op || event.kind == Event::DelegateKernel)
+      runs.push_back({event.kind == Event::Op ? "" : event.name, event.position, event.subgraph,
+                      static_cast<double>(event.microseconds) / 1e6});
+  return runs;
+}
+
+void Interpreter::setInputs(StringRef signature, ArrayRef<Tensor> inputs) {
   const Entry &entry = entryOf(signature);
   resize(entry, inputs);
   prepare(signature);
   for (auto [tensor, input] : llvm::zip(entry.inputs, inputs))
     write(entry.context->tensors[tensor], input);
-  invoke(entry);
+}
+
+Tensors Interpreter::run(StringRef signature, ArrayRef<Tensor> inputs) {
+  const Entry &entry = entryOf(signature);
+  setInputs(signature, inputs);
+  invoke(signature);
   Tensors outputs;
   for (auto [tensor, type] : llvm::zip(entry.outputs, entry.outputTypes))
     outputs.push_back(read(entry.context->tensors[tensor], type));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/Runner.h"
+#include "check/Timing.h"
 #include "check/litert/Library.h"
 #include "tflite/Reader.h"
 
@@ -9,12 +9,16 @@ namespace graphkiln::check {
 /// LiteRT in this process. Nothing is freed, so only a child process makes one, and only one.
 class Interpreter {
 public:
-  Interpreter(const std::string &library, const Bytes &content, Kernels kernels, unsigned threads);
+  Interpreter(const std::string &library, const Bytes &content, Kernels kernels, unsigned threads, bool profiles = false);
   Interpreter(const Interpreter &) = delete;
   Interpreter &operator=(const Interpreter &) = delete;
 
   /// Has the kernels check their operands, at the sizes that the inputs have now.
   void prepare(StringRef signature);
+  void setInputs(StringRef signature, ArrayRef<Tensor> inputs);
+  void invoke(StringRef signature);
+  /// Invokes it, in an interpreter that profiles.
+  std::vector<KernelRun> profile(StringRef signature);
   Tensors run(StringRef signature, ArrayRef<Tensor> inputs);
 
 private:
@@ -30,7 +34,6 @@ private:
   void reclaimPorts();
   Entry &entryOf(StringRef signature);
   void resize(const Entry &entry, ArrayRef<Tensor> inputs);
-  void invoke(const Entry &entry);
   void unmask();
 
   litert::Library api;

@@ -85,6 +85,16 @@ struct TensorType {
   Layout layout;
 };
 
+/// The profiler's record.
+struct Event {
+  const char *name;
+  enum : int { Op = 2, DelegateKernel = 8 } kind;
+  uint64_t start, microseconds;
+  std::array<size_t, 6> unusedMemory;
+  int64_t position, subgraph;
+  int unusedSource;
+};
+
 struct EnvironmentOption {
   int tag;
   alignas(8) int kind;

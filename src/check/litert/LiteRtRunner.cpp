@@ -1,58 +1,11 @@
 #include "check/Runner.h"
 #include "check/litert/Interpreter.h"
+#include "check/litert/Process.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "tflite/Encoding.h"
-
-#include "llvm/Support/Endian.h"
 
 namespace graphkiln::check {
 namespace {
-
-/// What passes between the two processes: numbers, texts and tensors.
-struct Message {
-  void add(int64_t number) { bytes.append(reinterpret_cast<const char *>(&number), sizeof number); }
-  void add(StringRef piece) {
-    add(std::ssize(piece));
-    bytes += piece;
-  }
-  void add(const Tensors &tensors) {
-    add(std::ssize(tensors));
-    for (const Tensor &tensor : tensors) {
-      add(static_cast<int64_t>(tensor.dtype()));
-      add(tensor.rank());
-      for (int64_t size : tensor.shape())
-        add(size);
-      add(tflite::encode(tensor).str());
-    }
-  }
-
-  std::string bytes;
-};
-
-struct MessageReader {
-  Bytes take(uint64_t size) { return bytes.slice(std::exchange(position, position + size), size); }
-  int64_t number() { return llvm::support::endian::read64le(take(sizeof(int64_t)).data()); }
-  Bytes piece() { return take(number()); }
-  Tensors tensors() {
-    Tensors result(number());
-    for (Tensor &tensor : result) {
-      auto type = static_cast<DType>(number());
-      Ints shape(number());
-      for (int64_t &size : shape)
-        size = number();
-      tensor = tflite::decode(type, shape, piece());
-    }
-    return result;
-  }
-  bool isAtEnd() const { return position == bytes.size(); }
-
-  Bytes bytes;
-  uint64_t position = 0;
-};
-
-/// An answer starts with this, or else with the kind of an error.
-constexpr int64_t succeeded = -1;
 
 class LiteRtRunner final : public Runner {
 public:
@@ -69,27 +22,24 @@ public:
 
   void start(ArrayRef<Invocation> invocations) override {
     if (!child)
-      child.emplace([&](const Channel &channel) { serve(channel); });
+      child.emplace(name(), [&](MessageReader &request, Message &answer) { serve(request, answer); });
     Message request;
     for (const auto &[function, inputs] : invocations) {
       request.add(lite::signatureOf(function));
       request.add(inputs);
     }
     isBusy = true;
-    child->channel().send(request.bytes);
+    child->send(request);
   }
 
   std::vector<Tensors> finish(Seconds timeLimit) override {
-    std::optional<Bytes> content = child->channel().receive(timeLimit);
-    if (!content && child->channel().isOpen())
-      fail(text("gives no answer in ", std::lround(timeLimit.count()), " s"));
-    if (!content)
-      fail(child->finish());
-    MessageReader answer{*content};
-    if (int64_t kind = answer.number(); kind == static_cast<int64_t>(ErrorKind::Check))
-      fail(answer.piece().str());
-    else if (kind != succeeded)
-      throwError(static_cast<ErrorKind>(kind), answer.piece().str().str());
+    MessageReader answer;
+    try {
+      answer = child->receive(timeLimit);
+    } catch (const Error &) {
+      child.reset();
+      throw;
+    }
     isBusy = false;
     std::vector<Tensors> outputs;
     while (!answer.isAtEnd())
@@ -104,43 +54,18 @@ public:
 
 private:
   /// The request is read before the file is loaded, so that the parent does not wait for that.
-  void serve(const Channel &channel) const {
-    std::optional<Interpreter> interpreter;
-    while (std::optional<Bytes> content = channel.receive()) {
-      Message answer;
-      try {
-        if (!interpreter)
-          interpreter.emplace(library, file.content, kernels, threads);
-        answer.add(succeeded);
-        if (content->size() == 0)
-          for (FuncOp function : lite::entryFunctions(*file.module))
-            if (llvm::all_of(function.getArguments(),
-                             [](Value input) { return lite::shapeOf(input).isStatic(); }))
-              interpreter->prepare(lite::signatureOf(function));
-        for (MessageReader request{*content}; !request.isAtEnd();) {
-          StringRef signature = request.piece().str();
-          answer.add(interpreter->run(signature, request.tensors()));
-        }
-      } catch (const Error &error) {
-        answer = {};
-        answer.add(static_cast<int64_t>(error.kind()));
-        answer.add(error.what());
-      }
-      channel.send(answer.bytes);
+  void serve(MessageReader &request, Message &answer) {
+    if (!interpreter)
+      interpreter.emplace(library, file.content, kernels, threads);
+    if (request.isAtEnd())
+      for (FuncOp function : lite::entryFunctions(*file.module))
+        if (llvm::all_of(function.getArguments(),
+                         [](Value input) { return lite::shapeOf(input).isStatic(); }))
+          interpreter->prepare(lite::signatureOf(function));
+    while (!request.isAtEnd()) {
+      StringRef signature = request.piece().str();
+      answer.add(interpreter->run(signature, request.tensors()));
     }
-  }
-
-  /// The first error that LiteRT prints is the cause, and the next names the op.
-  [[noreturn]] void fail(StringRef what) {
-    constexpr int mostLines = 2;
-    std::string message = text(name(), ' ', what);
-    std::string output = child->output();
-    int lines = 0;
-    for (StringRef line : llvm::split(output, '\n'))
-      if (line.consume_front("ERROR: ") && !line.starts_with('[') && ++lines <= mostLines)
-        message += text("\nit says ", quote(line));
-    child.reset();
-    throwError(ErrorKind::Check, message);
   }
 
   const File &file;
@@ -149,7 +74,9 @@ private:
   unsigned threads;
   bool isStateful;
   bool isBusy = false;
-  std::optional<ChildProcess> child;
+  std::optional<LiteRtProcess> child;
+  /// Only in the child.
+  std::optional<Interpreter> interpreter;
 };
 
 } // namespace

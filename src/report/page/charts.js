@@ -126,6 +126,7 @@ function chartView(chart) {
 const charts = [
   barChart("Size", (layer) => layer.constant_bytes, formatBytes, "#5b9bdc"),
   barChart("Multiply-accumulates", (layer) => layer.multiply_accumulates, formatAmount, "#9a7fd6"),
+  facts.timing && barChart("Time", (layer) => layer.seconds, formatSeconds, "#e0875a"),
   hasErrors && errorChart,
   arenaChart,
 ].filter(Boolean);

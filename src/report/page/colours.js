@@ -72,6 +72,7 @@ const familyColouring = {
 };
 
 const colourings = [
+  facts.timing && shareColouring("Time", "seconds"),
   hasErrors && errorColouring,
   facts.delegate && partitionColouring,
   familyColouring,

@@ -53,6 +53,7 @@ function layerDetails(layer) {
     html("dl", {}, figures([
            ["Size", withShare("constant_bytes", formatBytes)],
            ["MACs", withShare("multiply_accumulates", formatAmount)],
+           ["Time", withShare("seconds", formatSeconds)],
            ["Own SQNR", layer.own_sqnr_db != null && formatDecibels(layer.own_sqnr_db)],
            ["Accumulated", layer.sqnr_db != null && formatDecibels(layer.sqnr_db)],
            ["Precision", layer.precision && `${layer.precision}${layer.raised ? ", raised" : ""}`],
@@ -101,6 +102,7 @@ function modelDetails() {
     leaders(
       "Noisiest", (layer) => layer.own_sqnr_db != null && 10 ** (-layer.own_sqnr_db / 10),
       (noise) => formatDecibels(-10 * Math.log10(noise))),
+    leaders("Slowest", (layer) => layer.seconds, formatSeconds),
     leaders("Largest", (layer) => layer.constant_bytes, formatBytes),
     leaders("Most work", (layer) => layer.multiply_accumulates, formatAmount),
     listing(

@@ -27,6 +27,7 @@ function scaled(number, units) {
 
 const formatBytes = (bytes) => scaled(bytes, [" B", " kB", " MB", " GB", " TB"]);
 const formatAmount = (amount) => scaled(amount, ["", " k", " M", " G", " T"]);
+const formatSeconds = (seconds) => scaled(Math.round(seconds * 1e6), [" µs", " ms", " s"]);
 const formatShare = (share) =>
   (share > 0 && share < 0.001 ? "<0.1%" : `${Math.floor(1000 * share + 1e-9) / 10}%`);
 const formatDecibels = (decibels) => `${decibels.toFixed(1)} dB`;

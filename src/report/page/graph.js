@@ -16,16 +16,21 @@ function edgePath(writer, readers) {
     "");
 }
 
-function drawNode(node) {
+function drawNode(node, unfold) {
   const {layer} = node;
   const tensor = node.tensor ?? layer.outputs[0];
-  const lines = [layer?.op ?? node.label, tensor ? `${tensor.dtype} ${formatShape(tensor)}` : ""];
+  const lines = layer?.parts ?
+    [`+ ${layer.label}`, counted(layer.layers.length, "op")] :
+    [layer?.op ?? node.label, tensor ? `${tensor.dtype} ${formatShape(tensor)}` : ""];
+  const title = layer?.label ?? (layer ? layer.name || layer.op : node.label);
   const attributes = {
-    class: layer ? "node" : "node port",
+    class: layer?.parts ? "node group" :
+      layer             ? "node" :
+                          "node port",
     transform: `translate(${node.x} ${node.y})`,
-    "data-layer": layer?.index,
-    click: () => layer && update({selected: layer}),
-    mousemove: (event) => showTooltip(event, layer ? layer.name || layer.op : node.label),
+    "data-layer": layer?.parts ? null : layer?.index,
+    click: () => layer && (layer.parts ? unfold(layer) : update({selected: layer})),
+    mousemove: (event) => showTooltip(event, title),
     mouseleave: hideTooltip,
   };
   return svg(
@@ -62,7 +67,8 @@ function graphView() {
 
   function draw() {
     layerNodes = [];
-    layout = state.subgraph.layers.length <= MOST_DRAWN_LAYERS ? layOut(state.subgraph) : null;
+    layout = shownParts(state.subgraph).length <= MOST_DRAWN_LAYERS ? layOut(state.subgraph) : null;
+    byId("folding").hidden = !state.subgraph.parts.some((part) => part.parts);
     if (!layout) {
       pane.replaceChildren(html(
         "p", {class: "faint"}, "Too many ops to draw. The charts and the table have them all."));
@@ -70,7 +76,7 @@ function graphView() {
     }
     const edges =
       layout.nodes.map((node) => svg("path", {class: "edge", d: edgePath(node, node.readers)}));
-    const elements = layout.nodes.map((node) => (node.element = drawNode(node)));
+    const elements = layout.nodes.map((node) => (node.element = drawNode(node, unfold)));
     layerNodes = layout.nodes.filter((node) => node.layer);
     picture =
       svg("svg", {viewBox: `0 0 ${layout.width} ${layout.height}`}, edges, highlight, elements);
@@ -101,6 +107,30 @@ function graphView() {
     if (node) reveal(node);
   }
 
+  function markMatches() {
+    for (const {layer, element} of layerNodes)
+      element.classList.toggle("unmatched", !(layer.layers ?? [layer]).some(matchesQuery));
+  }
+
+  function redraw() {
+    for (const step of [hideTooltip, draw, paint, markSelected, markMatches]) step();
+  }
+
+  function unfold(group) {
+    group.isOpen = true;
+    redraw();
+    const first = layerNodes.find(({layer}) => layer === group.parts[0]);
+    if (first) reveal(first);
+  }
+
+  byId("fold").onclick = () => {
+    foldToFit(state.subgraph);
+    redraw();
+  };
+  byId("unfold").onclick = () => {
+    setOpen(groupsIn(state.subgraph.parts), true);
+    redraw();
+  };
   byId("zoom-in").onclick = () => setZoom(zoom * 1.4);
   byId("zoom-out").onclick = () => setZoom(zoom / 1.4);
   byId("zoom-fit").onclick = () => layout && setZoom(fittingZoom());
@@ -115,13 +145,13 @@ function graphView() {
   }, {passive: false});
 
   return (changed) => {
-    const isNew = changed.has("subgraph");
-    if (isNew) draw();
-    if (isNew || changed.has("colouring")) paint();
-    if (isNew || changed.has("selected")) markSelected();
-    if (isNew || changed.has("query")) {
-      for (const {layer, element} of layerNodes)
-        element.classList.toggle("unmatched", !matchesQuery(layer));
+    shownParts(state.subgraph);
+    if ((changed.has("selected") && unfoldTo(state.selected)) || changed.has("subgraph")) {
+      redraw();
+      return;
     }
+    if (changed.has("colouring")) paint();
+    if (changed.has("selected")) markSelected();
+    if (changed.has("query")) markMatches();
   };
 }

@@ -19,8 +19,8 @@ function nodesOf(subgraph) {
   const nodes = [
     ...subgraph.inputs.map(
       (tensor) => ({tensor, label: tensor.name, inputs: [], outputs: [tensor]})),
-    ...subgraph.layers.filter((layer) => !layer.decodesWeights)
-      .map((layer) => ({layer, inputs: layer.inputs.filter(isDrawn), outputs: layer.outputs})),
+    ...shownParts(subgraph).map(
+      (layer) => ({layer, inputs: layer.inputs.filter(isDrawn), outputs: layer.outputs})),
     ...subgraph.outputs.map(
       (tensor, i) => ({tensor, label: outputLabel(subgraph, i), inputs: [tensor], outputs: []})),
   ];

@@ -9,7 +9,7 @@ function drawHeading() {
   document.title = `${fileName} · graphkiln`;
   byId("title").textContent = fileName;
   byId("subtitle").textContent = [
-    `from ${format[facts.source_format]}`,
+    `from ${format[facts.source_format] ?? facts.source_format}`,
     quantization?.mode,
     `graphkiln ${facts.graphkiln_version}`,
   ].filter(Boolean).join(" · ");
@@ -21,6 +21,7 @@ function drawHeading() {
     ["Size", formatBytes(facts.bytes)],
     ["Ops", facts.op_count.toLocaleString("en")],
     ["MACs", formatAmount(facts.multiply_accumulates)],
+    ["Latency", facts.timing && formatSeconds(facts.timing.seconds)],
     ["Arena", formatBytes(mostOf(facts.subgraphs, (subgraph) => subgraph.arena_bytes))],
     [
       `${delegateName}, ${counted(partitions.size, "partition")}`,

@@ -28,6 +28,8 @@ function holdsWeights(tensor) {
 }
 
 const hasErrors = facts.layers.some((layer) => layer.sqnr_db != null);
+// The shares of the layers are of their own sum, as the profiler slows them.
+if (facts.timing) facts.seconds = sumOf(facts.layers, (layer) => layer.seconds);
 const delegateName = {
   xnnpack: "XNNPACK",
   gpu: "GPU"

@@ -36,6 +36,7 @@ const columns = [
   },
   amountColumn("Size", "constant_bytes", formatBytes),
   amountColumn("MACs", "multiply_accumulates", formatAmount),
+  ...(facts.timing ? [amountColumn("Time", "seconds", formatSeconds)] : []),
   ...(hasErrors ? [decibelColumn("Own dB", "own_sqnr_db"), decibelColumn("SQNR", "sqnr_db")] : []),
 ];
 

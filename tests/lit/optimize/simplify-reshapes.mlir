@@ -26,13 +26,15 @@ func.func @two_in_a_row(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
 
 // With no rows, the flat tensor no longer tells how long a row is.
 // CHECK-LABEL: @the_rest_beside_an_open_size(
+// CHECK: lite.shape(%arg2)
 // CHECK: %[[MIDDLE:.*]] = lite.reshape(%arg0, {{.*}})
 // CHECK: lite.shape(%arg1)
 // CHECK: lite.strided_slice(
 // CHECK: lite.pack(
 // CHECK: lite.reshape(%[[MIDDLE]], {{.*}})
-func.func @the_rest_beside_an_open_size(%x: tensor<?xf32>, %like: tensor<?x?xf32, #nm>, %size: tensor<3xi32>) -> tensor<?x?xf32> {
-  %middle = lite.reshape(%x, %size) : (tensor<?xf32>, tensor<3xi32>) -> tensor<?x?x?xf32>
+func.func @the_rest_beside_an_open_size(%x: tensor<?x9xf32>, %like: tensor<?x?xf32, #nm>, %cube: tensor<?x?x?xf32>) -> tensor<?x?xf32> {
+  %size = lite.shape(%cube) : (tensor<?x?x?xf32>) -> tensor<3xi32>
+  %middle = lite.reshape(%x, %size) : (tensor<?x9xf32>, tensor<3xi32>) -> tensor<?x?x?xf32>
   %sizes = lite.shape(%like) : (tensor<?x?xf32, #nm>) -> tensor<2xi32>
   %zero = lite.const dense<0> : tensor<1xi32>
   %one = lite.const dense<1> : tensor<1xi32>

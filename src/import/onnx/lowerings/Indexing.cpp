@@ -86,8 +86,15 @@ Values tensorScatter(const Node &node, Builder &b) {
   require(axis > 0, "the batch axis cannot be the sequence axis");
   Value starts = node.hasInput(2) ? node.sizesInput(2)
                                   : b.fill(array::sizesOf(b, cache, 0, 1), b.intScalar(0));
+  bool isCircular = node.choiceAttr<bool>("mode", {{"linear", false}, {"circular", true}});
+  // One sequence whose update cannot wrap round is one block.
+  if (shapeOf(cache)[0] == 1 && (!isCircular || shapeOf(update)[axis] == 1)) {
+    SmallVector<Operand> corner(rank, 0);
+    corner[axis] = isCircular ? b.floorMod(starts, b.dim(cache, axis)) : starts;
+    return {b.op<DynamicUpdateSliceOp>({cache, update, b.vector(corner)})};
+  }
   Value offsets = b.sub(b.range(b.dim(cache, axis)), b.expandDims(starts, 1));
-  if (node.choiceAttr<bool>("mode", {{"linear", false}, {"circular", true}}))
+  if (isCircular)
     offsets = b.floorMod(offsets, b.dim(cache, axis));
   Value nearest = b.minimum(b.maximum(offsets, 0), b.sub(b.dim(update, axis), 1));
   Ints groups(rank, 0);
