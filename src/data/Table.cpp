@@ -40,13 +40,14 @@ public:
     content.consume_front("\xef\xbb\xbf");
     require(llvm::json::isUTF8(content) && !content.contains('\0'), "it is not UTF-8 text");
     csv_parser parser{};
-    csv_init(&parser, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     llvm::scope_exit release([&] { csv_free(&parser); });
     csv_set_delim(&parser, separatorOf(content));
     csv_set_space_func(&parser, [](unsigned char c) -> int { return c == ' '; });
     bool isWhole =
         csv_parse(&parser, content.data(), content.size(), addCell, endRow, this) == content.size();
-    require(isWhole && csv_fini(&parser, addCell, endRow, this) == 0, "a quote is not closed");
+    require(isWhole && csv_fini(&parser, addCell, endRow, this) == 0, "line ", line,
+            " has a stray quote");
     require(!starts.empty(), "it is empty");
     starts.push_back(cells.size());
     for (size_t row = 1; row < lines.size(); ++row)
@@ -69,7 +70,8 @@ public:
 private:
   static void addCell(void *data, size_t size, void *self) {
     auto &table = *static_cast<Cells *>(self);
-    table.cells.push_back(llvm::StringSaver(table.storage).save(StringRef(static_cast<char *>(data), size)));
+    table.cells.push_back(
+        llvm::StringSaver(table.storage).save(StringRef(static_cast<char *>(data), size)));
   }
 
   static void endRow(int ending, void *self) {

@@ -22,10 +22,10 @@ void summarizeSlowest(SummaryLines &lines, StringRef label, NamedSeconds parts, 
   llvm::stable_sort(parts, [](const auto &a, const auto &b) { return a.second > b.second; });
   for (const auto &[name, seconds] : ArrayRef(parts).take_front(most))
     if (seconds > all / 200)
-      lines.emplace_back(std::exchange(label, ""),
-                         text(llvm::format("%3.0f%% %9s  ", 100 * seconds / all,
-                                           formatSeconds(seconds).c_str()),
-                              name));
+      lines.emplace_back(
+          std::exchange(label, ""),
+          text(llvm::format("%3.0f%% %9s  ", 100 * seconds / all, formatSeconds(seconds).c_str()),
+               name));
 }
 
 } // namespace
@@ -68,11 +68,11 @@ void describeTiming(Account &account, ModuleOp module, const check::Invocation &
   SummaryLines &lines = account.summary;
   lines.emplace_back("timed", text(counted(calls.size(), "call"),
                                    signature.empty() ? "" : " of " + quote(signature),
-                                   sizes.empty() ? "" : " with", sizes, ", on LiteRT with XNNPACK and ",
-                                   counted(threads, "thread")));
-  lines.emplace_back("latency", text(formatSeconds(median), "; the fastest ",
-                                     formatSeconds(calls.front()), ", nine in ten under ",
-                                     formatSeconds(slow)));
+                                   sizes.empty() ? "" : " with", sizes,
+                                   ", on LiteRT with XNNPACK and ", counted(threads, "thread")));
+  lines.emplace_back("latency",
+                     text(formatSeconds(median), "; the fastest ", formatSeconds(calls.front()),
+                          ", nine in ten under ", formatSeconds(slow)));
   lines.emplace_back("load", text(formatSeconds(timing.loadSeconds), ", then ",
                                   formatSeconds(timing.firstCallSeconds), " for the first call"));
   lines.emplace_back("memory", formatBytes(timing.memoryBytes));

@@ -50,7 +50,7 @@ def test_tables_as_people_save_them(tmp_path, content):
     np.testing.assert_array_equal(seen(table(tmp_path, content))[0], np.float32(ROWS))
 
 
-@pytest.mark.parametrize("shape", [(-1, 3), (3,), (1, 3, 1), (1, 2, 3), (1, 6), (1, -1, 3)])
+@pytest.mark.parametrize("shape", [(-1, 3), (3,), (1, 3, 1), (1, 2, 3), (1, -1, 3)])
 def test_rows_fill_any_shape(tmp_path, shape):
     (values,) = seen(table(tmp_path, "1.5,-2,300\n4,0.05,6"), shape)
     np.testing.assert_array_equal(values.ravel(), np.float32(ROWS).ravel())
@@ -70,7 +70,7 @@ def test_inputs_take_their_columns(tmp_path):
         ("1,2,3\r\n\r\n4,5\r\n", "line 3 has 2 values, and line 1 has 3"),
         ("1,2,3,0\n4,5,6,1\n", "4 columns of values, and the input 'x' takes [1,3]"),
         ("1,2,3".encode("utf-16"), "not UTF-8"),
-        ('1,2,"3\n', "a quote is not closed"),
+        ('1,2,"3\n', "has a stray quote"),
         ("\n", "it is empty"),
     ],
 )

@@ -12,7 +12,8 @@ namespace graphkiln::check {
 namespace {
 
 bool isProductKernel(StringRef kernel) {
-  return kernel.contains("GEMM") || kernel.contains_insensitive("conv") && !kernel.contains("Convert");
+  return kernel.contains("GEMM") ||
+         (kernel.contains_insensitive("conv") && !kernel.contains("Convert"));
 }
 
 bool isProductOp(Operation *op) {
@@ -70,7 +71,8 @@ public:
 private:
   Operation *advance(StringRef kernel) {
     constexpr size_t mostFused = 16;
-    for (size_t i = next; i < ops.size() && (i < next + mostFused || isProductKernel(kernel)); ++i) {
+    for (size_t i = next; i < ops.size() && (i < next + mostFused || isProductKernel(kernel));
+         ++i) {
       if (computes(kernel, ops[i])) {
         next = i + 1;
         return ops[i];

@@ -9,7 +9,8 @@ namespace graphkiln::check {
 /// LiteRT in this process. Nothing is freed, so only a child process makes one, and only one.
 class Interpreter {
 public:
-  Interpreter(const std::string &library, const Bytes &content, Kernels kernels, unsigned threads, bool profiles = false);
+  Interpreter(const std::string &library, const Bytes &content, Kernels kernels, unsigned threads,
+              bool profiles = false);
   Interpreter(const Interpreter &) = delete;
   Interpreter &operator=(const Interpreter &) = delete;
 

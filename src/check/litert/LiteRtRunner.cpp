@@ -22,7 +22,8 @@ public:
 
   void start(ArrayRef<Invocation> invocations) override {
     if (!child)
-      child.emplace(name(), [&](MessageReader &request, Message &answer) { serve(request, answer); });
+      child.emplace(name(),
+                    [&](MessageReader &request, Message &answer) { serve(request, answer); });
     Message request;
     for (const auto &[function, inputs] : invocations) {
       request.add(lite::signatureOf(function));

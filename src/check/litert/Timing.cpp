@@ -50,7 +50,8 @@ void timeCalls(const File &file, const Invocation &call, const TimingOptions &op
   llvm::sort(timing.callSeconds);
 }
 
-/// The profiler slows the calls, so it has a process of its own. Each kernel counts with its median.
+/// The profiler slows the calls, so it has a process of its own. Each kernel counts with its
+/// median.
 std::vector<KernelRun> profileCall(const File &file, const Invocation &call,
                                    const TimingOptions &options) {
   constexpr size_t mostCalls = 25;

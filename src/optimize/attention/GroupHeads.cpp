@@ -88,7 +88,8 @@ LogicalResult groupHeads(BatchMatMulOp op, Rewriter &rewriter) {
 
   Builder &b = rewriter;
   int64_t all = shapeOf(query)[1].size();
-  Value source = rankOf(repeated->source) == 5 ? b.squeeze(repeated->source, {2}) : repeated->source;
+  Value source =
+      rankOf(repeated->source) == 5 ? b.squeeze(repeated->source, {2}) : repeated->source;
   Value rows = b.dim(query, 2);
   Value grouped = b.reshapeTo(factor == 1 ? query : b.mul(query, factor),
                               b.vector({b.dim(query, 0), repeated->heads,

@@ -16,9 +16,9 @@ LogicalResult updateInPlace(TransposeOp op, Rewriter &rewriter) {
   if (permutationOf(before) != inverse(*outer))
     return rewriter.decline("it does not undo a transpose of what is updated");
   rewriter.absorb({update});
-  return rewriter.replaceWith(
-      rewriter.recreate(update, {before->getOperand(0), rewriter.transpose(update.getUpdate(), *outer),
-                                 rewriter.gather(update.getStart(), rewriter.ints(*outer))}));
+  return rewriter.replaceWith(rewriter.recreate(
+      update, {before->getOperand(0), rewriter.transpose(update.getUpdate(), *outer),
+               rewriter.gather(update.getStart(), rewriter.ints(*outer))}));
 }
 
 const Rewrite updateInPlaceRule(group::simplify, "update-in-place", updateInPlace);
