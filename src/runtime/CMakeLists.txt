@@ -1,1 +1,1 @@
-graphkiln_library(runtime HOT "Packing|PeakOrder")
+graphkiln_library(runtime HOT "Packing|PeakOrder|WinogradTile")
