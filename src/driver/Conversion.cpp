@@ -4,6 +4,7 @@
 #include "lite/Queries.h"
 #include "optimize/Optimize.h"
 #include "report/Account.h"
+#include "report/DescribeTuning.h"
 #include "runtime/Arrange.h"
 #include "runtime/legalize/Legalize.h"
 #include "runtime/micro/Micro.h"
@@ -104,6 +105,10 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);
+  runtime::Tuning tuning;
+  if (options.optimizes)
+    tuning = runtime::tuneForXnnpack(
+        *module, target, {options.goal, request.integerOnly, isTflite && !request.options});
   int64_t arenaBytes = 0;
   runtime::Partitions partitions;
   if (isMicro)
@@ -126,6 +131,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
 
   describeFile(conversion, *module, source.format->name, conversion.image.size());
   conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
+  describeTuning(conversion, options.goal, tuning);
   if (options.listsRewrites)
     describeStats(conversion);
   describeQuantization(conversion, *module, request, quantization);

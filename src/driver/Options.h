@@ -11,6 +11,7 @@
 #include "quantize/Quantization.h"
 #include "quantize/Steps.h"
 #include "runtime/micro/Micro.h"
+#include "runtime/speed/Tune.h"
 
 namespace graphkiln {
 
@@ -30,6 +31,7 @@ struct ConvertOptions {
   check::Options check;
   std::vector<std::string> reports;
   bool optimizes = true;
+  runtime::Goal goal = runtime::Goal::Size;
   llvm::StringSet<> disabledPasses;
   /// 0 is one for each core.
   unsigned threads = 0;

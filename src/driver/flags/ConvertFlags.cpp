@@ -15,6 +15,8 @@ const FlagGroup inputFlags{
 const FlagGroup compilerFlags{
     "Compiler",
     {{"no-optimize", FlagKind::Switch, "", "Write the graph as it was lowered"},
+     {"optimize-for", FlagKind::Text, "size|speed",
+      "speed lets the file grow, to run faster on the CPU. Default: size", Flag::AfterCalibration},
      {"disable-pass", FlagKind::Text, "NAME",
       "Switch off a pass or rewrite (see `graphkiln passes`); repeatable", Flag::Repeatable},
      threadsFlag,
@@ -56,6 +58,13 @@ llvm::StringSet<> disabledPasses(const Settings &settings) {
   return {llvm::from_range, settings.all("disable-pass")};
 }
 
+runtime::Goal goalOf(const Settings &settings) {
+  auto goal = runtime::Goal(settings.choice("optimize-for", runtime::goalNames).value_or(0));
+  if (goal == runtime::Goal::Speed && settings.isOn("no-optimize"))
+    usageError("--optimize-for speed and --no-optimize contradict each other");
+  return goal;
+}
+
 std::vector<std::string> reportPaths(const Settings &settings) {
   for (StringRef path : settings.all("report"))
     if (!path.ends_with_insensitive(".html") && !path.ends_with_insensitive(".json"))
@@ -95,6 +104,7 @@ ConvertOptions convertOptions(const Settings &settings) {
           .check = checkOptions(settings),
           .reports = reportPaths(settings),
           .optimizes = !settings.isOn("no-optimize"),
+          .goal = goalOf(settings),
           .disabledPasses = disabledPasses(settings),
           .threads = threadsOf(settings),
           .listsRewrites = settings.isOn("stats")};
