@@ -1,4 +1,4 @@
-"""Compiles TensorFlow, ONNX and .tflite models to optimised, quantised .tflite files."""
+"""Compiles TensorFlow, PyTorch, ONNX and .tflite models to optimised, quantised .tflite files."""
 
 from graphkiln._commands import Conversion, convert, inspect, run, verify
 from graphkiln._errors import (
@@ -34,11 +34,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # Both are left until they are asked for, so that the `graphkiln` command starts at once.
+    # These are left until they are asked for, so that the `graphkiln` command starts at once.
     if name == "__version__":
         return _version()
-    if name == "lite":
+    if name in ("lite", "torch"):
         import importlib
 
-        return importlib.import_module("graphkiln.lite")
+        return importlib.import_module(f"graphkiln.{name}")
     raise AttributeError(f"module 'graphkiln' has no attribute {name!r}")

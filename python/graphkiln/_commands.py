@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from graphkiln import _litert, _samples
 from graphkiln._errors import UsageError
+from graphkiln._export import DEFAULT_SIGNATURE
 from graphkiln._library import Progress
 from graphkiln._options import (
     ConvertOptions,
@@ -15,6 +17,7 @@ from graphkiln._options import (
     Model,
     RunOptions,
     StrPath,
+    TorchModel,
     VerifyOptions,
 )
 from graphkiln._request import Request, request
@@ -34,17 +37,30 @@ class Conversion:
 
 
 def convert(
-    model: Model,
+    model: Model | TorchModel,
     output: StrPath | None = None,
     *,
+    example_inputs: Any = None,
+    dynamic_shapes: Any = None,
     progress: Progress | None = None,
     **options: Unpack[ConvertOptions],
 ) -> Conversion:
     """Converts `model`, and also writes the result to `output` if that is given.
 
+    A PyTorch module needs `example_inputs`: a tensor, a tuple of arguments, or a dict of keyword
+    arguments. `dynamic_shapes` is that of `torch.export.export`.
+
     `progress(activity, done, total)` is called from another thread. If it raises, the conversion
     stops and raises the same.
     """
+    if _is_pytorch(model):
+        from graphkiln import _pytorch
+
+        source = _pytorch.Source.of(model, example_inputs, dynamic_shapes)
+        return _pytorch.convert({DEFAULT_SIGNATURE: source}, output, dict(options), progress)
+    if example_inputs is not None or dynamic_shapes is not None:
+        raise UsageError("example_inputs and dynamic_shapes apply only to a PyTorch module")
+    model = cast(Model, model)
     # The compiler checks this for what it reads itself, which of a Keras file is only an export.
     if output is not None and isinstance(model, (str, os.PathLike)) and _is_same(model, output):
         raise UsageError(f"the output {os.fspath(output)!r} is the model itself")
@@ -73,6 +89,11 @@ def with_data_in_files(asked: Request, options: dict[str, Any]) -> dict[str, Any
 
 def _judged(options: dict[str, Any]) -> dict[str, Any]:
     return {**options, "litert": options.get("litert") or _litert.default_library()}
+
+
+def _is_pytorch(model: object) -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and isinstance(model, (torch.nn.Module, torch.export.ExportedProgram)))
 
 
 def _is_same(first: StrPath, second: StrPath) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from graphkiln._errors import UsageError
 
@@ -16,6 +16,12 @@ Data = StrPath | Mapping[str, Any] | Iterable[Any] | Callable[[], Iterable[Any]]
 Names = str | Sequence[str]
 Target = Literal["cpu", "gpu", "micro"]
 IoType = Literal["float32", "int8", "uint8", "int16"]
+
+
+class TorchModel(Protocol):
+    """A `torch.nn.Module` or a `torch.export.ExportedProgram`."""
+
+    def named_buffers(self) -> Iterator[tuple[str, Any]]: ...
 
 
 class SourceOptions(TypedDict, total=False):

@@ -26,7 +26,7 @@ def save_arrays(path: Path, arrays: Mapping[str, Any], *, stack: bool = False) -
     with zipfile.ZipFile(path, "w") as archive:
         for name, value in arrays.items():
             try:
-                array = np.asarray(value.detach() if hasattr(value, "detach") else value)
+                array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
             except (TypeError, ValueError) as error:
                 raise UsageError(f"the data for {name!r} is no array: {error}") from error
             if array.dtype == object:

@@ -1,0 +1,2 @@
+find_package(ZLIB REQUIRED)
+graphkiln_library(torch LINKS ZLIB::ZLIB)
