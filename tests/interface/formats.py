@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnx_graphs
+import pt2_files
 import pytest
 import tensorflow as tf
 from tflite_builder import Model, options
@@ -193,6 +194,14 @@ FORMATS = {
         "model.onnx",
         weights_file="weights.bin",
         flags=("--dim", "--channels-last"),
+    ),
+    "pt2": Format(
+        "pt2",
+        lambda folder, nets: pt2_files.save_nets(folder, nets, WEIGHTS),
+        ("local.odd.default", "local.rare.default"),
+        "model.pt2",
+        has_signatures=True,
+        flags=("--channels-last",),
     ),
     "tflite": Format(
         "tflite", save_tflite, ("builtin 900", "builtin 901"), "model.tflite", has_signatures=True
