@@ -176,6 +176,11 @@ private:
     }
     task.source = values["source"].front();
     task.output = values["output"].front();
+    // The cache knows the flags of a task, and not the name of its output.
+    Settings named;
+    named.add("output", task.output);
+    if (makesBundle(named) && !task.settings.has("bundle"))
+      task.settings.add("bundle", "true");
     return task;
   }
 

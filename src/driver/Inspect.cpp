@@ -1,6 +1,7 @@
 #include "driver/Commands.h"
 #include "driver/Conversion.h"
 #include "report/Account.h"
+#include "report/DescribeLanguage.h"
 #include "report/GraphFacts.h"
 #include "support/Job.h"
 #include "tflite/Reader.h"
@@ -43,9 +44,18 @@ std::vector<const FlagGroup *> inspectFlags() {
 Inspection inspectModel(const Source &source, const Settings &settings, bool summaryOnly) {
   ConvertOptions options = convertOptions(settings);
   size_t earlierWarnings = currentJob().warnings.size();
+  std::optional<tflite::Bundle> bundle;
+  if (source.is(tflite::bundleFrontEnd))
+    bundle = tflite::readBundle(source);
+  Source model = bundle ? tflite::decoderOf(source, *bundle) : source;
   auto inspect = [&](ModuleOp module, uint64_t bytes, const tflite::Attachments &attachments) {
     Inspection inspection{
-        describeContents(module, source.format->name, bytes, attachments, settings.isOn("layers"))};
+        describeContents(module, model.format->name, bytes, attachments, settings.isOn("layers"))};
+    if (bundle) {
+      inspection.report["source_format"] = source.format->name;
+      inspection.summary.front().second = source.format->name;
+      describeBundle(inspection, *bundle, source.content().size());
+    }
     describeWarnings(inspection, earlierWarnings);
     inspection.sideFiles =
         renderReports(options.reports, module, options.target.device, inspection.report);
@@ -53,14 +63,14 @@ Inspection inspectModel(const Source &source, const Settings &settings, bool sum
       GraphFacts(module).describeIn(inspection.report);
     return inspection;
   };
-  if (!source.is(tflite::frontEnd)) {
+  if (!model.is(tflite::frontEnd)) {
     Conversion conversion = convertToInspect(source, options);
     return inspect(*conversion.module, conversion.image.size(), {});
   }
   std::unique_ptr<MLIRContext> context = lite::makeContext();
-  OwnedModule module = importSource(*context, source, options.source);
+  OwnedModule module = importSource(*context, model, options.source);
   tflite::restoreStatedVersions(*module);
-  Bytes content = source.content();
+  Bytes content = model.content();
   return inspect(*module, content.size(), tflite::attachmentsOf(content));
 }
 

@@ -34,6 +34,8 @@ void checkApplies(const SourceOptions &options, const Source &source) {
   only(options.tags.has_value(), "tags", Format::HasTags);
   only(!options.dims.empty(), "dim", Format::NamesSizes);
   only(options.channelsLast, "channels-last", Format::ChannelsFirst);
+  only(options.context.has_value(), "context", Format::HasContext);
+  only(!options.prefills.empty(), "prefill", Format::HasContext);
 }
 
 OwnedModule importSource(MLIRContext &context, const Source &source, const SourceOptions &options) {

@@ -17,7 +17,7 @@ struct OpRow {
 struct Format {
   enum class Match : uint8_t { No, Likely, Certain };
   /// The flags that only some formats can honour.
-  enum Trait : uint8_t { HasTags = 1, NamesSizes = 2, ChannelsFirst = 4 };
+  enum Trait : uint8_t { HasTags = 1, NamesSizes = 2, ChannelsFirst = 4, HasContext = 8 };
 
   /// As the JSON spells it.
   StringRef name;

@@ -59,19 +59,25 @@ std::optional<std::string> latestVersion(ArrayRef<std::string> models) {
 std::string chooseModel(ArrayRef<std::string> paths, StringRef place) {
   std::vector<std::string> folders;
   std::vector<std::string> others;
+  std::vector<std::string> configs;
   for (const std::string &path : paths) {
     fs::path file(path);
     // macOS packs a hidden twin beside each file.
     if (file.filename().string().starts_with('.'))
       continue;
-    if (claimantOf(file.filename()))
+    // Models of every format are shipped with one.
+    if (file.filename() == "config.json")
+      configs.push_back(path);
+    else if (claimantOf(file.filename()))
       folders.push_back(path);
     else if (claimantOf(file.extension()))
       others.push_back(path);
   }
   if (std::optional<std::string> latest = latestVersion(folders))
     return *latest;
-  const std::vector<std::string> &models = folders.empty() ? others : folders;
+  const std::vector<std::string> &models = !folders.empty() ? folders
+                                           : others.empty() ? configs
+                                                            : others;
   require(!models.empty(), place, " holds no model", knownFormats());
   require(models.size() == 1, place, " holds several models: ", quoteList(models),
           "\nunpack it, and name one");
@@ -124,7 +130,8 @@ Source openFolder(const fs::path &folder) {
     model = latestVersion(versions);
   }
   if (!model)
-    refuse(quote(folder.string()), " is a folder without a saved_model.pb", knownFormats());
+    refuse(quote(folder.string()), " is a folder without a saved_model.pb or a config.json",
+           knownFormats());
   fs::path file = fs::path(*model).filename();
   return {filesBeside(*model), file, claimantOf(file)};
 }

@@ -8,6 +8,8 @@
 
 namespace graphkiln {
 
+constexpr int64_t longestContext = 1 << 20;
+
 struct InputTensor {
   std::string name;
   /// -1 stays dynamic. Without a shape, the model's own holds.
@@ -22,6 +24,9 @@ struct SourceOptions {
   std::vector<std::string> outputs;
   /// Sizes for named dimensions.
   std::map<std::string, int64_t> dims;
+  /// Of a language model: the positions in a cache, and the tokens of each prefill signature.
+  std::optional<int64_t> context;
+  Ints prefills;
   /// Shared libraries that define custom ops.
   std::vector<std::string> plugins;
   bool channelsLast = false;

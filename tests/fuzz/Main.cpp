@@ -69,7 +69,7 @@ Conversion convertAndSave(const Source &source, const Settings &settings) {
   Conversion conversion = convert(source, convertOptions(settings));
   save(conversion, scratchPath("result.tflite"));
   try {
-    tflite::importModel(*conversion.context, *filesInFolder(scratchFolder()), "result.tflite", {});
+    importSource(*conversion.context, openSource(scratchPath("result.tflite")), {});
   } catch (const Error &error) {
     reportFinding("the result cannot be read", error.what());
   }

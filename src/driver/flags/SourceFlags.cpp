@@ -57,6 +57,9 @@ const FlagGroup &sourceFlags() {
        {"dim", Text, "NAME=SIZE", "Fix a named dimension of an ONNX model; repeatable",
         Flag::Repeatable},
        {"channels-last", Switch, "", "Make the images of an ONNX model NHWC instead of NCHW"},
+       {"context", Number, "N", "Tokens that a language model's cache holds. Default: 1024"},
+       {"prefill", Number, "N", "Tokens of a prefill signature; repeatable. Default: 128",
+        Flag::Repeatable},
        {"unroll", Switch, "", "Unroll loops of known length"},
        {"allow-custom-ops", Switch, "", "Write unknown ops as custom ops"},
        {"allow-flex", Switch, "", "Write unsupported TensorFlow ops as Flex ops"},
@@ -88,6 +91,12 @@ SourceOptions sourceOptions(const Settings &settings) {
       usageError("--dim takes NAME=SIZE, not ", quote(value));
     options.dims[name.str()] = *size;
   }
+  options.context = settings.integer("context", 1, longestContext);
+  for (const std::string &value : settings.all("prefill")) {
+    Settings one;
+    one.add("prefill", value);
+    options.prefills.push_back(*one.integer("prefill", 1, longestContext));
+  }
   options.plugins = settings.all("plugin");
   options.channelsLast = settings.isOn("channels-last");
   options.tfInterface = settings.isOn("tf-interface");
@@ -95,6 +104,19 @@ SourceOptions sourceOptions(const Settings &settings) {
   options.allowCustomOps = settings.isOn("allow-custom-ops");
   options.allowFlex = settings.isOn("allow-flex");
   return options;
+}
+
+const FlagGroup &bundleFlags() {
+  static const FlagGroup group{"Language models",
+                               {{"bundle", FlagKind::Switch, "",
+                                 "Add the tokeniser and chat settings, for LiteRT-LM. Default: for "
+                                 "an output in .litertlm"}}};
+  return group;
+}
+
+bool makesBundle(const Settings &settings) {
+  return settings.isOn("bundle") ||
+         StringRef(settings.string("output").value_or("")).ends_with_insensitive(".litertlm");
 }
 
 } // namespace graphkiln

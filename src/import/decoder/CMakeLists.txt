@@ -1,0 +1,1 @@
+graphkiln_library(decoder HOT "Weights")

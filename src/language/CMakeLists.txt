@@ -1,0 +1,1 @@
+graphkiln_library(language HOT "Forward|Linear|Smoothing|Divergence|Writing")

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "check/Check.h"
+#include "language/Forward.h"
+
+namespace graphkiln::language {
+
+/// Prefills and decodes with `image`, and compares its logits with those of `model`, which it was
+/// built of. `original` is that before it was quantised. Puts the bytes that were run in its place.
+check::Verdict checkFile(MLIRContext &context, tflite::FileImage &image, const Decoder &original,
+                         const Decoder &model, const decoder::GraphOptions &shape,
+                         const check::Options &options);
+
+} // namespace graphkiln::language
