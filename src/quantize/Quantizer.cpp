@@ -5,6 +5,7 @@
 #include "quantize/calibration/Ranges.h"
 #include "quantize/guard/Guard.h"
 #include "quantize/weights/BiasCorrection.h"
+#include "quantize/weights/Smoothing.h"
 #include "support/Job.h"
 
 namespace graphkiln::quantize {
@@ -193,8 +194,9 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
   if (!data.evaluation.empty())
     calibrate(statistics, split.heldOut);
 
-  Ranges ranges(statistics, options.methods.errorRanges);
   OwnedModule reference(module.clone());
+  smoothLayers(statistics, options);
+  Ranges ranges(statistics, options.methods.errorRanges);
   if (options.methods.equalization && options.precision == Precision::Int8)
     equalizeChannels(statistics, ranges);
   Examples calibration = data.calibration;
@@ -203,6 +205,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
     calibration = split.used;
     measured = split.toMeasure(options.hasBound() ? split.heldOut.size() : measuredExamples);
   }
+  if (options.guarding == Guarding::Off && !options.hasBound())
+    measured.clear();
   Result result = Quantizer(*reference, statistics, ranges, options, calibration, measured).run();
   result.isHeldOut = !data.evaluation.empty() || !split.heldOut.empty();
   result.statistics = std::move(serialized);
@@ -212,7 +216,8 @@ Result quantizeModule(ModuleOp module, const Options &options, const Data &data)
 
 void conclude(Result &result, std::optional<Measurement> measurement, const Options &options) {
   result.measurement = std::move(measurement);
-  warnOfPoorResult(result, options);
+  if (options.guarding != Guarding::Off)
+    warnOfPoorResult(result, options);
   if (!result.measurement)
     return;
   const OutputNoise *worst = result.measurement->worstOutput();
