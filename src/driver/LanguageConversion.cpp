@@ -44,7 +44,7 @@ void refuseRuined(const language::Quantized &quantized) {
   if (!(quantized.divergence.kl <= mostDivergence))
     throwError(ErrorKind::Check,
                llvm::formatv("quantised, the model has a KL divergence of {0:F2} from float\n"
-                             "give it more bits; --no-verify writes the file anyway",
+                             "give it more bits; --no-repair writes the file anyway",
                              quantized.divergence.kl));
 }
 
@@ -55,7 +55,7 @@ Conversion convertDecoder(const Decoder &original, decoder::GraphOptions shape, 
   std::optional<language::Quantized> quantized;
   if (request.options)
     quantized = language::quantizeDecoder(original, request, shape.context);
-  if (quantized && options.check.when != check::Options::When::Never)
+  if (quantized && request.options->guarding == quantize::Guarding::Repair)
     refuseRuined(*quantized);
   const Decoder &model = quantized ? quantized->model : original;
 

@@ -150,7 +150,7 @@ Quantized quantizeDecoder(const Decoder &model, const quantize::Request &request
 
   if (hasIntegers && options.methods.equalization)
     calibration.states = smoother.smooth(result.model, calibration.states);
-  if (uses(Precision::Int4))
+  if (uses(Precision::Int4) && options.guarding == quantize::Guarding::Repair)
     raiseSensitive(result.model, calibration, plan);
   result.model =
       compensates ? roundByStage(result.model, calibration, plan) : roundEach(result.model, plan);

@@ -77,6 +77,7 @@ def test_the_sensitive_matrix_is_raised_unless_told_otherwise(tmp_path):
     raised = wider()
     assert raised["model.layers.1.self_attn.v_proj"] == "dynamic"
     assert len(raised) < 8
+    assert not wider("--no-repair")
     chosen = wider("--layer-precision", "*proj=int4", "--layer-precision", "lm_head=float32")
     assert chosen.pop("lm_head") == "float32"
     assert set(chosen) <= {"model.embed_tokens"}

@@ -1,27 +1,11 @@
 #include "import/decoder/Json.h"
 
+#include "support/Json.h"
+
 #include <cmath>
 
 namespace graphkiln::decoder {
 namespace {
-
-/// The parser recurses.
-void refuseDeepNesting(StringRef content) {
-  constexpr int deepest = 64;
-  bool inString = false;
-  int depth = 0;
-  for (size_t i = 0; i < content.size(); ++i) {
-    char c = content[i];
-    if (c == '\\')
-      ++i;
-    else if (c == '"')
-      inString = !inString;
-    else if (!inString && (c == '[' || c == '{'))
-      require(++depth <= deepest, "its JSON nests too deep");
-    else if (!inString && (c == ']' || c == '}'))
-      --depth;
-  }
-}
 
 template <typename T> T givenOr(std::optional<T> fallback, StringRef key) {
   require(fallback.has_value(), quote(key), " is missing");
@@ -32,12 +16,9 @@ template <typename T> T givenOr(std::optional<T> fallback, StringRef key) {
 
 json::Object parseObject(StringRef content) {
   content.consume_front("\xEF\xBB\xBF");
-  refuseDeepNesting(content);
-  llvm::Expected<json::Value> root = json::parse(content);
-  if (!root)
-    refuse("it is not valid JSON: ", llvm::toString(root.takeError()));
-  require(root->getAsObject() != nullptr, "it is not a JSON object");
-  return std::move(*root->getAsObject());
+  json::Value root = parseJson(content);
+  require(root.getAsObject() != nullptr, "it is not a JSON object");
+  return std::move(*root.getAsObject());
 }
 
 Ints tokenIds(const json::Value *value) {
