@@ -26,6 +26,8 @@ class SourceOptions(TypedDict, total=False):
     tf_interface: bool
     dim: Names | Mapping[str, int] | None
     channels_last: bool
+    context: int | None
+    prefill: int | Sequence[int] | None
     unroll: bool
     allow_custom_ops: bool
     allow_flex: bool
@@ -66,6 +68,7 @@ class ConvertOptions(SourceOptions, total=False):
     no_verify: bool
     litert: StrPath | None
     no_optimize: bool
+    bundle: bool
     disable_pass: Names | None
     threads: int | None
     stats: bool

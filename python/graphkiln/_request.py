@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphkiln import _export, _samples
+from graphkiln import _export, _samples, _text
 from graphkiln._errors import UsageError
 from graphkiln._library import Job
 from graphkiln._options import Model, SourceOptions, as_flags
@@ -41,6 +41,8 @@ class Request:
         return _samples.inputs_of(inputs, signature)
 
     def data_files(self, name: str, data: Any) -> list[str]:
+        if _text.is_language_model(self._model):
+            return _text.as_files(data, self.folder / name, self._model)
         return _samples.as_files(data, self.folder / name, self.input_names)
 
     def file_with(self, name: str, content: Any) -> Any:

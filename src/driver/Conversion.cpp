@@ -1,5 +1,6 @@
 #include "driver/Conversion.h"
 
+#include "driver/LanguageConversion.h"
 #include "lite/Functions.h"
 #include "lite/Queries.h"
 #include "optimize/Optimize.h"
@@ -73,6 +74,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   job.threads = options.threads;
   job.disabledPasses = options.disabledPasses;
   job.rewritesFired.clear();
+  if (isLanguageModel(source, options))
+    return convertLanguageModel(source, options);
   size_t earlierWarnings = job.warnings.size();
   const runtime::Target &target = options.target;
   const quantize::Request &request = options.quantization;

@@ -23,6 +23,7 @@ struct MicroOptions {
 
 struct ConvertOptions {
   SourceOptions source;
+  bool makesBundle = false;
   SmallVector<quantize::QuantizedInput> quantizedInputs;
   runtime::Target target;
   MicroOptions micro;
@@ -57,6 +58,8 @@ ConvertOptions convertOptions(const Settings &settings);
 
 const FlagGroup &sourceFlags();
 SourceOptions sourceOptions(const Settings &settings);
+const FlagGroup &bundleFlags();
+bool makesBundle(const Settings &settings);
 
 const FlagGroup &targetFlags();
 runtime::Target targetOf(const Settings &settings);

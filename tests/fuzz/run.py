@@ -23,6 +23,8 @@ TARGETS = [
     "archive",
     "manifest",
     "statistics",
+    "decoder",
+    "bundle",
 ]
 # With the sanitizers the program is some ten times slower, and takes more memory.
 LIMITS = ["-timeout=60", "-rss_limit_mb=4096", "-malloc_limit_mb=2048", f"-max_len={seeds.LARGEST}"]

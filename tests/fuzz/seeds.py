@@ -53,13 +53,17 @@ def field(number, payload):
     return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
-def with_companions(main, others):
-    """One input of several files, as Fuzz.h describes it."""
-    return main.read_bytes() + b"".join(
-        field(1000, field(1, bytes(path.relative_to(main.parent))) + field(2, path.read_bytes()))
-        for path in others
+def companions(folder, paths):
+    return b"".join(
+        field(1000, field(1, bytes(path.relative_to(folder))) + field(2, path.read_bytes()))
+        for path in paths
         if path.is_file()
     )
+
+
+def with_companions(main, others):
+    """One input of several files, as Fuzz.h describes it."""
+    return main.read_bytes() + companions(main.parent, others)
 
 
 def keep_models(arguments, folder):
@@ -181,6 +185,8 @@ def statistics(program, scratch):
 
 def complete(folder, program, scratch):
     """Turns what `keep_models` has kept into the seeds of every target."""
+    import language_seeds
+
     split_models(folder)
     manifests = [(MANIFEST + ending).encode() for ending in MANIFEST_ENDINGS]
     for target, contents in {
@@ -188,6 +194,10 @@ def complete(folder, program, scratch):
         "archive": archives(),
         "manifest": [*manifests, MANIFEST.encode("utf-16")],
         "statistics": statistics(program, scratch),
+        "decoder": [
+            companions(each, sorted(each.iterdir())) for each in language_seeds.folders(scratch)
+        ],
+        "bundle": language_seeds.bundles(program, scratch),
     }.items():
         for content in contents:
             add(folder, target, content)

@@ -81,12 +81,13 @@ unsigned threadsOf(const Settings &settings) {
 
 FlagGroups convertFlags() {
   return {&sourceFlags(), &inputFlags,    &targetFlags(), &quantizeFlags(),
-          &checkFlags(),  &reportFlags(), &compilerFlags};
+          &checkFlags(),  &reportFlags(), &compilerFlags, &bundleFlags()};
 }
 
 ConvertOptions convertOptions(const Settings &settings) {
   runtime::Target target = targetOf(settings);
   return {.source = sourceOptions(settings),
+          .makesBundle = makesBundle(settings),
           .quantizedInputs =
               llvm::map_to_vector(settings.all("quantized-input"), parseQuantizedInput),
           .target = target,

@@ -94,22 +94,23 @@ void forEachRow(int64_t rows, function_ref<void(int64_t)> body) {
   });
 }
 
-/// A matrix with a row for each channel and a column for each block.
-Tensor chooseScales(const Tensor &rows, WeightFormat format, const LayerInputs &inputs) {
+} // namespace
+
+Tensor chooseScales(const Tensor &rows, WeightFormat format, ArrayRef<float> importance,
+                    ArrayRef<double> leastScales) {
   int64_t length = rows.dim(1);
   int64_t blockSize = format.blockSize != 0 ? format.blockSize : length;
   int64_t blocks = length / blockSize;
   Tensor scales = Tensor::allocate(DType::Float32, {rows.dim(0), blocks});
   MutableArrayRef<float> chosen = scales.mutableValues<float>();
   if (format.axis < 0) {
-    double least = inputs.leastScales.empty() ? 0 : *llvm::max_element(inputs.leastScales);
+    double least = leastScales.empty() ? 0 : *llvm::max_element(leastScales);
     llvm::fill(chosen, chooseScale(rows.values<float>(), nullptr, format, least));
     return scales;
   }
-  std::vector<float> importance = importanceOf(inputs.patches, length);
   int64_t rowsPerGroup = rows.dim(0) / (std::ssize(importance) / length);
   forEachRow(rows.dim(0), [&](int64_t row) {
-    double least = inputs.leastScales.empty() ? 0 : inputs.leastScales[row];
+    double least = leastScales.empty() ? 0 : leastScales[row];
     for (int64_t block = 0; block < blocks; ++block)
       chosen[row * blocks + block] =
           chooseScale(rows.values<float>().slice(row * length + block * blockSize, blockSize),
@@ -135,13 +136,12 @@ void roundToNearest(const Tensor &rows, const Tensor &scales, WeightFormat forma
   });
 }
 
-} // namespace
-
 QuantizedWeights quantizeWeights(MLIRContext *context, const Tensor &weights, WeightFormat format,
                                  const LayerInputs &inputs) {
   int64_t axis = std::max<int64_t>(format.axis, 0);
   Tensor rows = toChannelRows(weights, axis);
-  Tensor scales = chooseScales(rows, format, inputs);
+  Tensor scales =
+      chooseScales(rows, format, importanceOf(inputs.patches, rows.dim(1)), inputs.leastScales);
   Tensor stored = Tensor::allocate(format.storage, rows.shape());
   roundToNearest(rows, scales, format, stored);
   if (inputs.patches)

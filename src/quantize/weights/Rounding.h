@@ -43,6 +43,13 @@ inline double largestBias(const Grid &input) {
   return input.storage == DType::Int16 ? 0x1p40 : 0x1p30;
 }
 
+/// A matrix with a row for each channel and a column for each block. `importance` says what an
+/// error costs in each column of `rows`.
+Tensor chooseScales(const Tensor &rows, WeightFormat format, ArrayRef<float> importance,
+                    ArrayRef<double> leastScales = {});
+void roundToNearest(const Tensor &rows, const Tensor &scales, WeightFormat format,
+                    const Tensor &stored);
+
 /// Rounds a matrix one column at a time, and moves each error into the columns still to come, so
 /// that the products with `patches` change least (GPTQ: Frantar and others, 2022). `scales` has a
 /// column for each block of a row. Writes to `stored`.
