@@ -1,6 +1,7 @@
 """Asks the real runtimes what they make of a file: XNNPACK's clusters, and Micro's arena."""
 
 import contextlib
+import faulthandler
 import os
 import re
 import tempfile
@@ -98,3 +99,29 @@ class Micro:
             log.seek(0)
             sizes = dict(re.findall(r"allocation (head|tail) (\d+)", log.read().decode()))
         return int(sizes["head"]), int(sizes["tail"])
+
+
+def runs_within(path: Path, arena_bytes: int) -> bool:
+    """In a child process, as too small an arena can kill the interpreter."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] == 0
+    try:
+        faulthandler.disable()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        Micro(path, arena_bytes)
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def needed_arena(path: Path, figure: int) -> int:
+    """The least multiple of 16 in which the file loads, sought from `figure`."""
+    step = -16 if runs_within(path, figure) else 16
+    near = far = figure
+    while runs_within(path, far := max(far + step, 16)) == (step < 0):
+        near, step = far, 2 * step
+    low, high = sorted((near, far))
+    while high - low > 16:
+        middle = (low + high) // 32 * 16
+        low, high = (low, middle) if runs_within(path, middle) else (middle, high)
+    return high

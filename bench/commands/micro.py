@@ -1,6 +1,7 @@
 """The MLPerf Tiny models on the Micro interpreter, in a C compiler and in Vela.
 
-Arenas and records are in bytes. "Reference" is MLPerf's int8 file under Micro's own planner.
+Arenas are whole, and in bytes. "Needed" is the least in which the interpreter loads the file, and
+"Reference" the least for MLPerf's own int8 file.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import numpy as np
 from bench.program import convert
 from bench.runner import Array, Runner
 from bench.table import Table
-from tests.runtimes import Micro
+from tests.runtimes import Micro, needed_arena, read_model
 
 # For each model: its source, its calibration samples and its labelled samples.
 TINY_MODELS = {
@@ -48,6 +49,14 @@ def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
+def plan_fits(path: Path) -> bool:
+    """Whether the file has one offline plan, with an offset for each tensor."""
+    model = read_model(path)
+    plans = [entry for entry in model.metadata if entry.name == b"OfflineMemoryAllocation"]
+    counts = [model.buffers[plan.buffer].data.view(np.int32)[2] for plan in plans]
+    return counts == [sum(len(graph.tensors) for graph in model.subgraphs)]
+
+
 def check(name: str, args: argparse.Namespace, table: Table) -> bool:
     source, calibration, labelled = (path and args.models / path for path in TINY_MODELS[name])
     result, samples = args.scratch / "model.tflite", args.scratch / "calibration.npz"
@@ -56,9 +65,12 @@ def check(name: str, args: argparse.Namespace, table: Table) -> bool:
         np.savez(samples, x=np.load(calibration)["x"][:CALIBRATION_SAMPLES])
         flags += ["--quantize", "int8", "--io-type", "int8", "--calibration", samples]
     assert source
-    planned = convert(args.program, Path(source), result, *flags)["memory"]["arena_bytes"]
-    head, tail = Micro(result).arena()
-    their_head, their_tail = Micro(args.models / name / "model_int8.tflite").arena()
+    planned, own = (
+        convert(args.program, Path(source), result, *flags, *plan)["memory"]["whole_arena_bytes"]
+        for plan in (["--memory-plan"], [])
+    )
+    needed = needed_arena(result, own["64-bit"])
+    theirs = needed_arena(args.models / name / "model_int8.tflite", needed)
 
     top1 = []
     if labelled:
@@ -67,10 +79,12 @@ def check(name: str, args: argparse.Namespace, table: Table) -> bool:
     warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only"]
     compiles = succeeds("clang-22", "-std=c99", *warnings, args.scratch / "model.c")
     accepted = succeeds("env", args.vela, result, "--output-dir", args.scratch)
-    sizes = (f"{size:,}" for size in (planned, head, their_head, tail, their_tail))
+    accepted = accepted and plan_fits(args.scratch / "model_vela.tflite")
+    figures = own["32-bit"], planned["32-bit"], own["64-bit"], needed, theirs
+    sizes = (f"{size:,}" for size in figures)
     table.row(name, *sizes, compiles, accepted, *(f"{share:.1f}" for share in top1))
     agrees = not top1 or abs(top1[0] - top1[1]) <= 0.5
-    return bool(head <= planned <= their_head and agrees and compiles and accepted)
+    return bool(needed <= own["64-bit"] <= 1.05 * needed and agrees and compiles and accepted)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,8 +94,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    sizes = "Arena, planned", "Used", "Reference", "Records, ours", "Reference"
+    sizes = "32-bit", "With a plan", "64-bit", "Needed", "Reference"
     top1 = "Top-1 on Micro", "LiteRT, reference kernels", "XNNPACK"
-    table = Table("Model", *sizes, "C compiles", "Vela accepts", *top1)
+    table = Table("Model", *sizes, "C compiles", "Vela's plan fits", *top1)
     outcomes = [check(name, args, table) for name in TINY_MODELS if re.search(args.only, name)]
     sys.exit(not outcomes or not all(outcomes))

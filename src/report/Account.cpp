@@ -48,13 +48,6 @@ void describeStats(Account &account) {
   account.report["rewrites"] = std::move(fired);
 }
 
-void describeMemory(Account &account, int64_t arenaBytes, uint64_t flashBytes) {
-  account.report["memory"] =
-      llvm::json::Object{{"arena_bytes", arenaBytes}, {"flash_bytes", flashBytes}};
-  account.summary.emplace_back("memory", text(arenaBytes, " bytes of arena for tensors, ",
-                                              flashBytes, " bytes of flash for the model"));
-}
-
 void describeCheck(Account &account, const check::Verdict &verdict) {
   bool wasDone = verdict.whyNot.empty();
   account.report["check"] = llvm::json::Object{

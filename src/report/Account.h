@@ -7,6 +7,7 @@
 #include "quantize/Quantization.h"
 #include "report/Describe.h"
 #include "runtime/Partitions.h"
+#include "runtime/micro/Micro.h"
 #include "support/OutputFile.h"
 #include "tflite/Reader.h"
 
@@ -20,7 +21,7 @@ void describeQuantization(Account &account, ModuleOp module, const quantize::Req
                           const quantize::Quantization &quantization);
 /// An op is named by its subgraph and its position there.
 void describePartitions(Account &account, ModuleOp module, const runtime::Partitions &partitions);
-void describeMemory(Account &account, int64_t arenaBytes, uint64_t flashBytes);
+void describeMemory(Account &account, const runtime::Arena &arena, uint64_t flashBytes);
 void describeCheck(Account &account, const check::Verdict &verdict);
 /// The warnings of the current job, but for the first `skipped`.
 void describeWarnings(Account &account, size_t skipped);

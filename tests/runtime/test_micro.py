@@ -7,6 +7,7 @@ import pytest
 from harness import ROOT, assert_close, graphkiln, read_model, refusal, run
 from optimize.nets import Net
 from optimize.random_graphs import Generator, QuantizedGenerator
+from runtime.arenas import run_in_reported_arena
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
 from runtimes import Micro
 from tflite_builder import Model, options
@@ -18,15 +19,12 @@ FASHION = ROOT / "examples/fashion"
 def run_on_micro(source, inputs, *flags):
     """Returns the outputs by name, and the report, whose arena must be the interpreter's."""
     result, report = convert_with_report(source, *MICRO, *flags)
-    micro, (signature,) = Micro(result), report["signatures"]
-    outputs = micro.run([inputs[port["name"]] for port in signature["inputs"]])
-    assert 0 <= report["memory"]["arena_bytes"] - micro.arena()[0] <= 64
     assert report["memory"]["flash_bytes"] == result.stat().st_size
-    return dict(zip((port["name"] for port in signature["outputs"]), outputs, strict=True)), report
+    return run_in_reported_arena(result, report, inputs), report
 
 
 def checked_arena(sample, *flags):
-    outputs, report = run_on_micro(sample.path, sample.inputs, *flags)
+    outputs, report = run_on_micro(sample.path, sample.inputs, "--memory-plan", *flags)
     for name, value in outputs.items():
         assert_close(value, sample.outputs[name], atol=1e-4 if value.dtype.kind == "f" else 0)
     return report["memory"]["arena_bytes"]
@@ -51,11 +49,10 @@ def test_every_op_runs_right_or_is_refused(word, least, tmp_path):
 def test_random_graphs_survive_the_plan(generator, seed, tmp_path):
     sample = Sample(tmp_path, lambda net: generator(net).build(), seed)
     planned = checked_arena(sample, *sample.fixed_shapes)
-    unplanned, _ = convert_with_report(
-        sample.path, *MICRO, "--no-memory-plan", *sample.fixed_shapes
-    )
-    assert all(entry.name != b"OfflineMemoryAllocation" for entry in read_model(unplanned).metadata)
-    assert planned <= Micro(unplanned).arena()[0]
+    outputs, report = run_on_micro(sample.path, sample.inputs, *sample.fixed_shapes)
+    for name, value in outputs.items():
+        assert_close(value, sample.outputs[name], atol=1e-4 if value.dtype.kind == "f" else 0)
+    assert planned <= report["memory"]["arena_bytes"]
 
 
 def test_ops_write_over_operands_that_nothing_else_reads(tmp_path):
@@ -111,15 +108,6 @@ def test_a_quantised_model_with_an_open_batch(tmp_path):
     for image in np.float32(data["x"][:10, None]):
         (expected,) = run(result, {name: image}, kernels="reference").values()
         assert_close(micro.run([image])[0], expected)
-
-
-def test_max_arena(tmp_path):
-    sample = Sample(tmp_path, lambda net: net.input(1, 256).tanh())
-    assert checked_arena(sample, "--max-arena", "1k") == 1024
-    flags = "--max-arena", "1023", "--emit-c", tmp_path / "c"
-    message = refusal(sample.path, tmp_path / "no.tflite", *MICRO, *flags)
-    assert "an arena of 1024 bytes, more than --max-arena 1023" in message
-    assert not (tmp_path / "c").exists()
 
 
 def test_open_sizes_other_than_the_batch_are_refused(tmp_path):

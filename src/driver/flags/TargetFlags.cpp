@@ -8,9 +8,11 @@ const FlagGroup &targetFlags() {
       "Target",
       {{"target", Text, "cpu|gpu|micro", "What the model is fitted to. Default: cpu"},
        {"runtime", Text, "VERSION", "The oldest release that must load the file, such as 2.14"},
-       {"max-arena", Text, "BYTES", "For micro: fail if the tensors need more, such as 64k",
+       {"max-arena", Text, "BYTES", "For micro: fit the whole arena into this, such as 64k",
         Flag::AfterCalibration},
-       {"no-memory-plan", Switch, "", "For micro: leave the planning to the interpreter or to Vela",
+       {"memory-plan", Switch, "", "For micro: embed a plan for a smaller arena. Not for Vela",
+        Flag::AfterCalibration},
+       {"no-memory-plan", Switch, "", "For micro: embed no plan, even to meet --max-arena",
         Flag::AfterCalibration},
        {"emit-c", OutputPath, "DIR", "For micro: also write the model and its op resolver as C",
         Flag::AfterCalibration},
@@ -30,8 +32,8 @@ runtime::Target targetOf(const Settings &settings) {
                  quote(*spelling));
   }
   if (target.device != runtime::Device::Micro)
-    for (StringRef flag : {"max-arena", "emit-c", "no-memory-plan"})
-      if (flag == "no-memory-plan" ? settings.isOn(flag) : settings.has(flag))
+    for (StringRef flag : {"max-arena", "emit-c", "memory-plan", "no-memory-plan"})
+      if (flag.ends_with("memory-plan") ? settings.isOn(flag) : settings.has(flag))
         usageError("--", flag, " needs --target micro");
   return target;
 }
@@ -43,7 +45,13 @@ MicroOptions microOptions(const Settings &settings) {
   auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   if (name.empty() || !llvm::isAlpha(name.front()) || !llvm::all_of(name, isWordCharacter))
     usageError("--c-name takes a letter and then letters, digits or _, not ", quote(name));
-  return {{settings.byteCount("max-arena"), !settings.isOn("no-memory-plan")},
+  bool wantsPlan = settings.isOn("memory-plan"), refusesPlan = settings.isOn("no-memory-plan");
+  if (wantsPlan && refusesPlan)
+    usageError("--memory-plan and --no-memory-plan exclude each other");
+  using enum runtime::PlanUse;
+  return {{settings.byteCount("max-arena"), wantsPlan     ? Always
+                                            : refusesPlan ? Never
+                                                          : IfNeeded},
           settings.string("emit-c"),
           name};
 }

@@ -130,4 +130,32 @@ int64_t packBlocks(MutableArrayRef<Block> blocks) {
   return Packer(blocks).pack();
 }
 
+int64_t packLargestFirst(MutableArrayRef<Block> blocks) {
+  std::vector<Block> placed;
+  std::vector<Block *> open;
+  for (Block &block : llvm::reverse(blocks)) {
+    if (block.offset < 0)
+      open.push_back(&block);
+    else
+      placed.push_back(block);
+  }
+  std::ranges::sort(placed, {}, &Block::offset);
+  llvm::stable_sort(open, [](const Block *a, const Block *b) { return a->bytes > b->bytes; });
+  for (Block *block : open) {
+    block->offset = 0;
+    for (const Block &other : placed) {
+      if (other.first > block->last || other.last < block->first)
+        continue;
+      if (other.offset - block->offset >= block->bytes)
+        break;
+      block->offset = std::max(block->offset, checkedAdd(other.offset, other.bytes));
+    }
+    placed.insert(std::ranges::upper_bound(placed, block->offset, {}, &Block::offset), *block);
+  }
+  int64_t end = 0;
+  for (const Block &block : blocks)
+    end = std::max(end, checkedAdd(block.offset, block.bytes));
+  return end;
+}
+
 } // namespace graphkiln::runtime

@@ -1,6 +1,7 @@
 // Names from the model appear only inside string literals, never in identifiers or comments.
 
 #include "lite/Functions.h"
+#include "runtime/memory/Memory.h"
 #include "runtime/micro/Micro.h"
 #include "runtime/rules/Rules.h"
 
@@ -44,13 +45,18 @@ std::string tensorMacros(const std::string &prefix, StringRef name, Value tensor
   return lines;
 }
 
-std::string modelHeader(FuncOp entry, uint64_t fileBytes, int64_t arenaBytes, StringRef name) {
+std::string modelHeader(FuncOp entry, uint64_t fileBytes, const Arena &arena, StringRef name) {
   std::string upper = name.upper();
   std::string header =
       text(generatedNotice, "#ifndef ", upper, "_H_\n#define ", upper, "_H_\n\n", //
+           "#include <stdint.h>\n\n",                                             //
            "#define ", upper, "_DATA_BYTES ", fileBytes, "\n\n",
-           "/* For the tensors. The arena must also hold the interpreter's own records. */\n",
-           "#define ", upper, "_PLANNED_ARENA_BYTES ", arenaBytes, "\n\n",
+           "/* The whole arena, aligned to 16 bytes. Tuned kernels may need more. */\n",
+           "#if UINTPTR_MAX > 0xFFFFFFFFu\n",                                 //
+           "#define ", upper, "_ARENA_BYTES ", arena.wide.whole, "\n#else\n", //
+           "#define ", upper, "_ARENA_BYTES ", arena.narrow.whole, "\n#endif\n",
+           "/* The part of it that holds the tensors. */\n", //
+           "#define ", upper, "_PLANNED_ARENA_BYTES ", arena.wide.shared, "\n\n",
            "/* A quantised tensor stands for (element - ZERO_POINT) * SCALE. */\n", //
            "#define ", upper, "_INPUT_COUNT ", entry.getNumArguments(), '\n',       //
            "#define ", upper, "_OUTPUT_COUNT ", entry.getNumResults(), '\n');
@@ -82,20 +88,14 @@ std::string modelArray(const tflite::FileImage &image, StringRef name) {
 
 std::string resolverHeader(ModuleOp module, StringRef name) {
   std::set<std::string> methods;
-  std::set<std::pair<StringRef, StringRef>> variables;
-  for (FuncOp function : module.getOps<FuncOp>()) {
-    for (Operation *op : operatorsOf(function)) {
-      methods.insert(microResolverMethod(op));
-      if (auto handle = dyn_cast<VarHandleOp>(op))
-        variables.emplace(handle.getContainer(), handle.getSharedName());
-    }
-  }
+  for (Operation *op : opsWhere(module, isOperator))
+    methods.insert(microResolverMethod(op));
   std::string guard = text(name.upper(), "_OPS_H_");
   std::string header =
       text(generatedNotice, "#ifndef ", guard, "\n#define ", guard, "\n\n",
            "#include \"tensorflow/lite/micro/micro_mutable_op_resolver.h\"\n\n", //
            "namespace ", name, "_ops {\n\n", "/* For tflite::MicroResourceVariables::Create. */\n",
-           "constexpr int kVariableCount = ", variables.size(), ";\n\n",
+           "constexpr int kVariableCount = ", resourceVariableCount(module), ";\n\n",
            "using Resolver = tflite::MicroMutableOpResolver<", methods.size(), ">;\n\n",
            "inline TfLiteStatus AddAll(Resolver &resolver) {\n");
   for (const std::string &method : methods)
@@ -106,9 +106,9 @@ std::string resolverHeader(ModuleOp module, StringRef name) {
 } // namespace
 
 std::vector<std::pair<std::string, std::string>>
-emitSources(ModuleOp module, const tflite::FileImage &image, int64_t arenaBytes, StringRef name) {
+emitSources(ModuleOp module, const tflite::FileImage &image, const Arena &arena, StringRef name) {
   FuncOp entry = entryFunctions(module).front();
-  return {{text(name, ".h"), modelHeader(entry, image.size(), arenaBytes, name)},
+  return {{text(name, ".h"), modelHeader(entry, image.size(), arena, name)},
           {text(name, ".c"), modelArray(image, name)},
           {text(name, "_ops.h"), resolverHeader(module, name)}};
 }

@@ -7,6 +7,7 @@
 #include "lite/ShapeRules.h"
 #include "lite/Versions.h"
 #include "support/Limits.h"
+#include "tflite/State.h"
 #include "tflite/read/ModuleReader.h"
 
 namespace graphkiln::tflite {
@@ -291,7 +292,8 @@ private:
       // Its earlier value would last from one call to the next, or be seen by the caller.
       bool wasSource =
           value && (!value.getDefiningOp() || !lite::isOperator(value.getDefiningOp()));
-      if (wasSource || tensorAt(index).is_state() || reader.tensors.hasData(tensorAt(index)))
+      if (wasSource || (tensorAt(index).is_state() && !keepsItsResult(made)) ||
+          reader.tensors.hasData(tensorAt(index)))
         unsupported("it overwrites ", describe(index),
                     ", which is an input, a constant, state, or was read before");
       value = result;

@@ -3,6 +3,7 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "tflite/Encoding.h"
+#include "tflite/State.h"
 
 namespace graphkiln::tflite {
 namespace {
@@ -15,7 +16,8 @@ std::string portName(mlir::DictionaryAttr attrs, std::string key) {
 bool isState(FuncOp function, Value value) {
   auto argument = dyn_cast<mlir::BlockArgument>(value);
   return argument ? function.getArgAttr(argument.getArgNumber(), stateAttr) != nullptr
-                  : isa<lite::VariableOp>(value.getDefiningOp());
+                  : isa<lite::VariableOp>(value.getDefiningOp()) ||
+                        keepsItsResult(value.getDefiningOp());
 }
 
 mlir::DenseI64ArrayAttr initialShapeOf(FuncOp function, Value value) {
