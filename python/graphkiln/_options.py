@@ -59,6 +59,7 @@ class ConvertOptions(SourceOptions, total=False):
     max_arena: int | str | None
     emit_c: StrPath | None
     c_name: str | None
+    memory_plan: bool
     no_memory_plan: bool
     report: StrPath | Sequence[StrPath] | None
     verify: bool | None

@@ -52,13 +52,13 @@ OwnedModule importWithOrigin(MLIRContext &context, const Source &source,
   return module;
 }
 
-void addSources(Conversion &conversion, const MicroOptions &options, int64_t arenaBytes) {
+void addSources(Conversion &conversion, const MicroOptions &options, const runtime::Arena &arena) {
   if (conversion.image.size() > runtime::mostMicroBytes)
     unsupported("the file would have ", formatBytes(conversion.image.size()),
                 ", more than Micro can address");
   if (options.sourceFolder)
     for (auto &[name, content] :
-         runtime::emitSources(*conversion.module, conversion.image, arenaBytes, options.sourceName))
+         runtime::emitSources(*conversion.module, conversion.image, arena, options.sourceName))
       conversion.sideFiles.push_back({std::filesystem::path(*options.sourceFolder) / name,
                                       std::move(content), /*makesFolder=*/true});
 }
@@ -89,6 +89,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     runtime::fixInterface(*module);
   check::Check check(*module, options.check, target.device);
 
+  if (isMicro)
+    runtime::spellOutForMicro(*module);
   if (options.optimizes)
     optimize(*module);
   {
@@ -96,18 +98,23 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     legalize(*module, isTflite ? KernelSet::OfTarget : KernelSet::Portable);
   }
 
+  if (isMicro)
+    runtime::narrowIntegers(*module);
   if (request.isCalibrated())
     runtime::fitBeforeQuantizing(*module, target);
   if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())
     check.beforeRounding(*module, subject);
+  if (isMicro)
+    runtime::moveUnsignedToSigned(*module);
   quantize::Quantization quantization(module, request, isTflite, std::move(origin), statistics);
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);
-  int64_t arenaBytes = 0;
+  runtime::Arena arena;
   runtime::Partitions partitions;
   if (isMicro)
-    arenaBytes = runtime::arrangeArena(*module, options.micro.arena, request.options.has_value());
+    arena =
+        runtime::arrangeArena(*module, target, options.micro.arena, request.options.has_value());
   else
     partitions = runtime::arrangeForDelegate(*module, target, options.optimizes);
 
@@ -116,7 +123,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     conversion.image = tflite::serialize(*module);
   }
   if (isMicro)
-    addSources(conversion, options.micro, arenaBytes);
+    addSources(conversion, options.micro, arena);
 
   quantize::Result &quantized = quantization.result;
   check.judge(*module, conversion.image, quantized.measured);
@@ -130,7 +137,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     describeStats(conversion);
   describeQuantization(conversion, *module, request, quantization);
   if (isMicro)
-    describeMemory(conversion, arenaBytes, conversion.image.size());
+    describeMemory(conversion, arena, conversion.image.size());
   else
     describePartitions(conversion, *module, partitions);
   describeCheck(conversion, check.verdict());

@@ -1,5 +1,6 @@
 // The ops, types and forms that the reference kernels of LiteRT for Microcontrollers take.
 
+#include "runtime/micro/CustomOps.h"
 #include "runtime/rules/Rules.h"
 
 namespace graphkiln::runtime {
@@ -18,7 +19,8 @@ enum MicroTypes : uint16_t {
   I64 = 1U << 6U,
   Bool = 1U << 7U,
   QU8 = 1U << 8U,
-  OtherType = 1U << 9U,
+  U32 = 1U << 9U,
+  OtherType = 1U << 10U,
   Reals = F32 | Q8 | Q16,
   Any8 = Q8 | I8,
   Any16 = Q16 | I16,
@@ -47,7 +49,7 @@ const MicroKernel *microKernelFor(Operation *op) {
       {"BROADCAST_ARGS", {"BroadcastArgs", I32 | I64}},
       {"BROADCAST_TO", {"BroadcastTo", AnyType, 5}},
       {"CALL_ONCE", {"CallOnce", AnyType}},
-      {"CAST", {"Cast", F32 | I8 | I16 | I32 | Bool}},
+      {"CAST", {"Cast", F32 | I8 | I16 | I32 | U32 | Bool}},
       {"CEIL", {"Ceil", F32}},
       {"CONCATENATION", {"Concatenation", Copied | I32 | I64 | Bool}},
       {"CONV_2D", {"Conv2D", Reals}},
@@ -136,6 +138,7 @@ const MicroKernel *microKernelFor(Operation *op) {
       {"WHILE", {"While", AnyType}},
       {"ZEROS_LIKE", {"ZerosLike", F32 | I32 | I64}}};
   static const llvm::StringMap<MicroKernel> customs{
+      {"CIRCULAR_BUFFER", {"CircularBuffer"}},
       {"SignalDelay", {"Delay"}},
       {"SignalEnergy", {"Energy"}},
       {"SignalFftAutoScale", {"FftAutoScale"}},
@@ -164,6 +167,7 @@ int microTypeOf(Value value) {
   case DType::Int16: return quantized ? Q16 : I16;
   case DType::UInt8: return quantized ? QU8 : OtherType;
   case DType::Int32: return I32;
+  case DType::UInt32: return U32;
   case DType::Int64: return I64;
   case DType::Bool: return Bool;
   default: return OtherType;
@@ -175,6 +179,8 @@ bool microGivesResultType(Operation *op) {
     return true;
   int from = microTypeOf(op->getOperand(0));
   int to = microTypeOf(op->getResult(0));
+  if ((isa<CastOp>(op) && to == U32) || (isa<QuantizeOp>(op) && to == I32 && (from & (Q8 | Q16))))
+    return true;
   if (isa<ArgMaxOp, ArgMinOp, ShapeOp>(op))
     return to == I32;
   if (isa<CastOp>(op))
@@ -259,6 +265,21 @@ StringRef whyMicroRefusesForm(Operation *op) {
   return "";
 }
 
+StringRef whyMicroRefusesCustom(Operation *op) {
+  if (isCustom(op, detectionCode) && (op->getNumOperands() != 3 || op->getNumResults() != 4 ||
+                                      !llvm::all_of(tensorsOf(op), isFloat32)))
+    return "Micro's kernel takes three float32 tensors, and gives four";
+  if (!isCustom(op, circularBufferCode))
+    return "";
+  Values ends = tensorsOf(op);
+  bool fits = ends.size() == 2 && op->getNumResults() == 1 && llvm::all_of(ends, [](Value v) {
+                return dtypeOf(v) == DType::Int8 && loadedRank(v) == 4;
+              });
+  return fits && bytesOf(ends[0]) * loadedSizes(ends[1])[1] == bytesOf(ends[1])
+             ? ""
+             : "Micro's kernel adds one row of int8 to a tensor of four axes";
+}
+
 } // namespace
 
 std::string whyMicroLacksKernel(Operation *op) {
@@ -285,7 +306,7 @@ std::string whyMicroRefuses(Operation *op) {
   if (llvm::any_of(op->getResults(), [](Value result) { return bytesOf(result) == 0; }))
     return "Micro has no empty tensors";
   if (!infoOf(op))
-    return "";
+    return whyMicroRefusesCustom(op).str();
   if (!microGivesResultType(op))
     return text("Micro's kernel cannot give ", describeElements(op->getResult(0)));
   if (int64_t most = microKernelFor(op)->maxRank; highestRank(op) > most && !isa<ReshapeOp>(op))
