@@ -144,7 +144,9 @@ def test_counts_of_n_grams(tmp_path, dynamic):
         for case in combinations(
             mode=["TF", "IDF", "TFIDF"], max_skip_count=[0, 2], min_gram_length=[1, 2]
         ):
-            layout = {"ngram_counts": [0, 2, 8], "ngram_indexes": [5, 0, 1, 3, 2, 4]}
+            # Releases of ONNX Runtime disagree on the order of the weights.
+            columns = [5, 0, 1, 3, 2, 4] if case["mode"] == "TF" else range(6)
+            layout = {"ngram_counts": [0, 2, 8], "ngram_indexes": columns}
             graph.op(
                 "TfIdfVectorizer",
                 x,

@@ -46,3 +46,11 @@ def test_any_number_of_axes(tmp_path):
     check_with(graph, tmp_path, axes, [[1], [-1, 0], []])
     graph.op("ReduceSum", x, axes, keepdims=0)
     assert "the number of axes must be known" in onnx_graphs.refusal(graph.model(), tmp_path)
+
+
+def test_scales_of_the_first_resize(tmp_path):
+    graph = Graph(opset=10)
+    scales = graph.feed(np.float32([1, 1, 1, 1]))
+    graph.op("Resize", graph.input(1, 2, 5, 7), scales)
+    calls = [graph.inputs | {scales: np.float32([1, 1, *each])} for each in ([2, 0.6], [0.5, 1.5])]
+    onnx_graphs.check(graph.model(), tmp_path, *calls)

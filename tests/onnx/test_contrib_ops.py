@@ -1,5 +1,6 @@
 """ONNX Runtime's attention ops and its variants of standard ones."""
 
+import harness
 import numpy as np
 import onnx_graphs
 import pytest
@@ -111,6 +112,37 @@ def test_buffers_and_packed_inputs(tmp_path, dynamic):
     onnx_graphs.assert_gives(onnx_graphs.convert(graph.model(), tmp_path), graph.inputs, expected)
 
 
+@pytest.mark.parametrize("beams", [1, 2])
+def test_a_decoder_step(tmp_path, beams):
+    graph = Graph()
+    qkv = [graph.input(4, 1, 64) for _ in "qkv"]
+    past = [graph.input(4, 2, 6, 32) for _ in "kv"]
+    kept = graph.feed(np.int32([[1, 0, 1, 1], [1, 1, 1, 1]] * 2))
+    owners = graph.feed(graph.random.integers(0, beams, (4 // beams, beams, 6), np.int32))
+    operands = *qkv, kept, None, *past, graph.feed(np.int32([3])), np.int32([beams]), owners
+    options = {"num_heads": 2, "past_present_share_buffer": 1}
+    op = MS + "DecoderMaskedMultiHeadAttention"
+    graph.op(op, *operands, graph.normal(192), outputs=3, **options)
+    graph.check(tmp_path, atol=1e-4)
+
+
+def test_scores_of_standard_attention(tmp_path):
+    """As ONNX's text now has them; ONNX Runtime 1.26 follows an earlier one."""
+    graph = Graph(opset=23)
+    x, mask = graph.feed(np.float32([1, 2]).reshape(1, 1, 2, 1)), np.array([[1, 0], [1, 1]], bool)
+    capped = np.float32(2 * np.tanh([[[[0.5, 1], [1, 2]]]]))
+    stages = {1: capped, 2: np.where(mask, capped, np.finfo(np.float32).min)}
+    names = {
+        graph.op("Attention", x, x, x, mask, outputs=4, softcap=2.0, qk_matmul_output_mode=n)[
+            3
+        ]: scores
+        for n, scores in stages.items()
+    }
+    actual = harness.run(onnx_graphs.convert(graph.model(), tmp_path), graph.inputs)
+    for name, scores in names.items():
+        harness.assert_close(actual[name], scores)
+
+
 def test_variants_of_standard_ops(tmp_path):
     graph = Graph(opset=9)
     x = graph.input(1, 2, 5, 6)
@@ -128,6 +160,12 @@ def test_variants_of_standard_ops(tmp_path):
     graph.op(MS + "Range", graph.feed(np.int32(2)), graph.feed(np.int32(6)))
     wide = graph.feed(graph.random.integers(-9000, 9000, (3, 3), np.int16))
     graph.op(MS + "MatMulInteger16", wide, wide)
+    graph.op(MS + "GridSample", x, graph.input(1, 2, 2, 2))
+    steps = graph.feed(graph.random.integers(0, 255, (1, 4, 4, 2), np.uint8))
+    graph.op(MS + "NhwcMaxPool", steps, kernel_shape=[2, 2])
+    whole = np.float32(1), np.uint8(0)
+    picks = np.eye(2, dtype=np.uint8)[::-1, :, None, None]
+    graph.op(MS + "QLinearConv", steps, *whole, picks, *whole, *whole, channels_last=1)
     graph.op("SimplifiedLayerNormalization", x, graph.normal(6), outputs=2)
     graph.check(tmp_path)
 

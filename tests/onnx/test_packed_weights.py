@@ -118,6 +118,25 @@ def test_dequantized_weights_stay_packed(tmp_path, kind):
     assert result.stat().st_size < (1.25 if is_wide else 0.75) * 4 * 250 * 128
 
 
+def test_the_quantiser_takes_weights_in_blocks(tmp_path):
+    graph = Graph()
+    n_bits(graph, graph.input(5, 256), (256, 256), points="packed")
+    result, report = converted(graph, tmp_path, "--quantize", "dynamic")
+    assert report["ops"]["FULLY_CONNECTED"] == 1 and result.stat().st_size < 1.2 * 256 * 256
+    assert_near(graph, result)
+
+
+def test_codes_of_four_bits(tmp_path):
+    graph = Graph()
+    for depth, channels in ((256, 256), (7, 5)):
+        for kind in (0, 1):
+            count = depth * channels
+            operands = integers(graph, np.uint8, -(-count // 2)), graph.normal(-(-count // 32))
+            options = {"K": depth, "N": channels, "block_size": 32, "quant_type": kind}
+            graph.op(MS + "MatMulBnb4", graph.input(3, depth), *operands, **options)
+    assert graph.check(tmp_path, atol=1e-4).stat().st_size < 0.8 * 2 * 256 * 256
+
+
 def test_rows_of_a_packed_table(tmp_path):
     graph = Graph(opset=21)
     ids = graph.feed(np.int64([[3, -1], [0, 3]]))

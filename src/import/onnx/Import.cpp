@@ -17,9 +17,6 @@
 namespace graphkiln::onnx {
 namespace {
 
-constexpr int64_t oldestOpset = 1;
-constexpr int64_t newestOpset = 29;
-
 void requireKnownOpset(const Opsets &opsets) {
   auto own = opsets.find("");
   if (own != opsets.end() && (own->second < oldestOpset || own->second > newestOpset))

@@ -68,6 +68,9 @@ const Attribute *Frame::resolve(const Attribute &attribute) const {
 
 int64_t Frame::opsetOf(StringRef domain) const {
   auto found = opsets.find(domain);
+  // Early exports of classical models name only their own domain. ONNX Runtime takes its newest.
+  if (found == opsets.end() && domain.empty() && opsets.contains("ai.onnx.ml"))
+    return newestOpset;
   require(found != opsets.end(), "the model imports no opset for domain ", quote(domain));
   return found->second;
 }

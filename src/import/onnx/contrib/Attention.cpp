@@ -2,6 +2,7 @@
 
 #include "import/onnx/contrib/Attention.h"
 
+#include "decompose/array/Indexing.h"
 #include "decompose/array/Matrix.h"
 #include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
@@ -136,25 +137,59 @@ Values separateHeads(const Node &node, Builder &b, Value bias) {
   return qkv;
 }
 
-Values multiHeadAttention(const Node &node, Builder &b) {
-  enum : uint8_t { InputBias = 3, Kept, ScoreBias, PastKeys, PastValues, PastLength };
-  Heads heads{separateHeads(node, b, node.optionalInput(InputBias)), node.optionalInput(Kept),
-              node.optionalInput(ScoreBias)};
-  if (node.hasInput(PastKeys)) {
-    heads.past = {node.input(PastKeys), node.input(PastValues)};
-    heads.pastLength = node.hasInput(PastLength) ? node.scalarInput(PastLength) : Value();
-  }
-  node.ignoreInput(PastLength);
+/// In a beam search, each position of a sample's past lies in the buffer of one of its beams.
+Value pastOfBeams(Builder &b, Value past, Value owners) {
+  requireRank(owners, 3, "cache_indirection");
+  Value firstBeams = b.mul(array::positionsAlong(b, owners, 0), b.dim(owners, 1));
+  Value samples = array::mergeAxes(b, b.add(owners, firstBeams), {2, 0, 1, 0});
+  return array::gatherAlongAxis(b, past, b.broadcastTo(samples, b.shape(past)), 0);
+}
+
+/// The two ops differ only in where their inputs are.
+struct HeadInputs {
+  size_t inputBias, kept, scoreBias, pastKeys, pastLength, beams;
+};
+
+Values attendSeparate(const Node &node, Builder &b, HeadInputs at) {
+  Heads heads{separateHeads(node, b, node.optionalInput(at.inputBias)), node.optionalInput(at.kept),
+              node.optionalInput(at.scoreBias)};
+  node.ignoreInput(at.pastLength);
+  node.ignoreInput(at.beams);
+  if (node.hasInput(at.pastKeys))
+    heads.past = {node.input(at.pastKeys), node.input(at.pastKeys + 1)};
+  if (heads.past.empty() || !node.hasInput(at.pastLength))
+    return attendHeads(node, b, heads);
+  heads.pastLength = node.scalarInput(at.pastLength);
+  // The scores of a buffer have a size of their own, and are left off.
   Values results = attendHeads(node, b, heads);
-  // The scores of a buffer have a size of their own.
-  results.resize(heads.pastLength ? 3 : 4);
-  return results;
+  if (node.hasInput(at.beams) && shapeOf(node.input(at.beams))[1] != 1) {
+    for (Value &past : heads.past)
+      past = pastOfBeams(b, past, node.input(at.beams));
+    results[0] = attendHeads(node, b, heads)[0];
+  }
+  return {results[0], results[1], results[2]};
+}
+
+Values multiHeadAttention(const Node &node, Builder &b) {
+  return attendSeparate(
+      node, b,
+      {.inputBias = 3, .kept = 4, .scoreBias = 5, .pastKeys = 6, .pastLength = 8, .beams = 9});
+}
+
+Values decoderAttention(const Node &node, Builder &b) {
+  constexpr size_t beamWidth = 8;
+  node.ignoreInput(beamWidth);
+  node.ignoreAttrs({"output_qk", "past_present_share_buffer"});
+  return attendSeparate(
+      node, b,
+      {.inputBias = 10, .kept = 3, .scoreBias = 4, .pastKeys = 5, .pastLength = 7, .beams = 9});
 }
 
 const Lowerings fusedAttentionLowerings = {
     {"com.microsoft.Attention", projectedAttention, "Not with `do_rotary`."},
     {"com.microsoft.QAttention", quantizedAttention, "Not with `do_rotary` or a shared buffer."},
-    {"com.microsoft.MultiHeadAttention", multiHeadAttention, "Not with `cache_indirection`."},
+    {"com.microsoft.MultiHeadAttention", multiHeadAttention},
+    {"com.microsoft.DecoderMaskedMultiHeadAttention", decoderAttention},
 };
 
 } // namespace

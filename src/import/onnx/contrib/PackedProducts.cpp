@@ -96,6 +96,39 @@ Values matMulNBits(const Node &node, Builder &b) {
   return {plusOptional(b, nn::matMul(b, x, weights, false, true), node.optionalInput(Bias))};
 }
 
+/// The two formats of bitsandbytes: a sign with three bits of a float, and quantiles of the normal
+/// distribution.
+std::array<float, 16> fourBitCodes(int64_t format) {
+  require(format == 0 || format == 1, "quant_type ", format, " is unknown");
+  if (format == 1)
+    return {-1,           -0.6961928F,  -0.52507305F,  -0.39491749F,
+            -0.28444138F, -0.18477343F, -0.091050036F, 0,
+            0.0795803F,   0.1609302F,   0.2461123F,    0.33791524F,
+            0.44070983F,  0.562617F,    0.72295684F,   1};
+  std::array<float, 16> codes{0, 0.0625F, 8, 12, 4, 6, 2, 3};
+  for (size_t i = 0; i < 8; ++i)
+    codes[8 + i] = -(codes[i] /= 12);
+  return codes;
+}
+
+/// The blocks run through the whole matrix, and the high half of a byte comes first.
+Values matMulOfCodes(const Node &node, Builder &b) {
+  node.ignoreAttrs({"training_mode"});
+  int64_t depth = node.intAttr("K"), channels = node.intAttr("N"), size = blockSizeOf(node);
+  require(depth > 0 && channels > 0, "K and N must be positive");
+  std::array<float, 16> codes = fourBitCodes(node.intAttr("quant_type"));
+  std::vector<float> pairs;
+  for (float high : codes)
+    for (float low : codes)
+      pairs.insert(pairs.end(), {high, low});
+  Value bytes = array::flatten(b, node.input(1)), scales = b.reshape(node.input(2), {-1, 1});
+  bytes = b.pad(bytes, {0, b.sub(b.mul(b.dim(scales, 0), size / 2), b.dim(bytes, 0))});
+  Value steps = b.gather(b.constant(Tensor::from<float>({256, 2}, pairs)), toInt32(b, bytes));
+  Value weights = array::flatten(b, b.mul(b.reshape(steps, {-1, size}), scales));
+  weights = b.reshape(b.slice(weights, 0, 0, b.intScalar(depth * channels)), {channels, depth});
+  return {nn::matMul(b, node.input(0), weights, false, node.boolAttr("transB", true))};
+}
+
 /// Two 4-bit numbers in each byte, along the last axis, with `offset` added to each.
 Tensor packedInPairs(const Tensor &numbers, int offset) {
   Ints shape(numbers.shape());
@@ -144,6 +177,7 @@ Values gatherBlocks(const Node &node, Builder &b) {
 
 const Lowerings packedProductLowerings = {
     {"com.microsoft.MatMulNBits", matMulNBits, "Of 2, 4 or 8 bits. Not with `g_idx`."},
+    {"com.microsoft.MatMulBnb4", matMulOfCodes},
     {"com.microsoft.GatherBlockQuantized", gatherBlocks,
      "The blocks must lie along the last axis."},
 };

@@ -45,6 +45,15 @@ Values expandDims(const Node &node, Builder &b) {
   return {b.expandDims(node.input(0), node.intInput(1))};
 }
 
+Values sampledAtGrid(const Node &node, Builder &) {
+  return node.lowerAs("GridSample", node.inputs());
+}
+
+Values channelsLastMaxPool(const Node &node, Builder &b) {
+  Value x = nn::toChannelsFirst(b, node.input(0));
+  return {nn::toChannelsLast(b, node.lowerAs("MaxPool", {x}).front())};
+}
+
 Values rangeWithOptionalStep(const Node &node, Builder &b) {
   Value start = node.input(0);
   return node.lowerAs(
@@ -101,6 +110,8 @@ const Lowerings variantLowerings = {
     {"ParametricSoftplus", parametricSoftplus},
     {"Crop", crop},
     {"com.microsoft.ExpandDims", expandDims, "The axis must be constant."},
+    {"com.microsoft.GridSample", sampledAtGrid},
+    {"com.microsoft.NhwcMaxPool", channelsLastMaxPool, "", OnQuantized::KeepScale},
     {"com.microsoft.Range", rangeWithOptionalStep},
     {"com.microsoft.MatMulInteger16", wideIntegerMatMul},
     {"com.microsoft.QEmbedLayerNormalization", quantizedEmbedding},

@@ -73,6 +73,8 @@ struct Graph {
   std::vector<ValueInfo> annotations;
 };
 
+constexpr int64_t oldestOpset = 1, newestOpset = 29;
+
 /// The version of each domain.
 using Opsets = std::map<StringRef, int64_t>;
 

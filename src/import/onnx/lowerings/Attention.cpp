@@ -77,9 +77,13 @@ Values attention(const Node &node, Builder &b) {
   int64_t stage = node.intAttr("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode ", stage, " is out of range");
   // Stage 1 comes after the soft cap. Older releases put it after the mask, which a model without a
-  // cap must mean, and they capped the mask too.
-  if (node.needsOutput(3) && bias && stage == (cap > 0 ? 2 : 1))
+  // cap must mean, and they capped the numbers of a mask too.
+  bool addsNumbers = node.hasInput(Mask) && isFloat(dtypeOf(node.input(Mask)));
+  if (node.needsOutput(3) && (cap > 0 ? stage == 2 && addsNumbers : stage == 1 && bias))
     unsupported("releases of ONNX disagree on qk_matmul_output_mode ", stage);
+  // As in ONNX Runtime, a hidden key has a finite score.
+  if (bias && !addsNumbers)
+    scores = b.maximum(scores, std::numeric_limits<float>::lowest());
   return {rankOf(node.input(Query)) == 3 ? nn::fromHeadsFirst(b, result) : result, keys, values,
           std::array{product, capped, scores, weights}[stage]};
 }

@@ -144,17 +144,14 @@ Ints listOrZeros(const Node &node, StringRef name, size_t count) {
   return values;
 }
 
-Values scan(const Node &node, Builder &b) {
-  if (node.opset() < 9)
-    unsupported("the batched form of opset 8 is not supported");
-  Values inputs = node.inputs();
+Values scanOver(const Node &node, Builder &b, ArrayRef<Value> inputs, StringRef directionsAttr) {
   int64_t scanCount = node.intAttr("num_scan_inputs");
   require(scanCount > 0 && scanCount <= std::ssize(inputs), "num_scan_inputs is out of range");
   ArrayRef<Value> initial = ArrayRef(inputs).drop_back(scanCount);
   Values scanned;
   for (auto [input, axis, isBackward] : llvm::zip_equal(
            ArrayRef(inputs).take_back(scanCount), listOrZeros(node, "scan_input_axes", scanCount),
-           listOrZeros(node, "scan_input_directions", scanCount))) {
+           listOrZeros(node, directionsAttr, scanCount))) {
     Value rows = b.moveAxis(input, axis, 0);
     scanned.push_back(isBackward != 0 ? array::reverse(b, rows, 0) : rows);
   }
@@ -174,10 +171,24 @@ Values scan(const Node &node, Builder &b) {
   return last.states;
 }
 
+Values scan(const Node &node, Builder &b) {
+  if (node.opset() >= 9)
+    return scanOver(node, b, node.inputs(), "scan_input_directions");
+  // In opset 8 all tensors have a batch axis, and input 0 is for the length of each sample.
+  auto sample = [&](Builder &inner, Value index, ArrayRef<Value>) {
+    Values inputs;
+    for (size_t input = 1; input < node.inputCount(); ++input)
+      inputs.push_back(inner.gather(node.input(input), index));
+    return StepResult{{}, scanOver(node, inner, inputs, "directions")};
+  };
+  return runSteps(b, {b.dim(node.input(1), 0), {}, node.session().options.unroll}, {}, sample)
+      .outputs;
+}
+
 const Lowerings controlFlowLowerings = {
     {"If", ifElse, "Between sequences or optionals only with a constant condition."},
     {"Loop", loop, "A sequence needs a constant number of steps, unless it is only appended to."},
-    {"Scan", scan, "From opset 9."},
+    {"Scan", scan, "In opset 8, not with `sequence_lens`."},
 };
 
 } // namespace

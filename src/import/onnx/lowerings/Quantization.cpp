@@ -54,9 +54,12 @@ Value realBias(const Node &node, Builder &b, size_t index) {
 }
 
 Values linearConv(const Node &node, Builder &b) {
+  bool isChannelsLast = node.boolAttr("channels_last");
   Value x = realAt(node, b, 0);
+  x = isChannelsLast ? nn::toChannelsFirst(b, x) : x;
   Value filter = realAt(node, b, 3, 0);
-  return storedAs(node, b, convolve(node, b, x, filter, realBias(node, b, 8)), 6);
+  x = convolve(node, b, x, filter, realBias(node, b, 8));
+  return storedAs(node, b, isChannelsLast ? nn::toChannelsLast(b, x) : x, 6);
 }
 
 Values linearMatMul(const Node &node, Builder &b) {
@@ -89,9 +92,10 @@ Values linearLeakyRelu(const Node &node, Builder &b) {
 Values linearSoftmax(const Node &node, Builder &b) {
   Value x = realAt(node, b, 0);
   int64_t axis = node.axisAttr(rankOf(x), -1);
-  if (node.intAttr("opset") < 13 && axis != rankOf(x) - 1)
-    unsupported("before opset 13 only the last axis is supported");
-  return storedAs(node, b, nn::softmax(b, x, axis), 3);
+  if (node.intAttr("opset") >= 13 || axis == rankOf(x) - 1)
+    return storedAs(node, b, nn::softmax(b, x, axis), 3);
+  Value rows = nn::softmax(b, array::mergeAxes(b, x, {axis, rankOf(x) - axis}));
+  return storedAs(node, b, b.reshapeTo(rows, b.shape(x)), 3);
 }
 
 Values linearAveragePool(const Node &node, Builder &b) {
@@ -118,7 +122,7 @@ Values linearWhere(const Node &node, Builder &b) {
 const Lowerings quantizationLowerings = {
     {"QuantizeLinear com.microsoft.QuantizeLinear", quantize},
     {"DequantizeLinear com.microsoft.DequantizeLinear", dequantizeOwn},
-    {"QLinearConv", linearConv},
+    {"QLinearConv com.microsoft.QLinearConv", linearConv},
     {"QLinearMatMul", linearMatMul},
     {"com.microsoft.QGemm", linearGemm},
     {"com.microsoft.QLinearAdd", linearBinary<AddOp>},

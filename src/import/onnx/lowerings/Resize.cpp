@@ -116,6 +116,13 @@ Value cropAndResize(const Node &node, Builder &b, Value x, const ResizedAxes &ax
   return b.select(isOutside, node.floatAttr("extrapolation_value", 0), x);
 }
 
+/// `oldNearest` for a scale that is known only at run time.
+Value oldNearestAlong(Builder &b, Value x, const nn::ResizedAxis &axis) {
+  Value wanted = b.div(toFloat(b, b.range(axis.size)), axis.scale);
+  Value nearest = b.select(b.less(axis.scale, 1), b.op<CeilOp>(wanted), b.op<FloorOp>(wanted));
+  return b.gather(x, b.minimum(toInt32(b, nearest), b.sub(b.dim(x, axis.axis), 1)), axis.axis);
+}
+
 /// Before opset 11 the nearest element is the one below when growing, and above when shrinking.
 Value oldNearest(Builder &b, Value x, const ResizedAxes &axes, nn::Resize how) {
   ResizedAxes growing;
@@ -123,8 +130,9 @@ Value oldNearest(Builder &b, Value x, const ResizedAxes &axes, nn::Resize how) {
   for (const nn::ResizedAxis &axis : axes) {
     std::optional<double> scale = splatOf(axis.scale);
     if (!scale)
-      unsupported("in opset 10 the scales must be constant");
-    (*scale < 1 ? shrinking : growing).push_back(axis);
+      x = oldNearestAlong(b, x, axis);
+    else
+      (*scale < 1 ? shrinking : growing).push_back(axis);
   }
   x = nn::resize(b, x, growing, how);
   how.rounding = Rounding::Ceil;

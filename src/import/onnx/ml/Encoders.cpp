@@ -170,8 +170,13 @@ Values tfIdfVectorizer(const Node &node, Builder &b) {
   Value result = b.gather(b.concat(counts, 1), b.ints(sources), 1);
   if (weighting == Presence)
     result = b.minimum(result, 1);
-  if (!node.floatsAttr("weights").empty() && weighting != Counts)
-    result = b.mul(result, b.constant(floatsShaped(node, "weights", width)));
+  if (ArrayRef<float> given = node.floatsAttr("weights"); !given.empty() && weighting != Counts) {
+    require(given.size() == columns.size(), "there must be a weight for each n-gram");
+    std::vector<float> weights(width);
+    for (auto [column, weight] : llvm::zip_equal(columns, given))
+      weights[column] = weight;
+    result = b.mul(result, b.constant(Tensor::from<float>(width, weights)));
+  }
   return {rankOf(node.input(0)) == 1 ? b.squeeze(result, {0}) : result};
 }
 

@@ -18,7 +18,8 @@ Values scaler(const Node &node, Builder &b) {
     return b.constant(Tensor::from<float>(std::ssize(numbers), numbers));
   };
   Value x = toFloat(b, node.input(0));
-  if (rankOf(x) > 2)
+  if (rankOf(x) > 2 &&
+      std::max(node.floatsAttr("offset").size(), node.floatsAttr("scale").size()) > 1)
     unsupported("more than two axes are not supported");
   Value centred = b.sub(x, perFeature("offset"));
   return {b.mul(centred, perFeature("scale"))};
@@ -93,8 +94,8 @@ Values zipMap(const Node &node, Builder &b) {
 
 const Lowerings featureLowerings = {
     {"ai.onnx.ml.Binarizer", binarizer},
-    {"ai.onnx.ml.Scaler", scaler, "One or two axes."},
-    {"ai.onnx.ml.Imputer", imputer, "One or two axes."},
+    {"ai.onnx.ml.Scaler", scaler, "With a number for each feature, one or two axes."},
+    {"ai.onnx.ml.Imputer", imputer, "With a number for each feature, one or two axes."},
     {"ai.onnx.ml.Normalizer", normalizer},
     {"ai.onnx.ml.ArrayFeatureExtractor", arrayFeatureExtractor},
     {"ai.onnx.ml.FeatureVectorizer", featureVectorizer},
