@@ -52,11 +52,20 @@ struct Methods {
   bool biasCorrection = true;
   bool equalization = true;
   bool compensation = true;
+  bool smoothing = true;
+  bool wideResiduals = true;
 };
 
 /// Of the inputs and outputs that hold real numbers. Without one, they stay as the model has them.
 struct PortTypes {
   std::optional<DType> input, output;
+};
+
+/// What is done about the error of a result, unless there is a bound.
+enum class Guarding : uint8_t {
+  Repair, ///< Raises layers if it is poor, and refuses one that stays ruined.
+  Warn,   ///< Measures it on the user's samples alone, and changes nothing.
+  Off,    ///< The caller judges it.
 };
 
 struct Options {
@@ -71,6 +80,7 @@ struct Options {
   std::vector<Override> overrides;
   Methods methods;
 
+  Guarding guarding = Guarding::Repair;
   std::optional<double> minSqnr;
   /// In points of top-1 accuracy.
   std::optional<double> maxDrop;

@@ -6,7 +6,6 @@
 #include "decompose/array/Matrix.h"
 #include "decompose/nn/Attention.h"
 #include "decompose/nn/Products.h"
-#include "import/onnx/Quantized.h"
 
 namespace graphkiln::onnx {
 namespace {

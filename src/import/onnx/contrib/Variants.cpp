@@ -1,7 +1,6 @@
 // Ops that ONNX once had, or that ONNX Runtime adds, and that are near to standard ones.
 
 #include "decompose/nn/Activations.h"
-#include "import/onnx/Quantized.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {

@@ -162,16 +162,19 @@ Value converted(const Node &node, Builder &b, DType target) {
   }
   if (target == DType::Float64)
     return dtypeOf(x) == target ? x : node.session().float64.cast(b, x);
-  // A narrower float is rounded to, although what follows computes in float32.
-  if (target == DType::Float16 || target == DType::BFloat16) {
-    if (const Tensor *tensor = constantOf(x))
-      return b.constant(tensor->convertedTo(target).convertedTo(DType::Float32));
-    x = b.cast(toFloat(b, x), target);
-  }
-  return b.cast(x, computeType(target));
+  return roundedTo(b, x, target);
 }
 
-Values castTo(const Node &node, Builder &b) { return {converted(node, b, node.typeAttr("to"))}; }
+Values castTo(const Node &node, Builder &b) {
+  DType target = node.typeAttr("to");
+  // PyTorch casts each quantised tensor to the type that it has, and its scale must survive that.
+  if (Value stored = node.rawInput(0);
+      isTensor(stored) && isQuantized(stored) && dtypeOf(stored) == target) {
+    node.ignoreAttrs({"saturate", "round_mode"});
+    return {stored};
+  }
+  return {converted(node, b, target)};
+}
 
 Values castLike(const Node &node, Builder &b) {
   Value like = node.rawInput(1);

@@ -1,5 +1,5 @@
 #include "decompose/array/Cumulative.h"
-#include "decompose/nn/Elementary.h"
+#include "decompose/array/Statistics.h"
 #include "import/onnx/lowerings/Common.h"
 #include "import/onnx/lowerings/ComputedAxes.h"
 
@@ -42,9 +42,7 @@ Value logSumExp(Builder &b, Value input, const Over &over) {
   Value x = toFloat(b, input);
   if (shapeOf(x).elementCount() == 0)
     return extremum<ReduceMaxOp, ReduceAnyOp>(b, input, over);
-  Value largest = plain<ReduceMaxOp>(b, x, {over.axes, true});
-  Value shift = b.select(nn::isFinite(b, largest), largest, 0);
-  Value result = b.add(logSum(b, b.op<ExpOp>(b.sub(x, shift)), {over.axes, true}), shift);
+  Value result = over.axes ? array::logSumExp(b, x, over.axes) : x;
   if (std::optional<Ints> axes = over.axes ? constantInts(over.axes) : Ints(); !over.keepDims)
     result = axes ? b.squeeze(result, *axes) : squeezeAt(b, result, over.axes);
   return b.cast(result, dtypeOf(input));
