@@ -205,3 +205,18 @@ def test_integer_products_of_open_length(tmp_path):
         points = graph.feed(np.uint8([3])), graph.feed(np.uint8([1]))
         graph.op("MatMulInteger", a, b, *points)
     graph.check(tmp_path)
+
+
+def test_an_integer_layer_keeps_its_four_bits(tmp_path):
+    graph, grid = Graph(opset=21), (np.float32(0.04), np.int8(0))
+
+    def rounded(x):
+        return graph.op("DequantizeLinear", graph.op("QuantizeLinear", x, *grid), *grid)
+
+    scales = np.float32(graph.random.uniform(0.01, 0.02, 128))
+    weights = graph.op("DequantizeLinear", nibbles(graph, TensorProto.INT4, 256, 128), scales)
+    rounded(graph.op("MatMul", rounded(graph.input(3, 256)), weights))
+    result = graph.check(tmp_path, atol=0.041, flags=["--integer-only"])
+    assert result.stat().st_size < 0.7 * 256 * 128
+    for flags in (["--runtime", "2.14"], ["--target", "micro"]):
+        graph.check(tmp_path, atol=0.041, flags=["--integer-only", *flags])

@@ -1,6 +1,7 @@
 #include "decompose/packed/BlockWeights.h"
 
-#include "lite/QuantizedTypes.h"
+#include "decompose/nn/Quantized.h"
+#include "lite/Queries.h"
 
 namespace graphkiln::packed {
 using namespace lite;
@@ -21,7 +22,57 @@ Tensor asSigned(const Tensor &integers) {
   return result;
 }
 
+/// Splits `axis` into the blocks and their elements. A short last block is filled up.
+Value dequantizeAlong(Builder &b, const Tensor &integers, int64_t axis,
+                      const nn::LinearScale &linear) {
+  int64_t length = integers.dim(axis), size = std::min(linear.blockSize, length);
+  int64_t blocks = (length + size - 1) / size;
+  Ints filled(integers.shape()), perBlock = filled;
+  filled[axis] = blocks * size;
+  perBlock[axis] = blocks;
+  Ints split = perBlock;
+  split.insert(split.begin() + axis + 1, size);
+  Tensor whole = Tensor::zeros(integers.dtype(), split);
+  int64_t from = product(integers.shape().drop_front(axis)),
+          to = product(ArrayRef(filled).drop_front(axis));
+  for (int64_t row = 0; row < integers.size() / from; ++row)
+    llvm::copy(integers.values<int8_t>().slice(row * from, from),
+               &whole.mutableValues<int8_t>()[row * to]);
+  auto ofBlocks = [&](Value x) {
+    return x ? b.expandDims(b.reshape(b.cast(x, DType::Float32), perBlock), axis + 1) : x;
+  };
+  Value reals = dequantizeBlocks(b, whole, ofBlocks(linear.scale), ofBlocks(linear.zeroPoint));
+  return b.slice(b.reshape(reals, filled), axis, 0, length);
+}
+
+/// Null unless the runtime has such a type.
+Value dequantizeNibbles(Builder &b, const Tensor &integers, const nn::LinearScale &linear) {
+  Value points = linear.zeroPoint ? b.cast(linear.zeroPoint, DType::Int32) : b.intScalar(0);
+  points = b.sub(points, middleOf(integers.dtype()));
+  bool isWhole = shapeOf(linear.scale).elementCount() == 1;
+  int64_t axis = isWhole ? 0 : normalizeAxis(linear.axis, integers.rank());
+  Type wide = nn::runtimeQuantizedType({DType::Int8, -8, 7}, linear.scale, points, axis);
+  std::optional<ChannelScales> own = wide ? channelScalesOf(wide) : std::nullopt;
+  if (!own || (!isWhole && std::ssize(own->scales) != integers.dim(axis)))
+    return {};
+  Type type = quantizedType(b.context(), DType::Int4, own->scales, own->zeroPoints, axis);
+  return b.op<DequantizeOp>(b.constant(asSigned(integers), type));
+}
+
 } // namespace
+
+Value dequantizeWeights(Builder &b, Value stored, const nn::LinearScale &linear) {
+  const Tensor *integers = constantOf(stored);
+  int bits = integers && isInteger(integers->dtype()) && integers->size() >= fewestWeights
+                 ? bitWidth(integers->dtype())
+                 : 0;
+  if ((bits == 4 || bits == 8) && linear.blockSize > 0 && shapeOf(linear.scale).elementCount() != 1)
+    return dequantizeAlong(b, *integers, normalizeAxis(linear.axis, integers->rank()), linear);
+  // XNNPACK decodes only whole bytes as it loads, and without it convolutions are slow.
+  Value reals =
+      bits == 4 && integers->rank() == 2 ? dequantizeNibbles(b, *integers, linear) : Value();
+  return reals ? reals : nn::dequantizeLinear(b, stored, linear);
+}
 
 Value dequantizeBlocks(Builder &b, const Tensor &integers, Value scales, Value zeroPoints) {
   Tensor stored = asSigned(integers);

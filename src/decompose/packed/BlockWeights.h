@@ -2,7 +2,7 @@
 
 // Weights with a scale for each block, which stay packed in the file.
 
-#include "builder/Builder.h"
+#include "decompose/nn/LinearScale.h"
 
 namespace graphkiln::packed {
 
@@ -17,8 +17,13 @@ constexpr int64_t fewestWeights = 1024;
 /// are float32; `zeroPoints` may be null.
 Value dequantizeBlocks(Builder &b, const Tensor &integers, Value scales, Value zeroPoints);
 
-/// The same for uint4 [rows, blocks, size] and constants of [rows, blocks, 1], as the matrix that
-/// a hybrid kernel takes. Its scales are rounded to float16. Null if no kernel would take it.
+/// As `nn::dequantizeLinear`, but it keeps weights packed that are in blocks, or are a matrix of
+/// 4 bits.
+Value dequantizeWeights(Builder &b, Value stored, const nn::LinearScale &linear);
+
+/// As `dequantizeBlocks` for uint4 [rows, blocks, size] and constants of [rows, blocks, 1], as the
+/// matrix that a hybrid kernel takes. Its scales are rounded to float16. Null if no kernel would
+/// take it.
 Value hybridBlocks(Builder &b, const Tensor &integers, const Tensor &scales,
                    const Tensor &zeroPoints);
 

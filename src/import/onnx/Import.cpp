@@ -1,6 +1,5 @@
 // Reads an ONNX model and lowers it to one entry function.
 
-#include "decompose/nn/Window.h"
 #include "decompose/packed/BlockWeights.h"
 #include "import/ReadingFile.h"
 #include "import/onnx/DynamicRanges.h"
@@ -9,7 +8,6 @@
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/SharedSizes.h"
-#include "import/onnx/format/ElementTypes.h"
 #include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "support/InlinedSize.h"
@@ -22,40 +20,6 @@ void requireKnownOpset(const Opsets &opsets) {
   if (own != opsets.end() && (own->second < oldestOpset || own->second > newestOpset))
     unsupported("the model has opset ", own->second, ", and only ", oldestOpset, " to ",
                 newestOpset, " are supported\nexport it again, or use onnx.version_converter");
-}
-
-Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
-  b.setLocation(lite::namedLocation(b.context(), port.name));
-  Type type = b.type(portType(port.name, port.type));
-  if (!movesChannels(port.shape, options))
-    return b.cast(lite::addInput(function, port.name, port.shape, type), computeType(port.type));
-  lite::Dims dims = port.shape.dims();
-  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
-  Value argument = lite::addInput(function, port.name, dims, type);
-  function.setArgAttr(function.getNumArguments() - 1, lite::channelsLastAttr,
-                      mlir::UnitAttr::get(b.context()));
-  return nn::toChannelsFirst(b, b.cast(argument, computeType(port.type)));
-}
-
-void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values results,
-                 const SourceOptions &options) {
-  std::vector<std::string> names;
-  SmallVector<unsigned> moved;
-  for (auto [index, port, result] : llvm::enumerate(ports, results)) {
-    if (!isTensor(result))
-      unsupported("output ", quote(port.name), " is not a tensor");
-    b.setLocation(lite::namedLocation(b.context(), port.name));
-    if (movesChannels(shapeOf(result), options)) {
-      result = nn::toChannelsLast(b, result);
-      moved.push_back(index);
-    }
-    if (port.isFloat16)
-      result = b.cast(result, DType::Float16);
-    names.push_back(port.name.str());
-  }
-  lite::setOutputs(function, results, names);
-  for (unsigned index : moved)
-    function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
 }
 
 void nameClasses(FuncOp function, ArrayRef<Value> results, const Session &session) {

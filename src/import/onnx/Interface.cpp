@@ -3,7 +3,6 @@
 #include "import/onnx/Schedule.h"
 #include "import/onnx/format/ElementTypes.h"
 #include "import/onnx/format/TensorLoader.h"
-#include "support/Job.h"
 
 namespace graphkiln::onnx {
 namespace {
@@ -155,19 +154,6 @@ std::optional<InputPort> declaredPort(const Directory &directory, const SourceOp
 
 } // namespace
 
-DType portType(StringRef name, DType declared) {
-  if (declared == DType::Int4 || declared == DType::UInt4)
-    unsupported(quote(name), ": 4-bit integers are supported only as weights");
-  if (declared == DType::Float16 || computeType(declared) == declared)
-    return declared;
-  warn(text(quote(name), " is ", declared, " in the model, and float32 in the result"));
-  return DType::Float32;
-}
-
-bool movesChannels(const lite::Shape &shape, const SourceOptions &options) {
-  return options.channelsLast && shape.hasRank() && (shape.rank() == 4 || shape.rank() == 5);
-}
-
 std::vector<StringRef> Interface::outputNames() const {
   std::vector<StringRef> names;
   for (const OutputPort &output : outputs)
@@ -185,7 +171,7 @@ Interface interfaceOf(const Graph &graph, const SourceOptions &options,
     const ValueInfo *info =
         directory.zipped.contains(name) ? nullptr : directory.declared.lookup(name);
     interface.outputs.push_back(
-        {name, info && portType(name, declaredType(*info)) == DType::Float16});
+        {name, info && importer::portType(name, declaredType(*info)) == DType::Float16});
   }
   dropUnreadInputs(choice, directory, options, interface.outputNames());
   for (const auto &[name, wanted] : choice.inputs) {

@@ -3,6 +3,7 @@
 
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Products.h"
+#include "decompose/packed/BlockWeights.h"
 #include "import/onnx/lowerings/Common.h"
 
 namespace graphkiln::onnx {
@@ -42,7 +43,7 @@ Values quantize(const Node &node, Builder &b) {
 
 Values dequantizeOwn(const Node &node, Builder &b) {
   node.ignoreAttrs({"output_dtype"});
-  return {dequantizeLinear(b, node.rawInput(0), ownScale(node))};
+  return {packed::dequantizeWeights(b, node.rawInput(0), ownScale(node))};
 }
 
 /// An int32 bias counts in steps of the input's scale times the weights'.
