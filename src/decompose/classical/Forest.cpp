@@ -19,7 +19,7 @@ float leastPassing(float bound, bool isStrict) {
 } // namespace
 
 Forest::Forest(int64_t targets, Aggregate aggregate) : targets(targets), aggregate(aggregate) {
-  require(targets > 0 && targets <= limits::nodes, "trees cannot have ", targets, " targets");
+  require(targets > 0 && targets <= limits::results, "trees cannot have ", targets, " targets");
 }
 
 Forest::Id Forest::leaf(ArrayRef<Weight> weights) {

@@ -96,7 +96,7 @@ private:
   }
 
   void numberLeaves() {
-    require(checkedMul(std::ssize(forest.leaves), width) <= int64_t{limits::foldedBytes},
+    require(forest.leaves.size() * width * sizeof(float) <= limits::foldedBytes,
             "the table of leaves is too large");
     float vote = findVote();
     std::map<std::vector<float>, int64_t> numbers;

@@ -3,6 +3,7 @@
 #include "decompose/array/Indexing.h"
 #include "decompose/classical/Lookup.h"
 #include "import/onnx/lowerings/Common.h"
+#include "lite/Queries.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -53,12 +54,11 @@ Value asStrings(Builder &b, Value x) {
 }
 
 Value parsedNumbers(Builder &b, Value strings, DType type) {
-  if (Operation *op = strings.getDefiningOp();
-      llvm::isa_and_present<GatherOp, ReshapeOp, ExpandDimsOp, SqueezeOp>(op)) {
-    Values operands(op->getOperands());
-    operands[0] = parsedNumbers(b, operands[0], type);
-    return b.recreate(op, operands, {}, b.type(type)).front();
-  }
+  // The model's list is read, and what picked from it picks from the numbers.
+  SmallVector<Operation *> picks;
+  while (
+      llvm::isa_and_present<GatherOp, ReshapeOp, ExpandDimsOp, SqueezeOp>(strings.getDefiningOp()))
+    strings = picks.emplace_back(strings.getDefiningOp())->getOperand(0);
   const Tensor *words = constantOf(strings);
   if (!words)
     unsupported("the runtime cannot read numbers from strings");
@@ -67,7 +67,10 @@ Value parsedNumbers(Builder &b, Value strings, DType type) {
     if (isFloat(type) ? !llvm::to_float(word, numbers.mutableValues<double>()[index])
                       : word.getAsInteger(10, numbers.mutableValues<int64_t>()[index]))
       unsupported(quote(word), " is not a number");
-  return b.constant(numbers.convertedTo(type));
+  Value result = b.constant(numbers.convertedTo(type));
+  for (Operation *pick : llvm::reverse(picks))
+    result = b.recreate(pick, operandsWith(pick, 0, result), {}, b.type(type)).front();
+  return result;
 }
 
 } // namespace graphkiln::onnx
