@@ -234,7 +234,12 @@ LogicalResult fuseLayer(QuantizeOp quantize, Rewriter &r) {
     return r.decline("the accumulator would overflow");
   r.setLocation(op->getLoc());
   input = onGrid(r, quantizedSource(input), *inputGrid);
-  filter = r.constant(weights->stored, weights->type);
+  // The dense kernel takes 4 bits too, in rows of whole bytes.
+  Value own = quantizedSource(filter);
+  bool staysPacked = isa<FullyConnectedOp>(op) && dtypeOf(own) == DType::Int4 &&
+                     inputGrid->storage == DType::Int8 && Grid::of(own)->isSymmetric() &&
+                     constantOf(own)->dim(1) % 2 == 0;
+  filter = staysPacked ? own : r.constant(weights->stored, weights->type);
   bias = r.constant(storedBias.stored, storedBias.type);
   Value result = r.recreate(op, operands, {}, resultGrid.type(r.context())).front();
   return r.replaceWith(onGrid(r, result, *Grid::of(quantize)));
