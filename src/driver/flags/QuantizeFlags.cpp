@@ -35,11 +35,15 @@ quantize::Methods parseMethods(const Settings &settings) {
       methods.biasCorrection = false;
     else if (name == "equalization")
       methods.equalization = false;
+    else if (name == "smoothing")
+      methods.smoothing = false;
+    else if (name == "wide-residuals")
+      methods.wideResiduals = false;
     else if (name == "gptq")
       methods.compensation = false;
     else
-      usageError("--disable-method takes ranges, bias-correction, equalization or gptq, not ",
-                 quote(name));
+      usageError("--disable-method takes ranges, bias-correction, equalization, smoothing, ",
+                 "wide-residuals or gptq, not ", quote(name));
   }
   return methods;
 }
@@ -151,6 +155,12 @@ std::optional<Options> quantizeOptions(const Settings &settings, const runtime::
   options.methods = parseMethods(settings);
   options.minSqnr = settings.number("min-sqnr");
   options.maxDrop = settings.number("max-drop");
+  if (settings.isOn("no-repair")) {
+    if (options.hasBound())
+      usageError("--no-repair and --", options.minSqnr ? "min-sqnr" : "max-drop",
+                 " contradict each other");
+    options.guarding = quantize::Guarding::Warn;
+  }
   checkPrecisions(settings, options);
   checkData(settings, options);
   return options;
@@ -193,6 +203,9 @@ const FlagGroup &quantizeFlags() {
         Flag::AfterCalibration},
        {"min-sqnr", Number, "DB", "Raise layers until every output reaches this, or fail",
         Flag::AfterCalibration},
+       {"no-repair", Switch, "",
+        "Write the plain result, however poor. Default: repair under 20 dB",
+        Flag::AfterCalibration},
        {"evaluation", InputPath, "DATA",
         "Samples to measure on, with labels in `y`; repeatable. Default: a part of --calibration",
         Flag::Repeatable | Flag::AfterCalibration},
@@ -205,7 +218,8 @@ const FlagGroup &quantizeFlags() {
         Flag::AfterCalibration},
        {"block-size", Number, "N", "4-bit weights that share a scale; 0 is a channel. Default: 32"},
        {"disable-method", Text, "NAME",
-        "Do without ranges, bias-correction, equalization or gptq; repeatable", Flag::Repeatable},
+        "ranges, bias-correction, equalization, smoothing, wide-residuals or gptq; repeatable",
+        Flag::Repeatable},
        {"save-statistics", OutputPath, "FILE",
         "Write what calibration found; also without --quantize"},
        {"statistics", InputPath, "FILE", "Take ranges from saved statistics; several are merged",

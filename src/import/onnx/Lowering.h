@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decompose/nn/LinearScale.h"
 #include "import/Registry.h"
 #include "import/onnx/format/Model.h"
 
@@ -12,6 +13,10 @@ using lite::dtypeOf;
 using lite::rankOf;
 using lite::Shape;
 using lite::shapeOf;
+using nn::dequantizeLinear;
+using nn::LinearScale;
+using nn::quantizeLinear;
+using nn::storedIntegers;
 
 struct Session;
 class Scope;
@@ -26,6 +31,7 @@ public:
   Node(const NodeDef &def, Scope &scope, Builder &b, Values inputs);
 
   StringRef op() const override { return def.op; }
+  const NodeDef &definition() const { return def; }
   /// The version of the op's domain.
   int64_t opset() const;
   size_t inputCount() const override { return operands.size(); }
@@ -54,6 +60,8 @@ public:
   SmallVector<StringRef> attributeNames() const;
   void refuseUnread() const;
 
+  /// Lowers the node, with its own attributes, as another op on other inputs.
+  Values lowerAs(StringRef op, Values inputs) const;
   /// Lowers a graph attribute at the insertion point of `inner`.
   Values lowerGraph(Builder &inner, StringRef attribute, ArrayRef<Value> arguments = {}) const;
   Session &session() const;

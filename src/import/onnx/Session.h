@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decompose/Float64.h"
+#include "import/Float16Weights.h"
 #include "import/SourceOptions.h"
 #include "import/onnx/BranchGuesses.h"
 #include "import/onnx/format/TensorLoader.h"
@@ -33,11 +34,12 @@ struct Session {
   bool hasFloat16Weights = false;
   /// Whether a float32 that is no constant may stand for a float64.
   bool computesFloat64 = false;
+  /// Whether the source rounds the inputs of its layers to 8 bits as it runs.
+  bool hasDynamicRanges = model.hasDynamicRanges;
+  /// For the scores of a classifier: the class of each column.
+  llvm::DenseMap<Value, Tensor> classes;
 };
 
-/// Lowering widens every weight, so that folding sees plain constants. This stores the filter,
-/// table or large term of `op` as float16 again, behind `lite.dequantize`, if it loses nothing by
-/// it.
-void restoreFloat16Weights(Operation *op);
+using importer::restoreFloat16Weights;
 
 } // namespace graphkiln::onnx

@@ -1,8 +1,6 @@
-#include "import/onnx/Session.h"
+#include "import/Float16Weights.h"
 
-#include "builder/Builder.h"
-
-namespace graphkiln::onnx {
+namespace graphkiln::importer {
 namespace {
 
 /// Below this, the extra operator and tensor take more room than is saved.
@@ -40,4 +38,4 @@ void restore(mlir::OpOperand &weights) {
 
 void restoreFloat16Weights(Operation *op) { llvm::for_each(op->getOpOperands(), restore); }
 
-} // namespace graphkiln::onnx
+} // namespace graphkiln::importer

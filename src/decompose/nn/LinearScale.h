@@ -1,13 +1,13 @@
 #pragma once
 
-// In ONNX a quantised tensor is plain integers, and each op names its scale. In `lite` the scale is
-// part of the type. These move between the two views without changing the integers.
+// In ONNX and PyTorch a quantised tensor is plain integers, and each op names its scale. In `lite`
+// the scale is part of the type. These move between the two views without changing the integers.
 
 #include "builder/Builder.h"
 
-namespace graphkiln::onnx {
+namespace graphkiln::nn {
 
-/// The operands of a `QuantizeLinear` or `DequantizeLinear`.
+/// The operands of an op that quantises or dequantises.
 struct LinearScale {
   Value scale;
   /// May be null.
@@ -26,4 +26,4 @@ Value storedIntegers(Builder &b, Value value);
 Value quantizeLinear(Builder &b, Value real, const LinearScale &linear, DType storage);
 Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear);
 
-} // namespace graphkiln::onnx
+} // namespace graphkiln::nn
