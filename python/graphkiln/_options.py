@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from graphkiln._errors import UsageError
 
@@ -18,6 +18,12 @@ Target = Literal["cpu", "gpu", "micro"]
 IoType = Literal["float32", "int8", "uint8", "int16"]
 
 
+class TorchModel(Protocol):
+    """A `torch.nn.Module` or a `torch.export.ExportedProgram`."""
+
+    def named_buffers(self) -> Iterator[tuple[str, Any]]: ...
+
+
 class SourceOptions(TypedDict, total=False):
     signature: Names | None
     tags: Names | None
@@ -26,6 +32,8 @@ class SourceOptions(TypedDict, total=False):
     tf_interface: bool
     dim: Names | Mapping[str, int] | None
     channels_last: bool
+    context: int | None
+    prefill: int | Sequence[int] | None
     unroll: bool
     allow_custom_ops: bool
     allow_flex: bool
@@ -60,12 +68,14 @@ class ConvertOptions(SourceOptions, total=False):
     max_arena: int | str | None
     emit_c: StrPath | None
     c_name: str | None
+    memory_plan: bool
     no_memory_plan: bool
     report: StrPath | Sequence[StrPath] | None
     verify: bool | None
     no_verify: bool
     litert: StrPath | None
     no_optimize: bool
+    bundle: bool
     disable_pass: Names | None
     threads: int | None
     stats: bool
@@ -93,6 +103,12 @@ class VerifyOptions(_CallOptions, total=False):
     tolerance: float | None
     min_sqnr: float | None
     min_top1: float | None
+
+
+class BenchmarkOptions(_CallOptions, total=False):
+    data: StrPath | None
+    seconds: float | None
+    report: StrPath | Sequence[StrPath] | None
 
 
 class BuildOptions(TypedDict, total=False):

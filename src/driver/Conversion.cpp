@@ -1,10 +1,12 @@
 #include "driver/Conversion.h"
 
+#include "driver/LanguageConversion.h"
 #include "lite/Functions.h"
 #include "lite/Queries.h"
 #include "optimize/Optimize.h"
 #include "optimize/packed/HybridLayers.h"
 #include "report/Account.h"
+#include "report/DescribeTuning.h"
 #include "runtime/Arrange.h"
 #include "runtime/ClassLabels.h"
 #include "runtime/legalize/Legalize.h"
@@ -54,13 +56,13 @@ OwnedModule importWithOrigin(MLIRContext &context, const Source &source,
   return module;
 }
 
-void addSources(Conversion &conversion, const MicroOptions &options, int64_t arenaBytes) {
+void addSources(Conversion &conversion, const MicroOptions &options, const runtime::Arena &arena) {
   if (conversion.image.size() > runtime::mostMicroBytes)
     unsupported("the file would have ", formatBytes(conversion.image.size()),
                 ", more than Micro can address");
   if (options.sourceFolder)
     for (auto &[name, content] :
-         runtime::emitSources(*conversion.module, conversion.image, arenaBytes, options.sourceName))
+         runtime::emitSources(*conversion.module, conversion.image, arena, options.sourceName))
       conversion.sideFiles.push_back({std::filesystem::path(*options.sourceFolder) / name,
                                       std::move(content), /*makesFolder=*/true});
 }
@@ -73,6 +75,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   job.threads = options.threads;
   job.disabledPasses = options.disabledPasses;
   job.rewritesFired.clear();
+  if (isLanguageModel(source, options))
+    return convertLanguageModel(source, options);
   size_t earlierWarnings = job.warnings.size();
   const runtime::Target &target = options.target;
   const quantize::Request &request = options.quantization;
@@ -93,6 +97,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     runtime::numberClassLabels(*module);
   check::Check check(*module, options.check, target.device);
 
+  if (isMicro)
+    runtime::spellOutForMicro(*module);
   if (options.optimizes)
     optimize(*module);
   {
@@ -100,20 +106,29 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     legalize(*module, isTflite ? KernelSet::OfTarget : KernelSet::Portable);
   }
 
+  if (isMicro)
+    runtime::narrowIntegers(*module);
   if (request.isCalibrated())
     runtime::fitBeforeQuantizing(*module, target);
   if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())
     check.beforeRounding(*module, subject);
+  if (isMicro)
+    runtime::moveUnsignedToSigned(*module);
   quantize::Quantization quantization(module, request, isTflite, std::move(origin), statistics);
   if (!request.options && target.device == runtime::Device::Cpu)
     makeLayersHybrid(*module);
   lite::removeDeadCode(*module);
 
   runtime::fitOrRefuse(*module, target, options.optimizes, request.integerOnly);
-  int64_t arenaBytes = 0;
+  runtime::Tuning tuning;
+  if (options.optimizes)
+    tuning = runtime::tuneForXnnpack(
+        *module, target, {options.goal, request.integerOnly, isTflite && !request.options});
+  runtime::Arena arena;
   runtime::Partitions partitions;
   if (isMicro)
-    arenaBytes = runtime::arrangeArena(*module, options.micro.arena, request.options.has_value());
+    arena =
+        runtime::arrangeArena(*module, target, options.micro.arena, request.options.has_value());
   else
     partitions = runtime::arrangeForDelegate(*module, target, options.optimizes);
 
@@ -122,7 +137,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
     conversion.image = tflite::serialize(*module);
   }
   if (isMicro)
-    addSources(conversion, options.micro, arenaBytes);
+    addSources(conversion, options.micro, arena);
 
   quantize::Result &quantized = quantization.result;
   check.judge(*module, conversion.image, quantized.measured);
@@ -131,11 +146,12 @@ Conversion convert(const Source &source, const ConvertOptions &options,
 
   describeFile(conversion, *module, source.format->name, conversion.image.size());
   conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
+  describeTuning(conversion, options.goal, tuning);
   if (options.listsRewrites)
     describeStats(conversion);
   describeQuantization(conversion, *module, request, quantization);
   if (isMicro)
-    describeMemory(conversion, arenaBytes, conversion.image.size());
+    describeMemory(conversion, arena, conversion.image.size());
   else
     describePartitions(conversion, *module, partitions);
   describeCheck(conversion, check.verdict());
