@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--machine", choices=["avx2", "avx512"], default="avx512" if "avx512f" in flags else "avx2"
     )
-    parser.add_argument("--rounds", type=int, default=8, help="of 19 layers each")
+    parser.add_argument("--rounds", type=int, default=8, help="of 21 layers each")
     parser.add_argument("--seed", type=int, default=1, help="of `check`; `fit` has 0")
 
 

@@ -86,10 +86,17 @@ def convolution(rng: Rng) -> Layer:
 def depthwise(rng: Rng) -> Layer:
     channels = pick(rng, 8, 24, 40, 96, 192, 384)
     taps, stride = pick(rng, 3, 5, 7, 7, 9, 13), pick(rng, 1, 1, 2)
+    outputs = channels * (pick(rng, 1, 2, 4) if taps < 7 else 1)
     graph, pixels = image(rng, channels, 64)
-    y = graph.conv("x", (channels, 1, taps, taps), group=channels, strides=[stride] * 2)
-    products = 30.0 * pixels * channels * taps**2
-    return Layer(f"{taps} taps, stride {stride}", graph, [y], products, rng.random() < 0.25)
+    y = graph.conv("x", (outputs, 1, taps, taps), group=channels, strides=[stride] * 2)
+    products = 30.0 * pixels * outputs * taps**2
+    return Layer(
+        f"{outputs} channels, {taps} taps, stride {stride}",
+        graph,
+        [y],
+        products,
+        rng.random() < 0.25,
+    )
 
 
 def transposed(rng: Rng) -> Layer:
@@ -143,6 +150,22 @@ def attention(rng: Rng) -> Layer:
     return Layer(description, graph, [y], 0, rng.random() < 0.75)
 
 
+def stem(rng: Rng) -> Layer:
+    patch, channels = pick(rng, 2, 4, 8, 16), pick(rng, 32, 96, 192, 384)
+    side = patch * int(rng.integers(4, 40))
+    graph = Graph(1, 3, side, side)
+    y = graph.op("Conv", "x", graph.random(channels, 3, patch, patch), strides=[patch] * 2)
+    return Layer(f"patches of {patch}", graph, [y], 9.0 * side**2 * channels, rng.random() < 0.25)
+
+
+def pointwise(rng: Rng) -> Layer:
+    graph, _ = image(rng, pick(rng, 16, 48, 128), 64)
+    name = ["HardSwish", "Abs", "AveragePool"][pick(rng, 0, 1, 2)]
+    window = {"kernel_shape": [2, 2], "strides": [2, 2]} if name == "AveragePool" else {}
+    y = graph.op(name, graph.op("Tanh", "x"), **window)
+    return Layer(name, graph, [graph.op("Tanh", y)], 0, in_int8=True)
+
+
 KINDS: dict[Callable[[Rng], Layer], int] = {
     convolution: 10,
     depthwise: 2,
@@ -151,6 +174,8 @@ KINDS: dict[Callable[[Rng], Layer], int] = {
     siblings: 1,
     crop: 1,
     attention: 2,
+    stem: 1,
+    pointwise: 1,
 }
 
 

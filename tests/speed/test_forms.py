@@ -259,6 +259,9 @@ def test_delegate_in_float(tmp_path):
         y = net.value(x.shape, "int8", scale=1 / 256, zero_point=-128)
         return net.op("SOFTMAX", [x], y, options("Softmax", beta=beta)).dequantize()
 
+    def pooled(x):
+        return x.pool("AVERAGE_POOL_2D", stride=2, padding=SAME)
+
     def product(net, zero_point):
         lhs, rhs = net.input(2, 3, 4).quantize(), net.input(2, 4, 5).quantize(0.05, zero_point)
         return (lhs @ rhs).dequantize()
@@ -266,6 +269,9 @@ def test_delegate_in_float(tmp_path):
     cases = {
         "int8_softmax": lambda n: softmax(n, 1),
         "int8_beta": lambda n: softmax(n, 3),
+        "int8_swish": lambda n: n.input(3, 9).quantize().op("HARD_SWISH").dequantize(),
+        "int8_relu": lambda n: n.input(3, 9).quantize().op("RELU6").dequantize(),
+        "int8_pool": lambda n: pooled(image(n).quantize()).dequantize(),
         "int8_product": lambda n: product(n, 9),
     }
     declined = {"int8_symmetric": lambda n: product(n, 0), "float": lambda n: n.input(3).softmax()}
@@ -292,6 +298,56 @@ def test_join_siblings(tmp_path):
         "float16": on(picture, window(half=True), window(half=True)),
     }
     assert tuned(tmp_path, "join-siblings", cases | declined) == set(cases)
+
+
+def test_fold_patch_columns(tmp_path):
+    def patches(x, taps=(3, 4), **fields):
+        return conv(x, taps, **{"stride": (2, 4), "padding": VALID} | fields)
+
+    cases = {
+        "plain": lambda n: patches(n.input(7, 9, 8, 3)),
+        "same": lambda n: patches(n.input(1, 9, 8, 3), padding=SAME, half=True),
+        "int8": lambda n: patches(n.input(1, 9, 8, 3).quantize()).dequantize(),
+    }
+    declined = {
+        "overlapping": lambda n: patches(n.input(1, 9, 8, 3), (3, 5)),
+        "dilated": lambda n: patches(n.input(1, 9, 8, 3), dilation=(1, 2)),
+        "uneven": lambda n: patches(n.input(1, 9, 9, 3)),
+        "open": lambda n: patches(n.input(1, 9, 28, 3)),
+        "grouped": lambda n: patches(n.input(1, 9, 8, 3), groups=3),
+    }
+    assert tuned(tmp_path, "fold-patch-columns", cases | declined) == set(cases)
+
+
+def few_results(net):
+    fields = {"stride": pair(net, 1, 2), "dilation": pair(net, 1, 2), "half": pick(net, 0, 1)}
+    return conv(padded(image(net)), pair(net, 2, 3, 5), pick(net, 1, 3), **fields)
+
+
+def test_convolve_columns_apart(tmp_path):
+    cases = many(few_results, 12) | {"open": lambda n: conv(n.input(7, 7, 14, 4), (3, 3))}
+    declined = {
+        "wide": lambda n: conv(image(n), (3, 3), 6),
+        "column": lambda n: conv(image(n), (3, 1)),
+        "int8": lambda n: conv(image(n).quantize(), (3, 3)).dequantize(),
+    }
+    assert tuned(tmp_path, "convolve-columns-apart", cases | declined) == set(cases)
+
+
+def test_repeat_channels(tmp_path):
+    def multiplied(x, copies):
+        return conv(x, (3, 2), None, multiplier=copies)
+
+    cases = {
+        "twice": lambda n: multiplied(padded(image(n)), 2),
+        "often": lambda n: multiplied(image(n), 11),
+        "int8": lambda n: multiplied(image(n).quantize(), 3).dequantize(),
+    }
+    declined = {
+        "once": lambda n: multiplied(image(n), 1),
+        "open": lambda n: multiplied(n.input(1, 7, 14, 4), 2),
+    }
+    assert tuned(tmp_path, "repeat-channels", cases | declined) == set(cases)
 
 
 def normed(x):

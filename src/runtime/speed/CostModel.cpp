@@ -2,6 +2,7 @@
 
 #include "lite/Functions.h"
 #include "lite/Pass.h"
+#include "optimize/Match.h"
 #include "runtime/rules/Rules.h"
 
 #include <numeric>
@@ -34,8 +35,10 @@ enum Term : uint8_t {
   /// Steps of a transposed convolution with a stride, which takes one pixel at a time.
   PixelSteps,
   ResizedPixels,
-  IntegerSoftmaxes,
+  /// Elements of the ops in `hasSlowIntegerKernel`.
+  SlowIntegers,
   FloatSoftmaxes,
+  /// Multiplications of a product that XNNPACK leaves out.
   IntegerProducts,
   TermCount
 };
@@ -139,12 +142,20 @@ struct Counter {
         copy(part, normalizeAxis(intOption(op, "axis"), std::ssize(to)));
     } else if (isa<DepthToSpaceOp>(op)) {
       work[Runs] += to[0] * to[1] * from[2];
-    } else if (isa<SliceOp, StridedSliceOp, PadOp, TransposeOp>(op) && from.size() == to.size()) {
+    } else if (std::optional<Ints> order = optimizer::permutationOf(op)) {
       int64_t axis = std::ssize(to);
-      while (axis > 0 && from[axis - 1] == to[axis - 1])
+      while (axis > 0 && (*order)[axis - 1] == axis - 1)
         --axis;
-      copy(result, isa<TransposeOp>(op) ? std::min(axis, std::ssize(to) - 1)
-                                        : std::max<int64_t>(axis - 1, 0));
+      // Single elements go through a kernel that moves several at once.
+      if (axis == std::ssize(to))
+        work[Runs] += productOfAll(to) / 4;
+      else
+        copy(result, axis);
+    } else if (isa<SliceOp, StridedSliceOp, PadOp>(op) && from.size() == to.size()) {
+      int64_t axis = std::ssize(to) - 1;
+      while (axis > 0 && from[axis] == to[axis])
+        --axis;
+      copy(result, std::max<int64_t>(axis, 0));
     }
   }
 
@@ -192,8 +203,10 @@ struct Counter {
     work[SmallBytes] += bytes < sharedBytes ? bytes : 0;
     if (isa<ResizeNearestNeighborOp>(op))
       work[ResizedPixels] += elementsOf(result) / model.sizesOf(result).back();
+    else if (hasSlowIntegerKernel(op) && isQuantized(result))
+      work[SlowIntegers] += elementsOf(result);
     else if (isa<SoftmaxOp>(op))
-      work[isQuantized(result) ? IntegerSoftmaxes : FloatSoftmaxes] += elementsOf(result);
+      work[FloatSoftmaxes] += elementsOf(result);
     else if (infoOf(op)->role == Role::Movement)
       move(op);
   }
@@ -212,7 +225,7 @@ double onTwoThreads(const Work &work, const Work &rates) {
   constexpr double wakingTime = 500, memoryShare = 0.7;
   double time = work[Calls] * wakingTime + work[SmallBytes] * rates[MovedBytes] * (1 - memoryShare);
   for (size_t term = 0; term < TermCount; ++term) {
-    bool isAlone = llvm::is_contained({Calls, ResizedPixels, IntegerSoftmaxes}, term);
+    bool isAlone = llvm::is_contained({Calls, ResizedPixels, SlowIntegers}, term);
     bool isMemory = llvm::is_contained({WeightBytes, MovedBytes, SmallBytes, FarBytes}, term);
     time += work[term] * rates[term] * (isAlone ? 1 : isMemory ? memoryShare : 0.5);
   }

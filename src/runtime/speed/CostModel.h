@@ -14,6 +14,12 @@ constexpr size_t machineCount = 4;
 /// Nanoseconds on each machine.
 using Times = std::array<double, machineCount>;
 
+/// Whether only the runtime's own kernel takes the op in int8, and that one element at a time.
+inline bool hasSlowIntegerKernel(Operation *op) {
+  return isa<lite::SoftmaxOp, lite::HardSwishOp, lite::ReluOp, lite::Relu6Op, lite::ReluN1To1Op,
+             lite::AbsOp, lite::SquaredDifferenceOp, lite::AveragePool2DOp>(op);
+}
+
 class CostModel {
 public:
   /// Assumes a value for each open size in the function.

@@ -39,13 +39,14 @@ void resizeByJoining(Operation *root, Tuner &tuner) {
 }
 
 // op(int8 x)  ->  quantize(op(dequantize(x)))
-// For a softmax, and a product whose second operand has a zero point. Each still rounds once.
+// For slow integer kernels, and a product whose second operand has a zero point. Each op still
+// rounds once.
 void delegateInFloat(Operation *op, Tuner &tuner) {
   auto isInt8 = [](Value tensor) {
     return gridOf(tensor) && dtypeOf(tensor) == DType::Int8 && isComputed(tensor) &&
            shapeOf(tensor).hasRank();
   };
-  if (!isa<SoftmaxOp, BatchMatMulOp>(op) || tuner.options.integerOnly ||
+  if (!(hasSlowIntegerKernel(op) || isa<BatchMatMulOp>(op)) || tuner.options.integerOnly ||
       !llvm::all_of(tensorsOf(op), isInt8) || whyXnnpackDeclines(op).empty())
     return;
   Value result = op->getResult(0);

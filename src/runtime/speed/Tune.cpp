@@ -28,10 +28,14 @@ TuningStep tuningStep(const char *name, const char *summary, Goal goal = Goal::S
 const TuningStep tuningSteps[]{
     tuningStep<computeOnlyWhatIsRead>("compute-what-is-read",
                                       "Moves a slice before the ops that it wastes"),
+    tuningStep<repeatChannels>("repeat-channels", "Runs a depthwise layer without its multiplier"),
     tuningStep<splitDepthwise>("split-depthwise", "Runs a large depthwise kernel in pieces"),
     tuningStep<convolveThenInterleave>("interleave-transposed",
                                        "Runs a transposed convolution as plain ones"),
     tuningStep<joinSiblings>("join-siblings", "Runs layers that read one tensor as one"),
+    tuningStep<foldPatchColumns>("fold-patch-columns", "Reads each row of a patch as one tap"),
+    tuningStep<convolveColumnsApart>("convolve-columns-apart",
+                                     "Widens a convolution with few results"),
     tuningStep<resizeByJoining>("resize-by-joining", "Repeats pixels by concatenation"),
     tuningStep<delegateInFloat>("delegate-in-float",
                                 "Runs an int8 op in float where only that has a fast kernel"),
@@ -40,6 +44,11 @@ const TuningStep tuningSteps[]{
 
 Tuning runSteps(ModuleOp module, const Target &target, const TuneOptions &options) {
   Tuner tuner(module, target, options);
+  // A file without floats may be meant for a device without them.
+  tuner.options.integerOnly |= !lite::anyOp(module, [](Operation *op) {
+    return llvm::any_of(op->getOperands(), lite::isFloat32) ||
+           llvm::any_of(op->getResults(), lite::isFloat32);
+  });
   for (const TuningStep &step : tuningSteps)
     if (step.goal <= options.goal && !currentJob().disabledPasses.contains(step.pass.name))
       tuner.apply(step.pass.name, step.rule);

@@ -54,7 +54,7 @@ public:
   void choose(const Replaced &replaced, ArrayRef<Form> forms, double share = 0.88);
 
   const Target &target;
-  const TuneOptions options;
+  TuneOptions options;
   Tuning outcome;
 
 private:
@@ -71,6 +71,9 @@ private:
 
 void computeOnlyWhatIsRead(Operation *op, Tuner &tuner);
 void joinSiblings(Operation *op, Tuner &tuner);
+void foldPatchColumns(Operation *op, Tuner &tuner);
+void convolveColumnsApart(Operation *op, Tuner &tuner);
+void repeatChannels(Operation *op, Tuner &tuner);
 void splitDepthwise(Operation *op, Tuner &tuner);
 void convolveThenInterleave(Operation *op, Tuner &tuner);
 void resizeByJoining(Operation *op, Tuner &tuner);
