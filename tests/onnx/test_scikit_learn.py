@@ -41,6 +41,11 @@ def test_micro_predicts_the_same(tmp_path, name, classes, labels):
     micro = runtimes.Micro(onnx_graphs.convert(to_onnx(pipeline, train[:1]), tmp_path, *flags))
     predicted = np.concatenate([micro.run([row[None]])[0] for row in test])
     predicted = pipeline.classes_[predicted] if labels == "names" else predicted
+    names = ", ".join(f'"{each}"' for each in pipeline.classes_)
+    assert (
+        f"MODEL_OUTPUT_1_CLASSES {{{names}}}" in (tmp_path / "firmware/model.h").read_text()
+        or name == "svm"
+    )
     np.testing.assert_array_equal(predicted, pipeline.predict(test))
 
 
