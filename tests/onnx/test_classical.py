@@ -4,6 +4,7 @@ import harness
 import numpy as np
 import onnx_graphs
 import pytest
+import runtimes
 from onnx import TensorProto, helper
 from onnx_graphs import Graph, both_shapes, combinations
 
@@ -227,3 +228,26 @@ def test_damaged_models(tmp_path, op, attributes, message):
     graph = Graph()
     graph.op(ML + op, graph.input(1, 2), **attributes)
     assert message in onnx_graphs.refusal(graph.model(), tmp_path)
+
+
+def test_what_pipelines_need_on_micro(tmp_path):
+    graph = Graph()
+    x = graph.feed(np.float32([[1, 3, -np.inf, 3, -np.inf], [0.5, -2, 4, 1, 0]]))
+    for count in (1, 5):
+        graph.op("Cast", graph.op("TopK", x, [count], outputs=2)[1], to=TensorProto.INT32)
+    finite = graph.input(2, 3)
+    graph.op("ReduceProd", finite, [-1])
+    graph.op("Pow", [2.0], finite)
+    result = onnx_graphs.convert(graph.model(), tmp_path, "--target", "micro")
+    expected = onnx_graphs.reference(graph.model(), graph.inputs).values()
+    actual = runtimes.Micro(result).run(list(graph.inputs.values()))
+    for ours, theirs in zip(actual, expected, strict=True):
+        harness.assert_close(ours, theirs)
+
+    graph = Graph()
+    x = graph.input(2, 40)
+    graph.op("TopK", x, [33], outputs=2)
+    graph.op("ReduceProd", x, [1])
+    graph.op("Pow", [-2.0], x)
+    message = onnx_graphs.refusal(graph.model(), tmp_path, "--target", "micro")
+    assert all(op in message for op in ("TOPK_V2", "REDUCE_PROD", "POW"))
