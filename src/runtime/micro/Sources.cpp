@@ -1,5 +1,6 @@
 // Names from the model appear only inside string literals, never in identifiers or comments.
 
+#include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "runtime/memory/Memory.h"
 #include "runtime/micro/Micro.h"
@@ -62,8 +63,15 @@ std::string modelHeader(FuncOp entry, uint64_t fileBytes, const Arena &arena, St
            "#define ", upper, "_OUTPUT_COUNT ", entry.getNumResults(), '\n');
   for (auto [index, input] : llvm::enumerate(entry.getArguments()))
     header += tensorMacros(text(upper, "_INPUT_", index), inputName(entry, index), input);
-  for (auto [index, output] : llvm::enumerate(outputsOf(entry)))
+  for (auto [index, output] : llvm::enumerate(outputsOf(entry))) {
     header += tensorMacros(text(upper, "_OUTPUT_", index), outputName(entry, index), output);
+    if (auto classes = entry.getResultAttrOfType<mlir::ArrayAttr>(index, classesAttr))
+      header +=
+          text("#define ", upper, "_OUTPUT_", index, "_CLASSES {",
+               llvm::join(llvm::map_to_vector(classes.getAsValueRange<mlir::StringAttr>(), cString),
+                          ", "),
+               "}\n");
+  }
   return text(header, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", //
               "extern const unsigned char ", name, "_data[", upper, "_DATA_BYTES];\n\n",
               "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
