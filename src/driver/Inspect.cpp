@@ -68,7 +68,7 @@ Inspection inspectModel(const Source &source, const Settings &settings, bool sum
     return inspect(*conversion.module, conversion.image.size(), {});
   }
   std::unique_ptr<MLIRContext> context = lite::makeContext();
-  OwnedModule module = importSource(*context, model, options.source);
+  OwnedModule module = importSource(*context, source, options.source);
   tflite::restoreStatedVersions(*module);
   Bytes content = model.content();
   return inspect(*module, content.size(), tflite::attachmentsOf(content));

@@ -2,6 +2,7 @@
 
 #include "import/decoder/Chat.h"
 #include "language/FileCheck.h"
+#include "language/Session.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "report/Account.h"
@@ -39,13 +40,13 @@ SourceOptions withSizesOf(ModuleOp module, SourceOptions options) {
 }
 
 /// Beyond this, a model no longer says what it did.
-void refuseRuined(const language::Quantized &quantized) {
+void refuseRuined(const language::Divergence &divergence, const quantize::Options &options) {
   constexpr double mostDivergence = 1;
-  if (!(quantized.divergence.kl <= mostDivergence))
+  if (options.guarding == quantize::Guarding::Repair && !(divergence.kl <= mostDivergence))
     throwError(ErrorKind::Check,
                llvm::formatv("quantised, the model has a KL divergence of {0:F2} from float\n"
                              "give it more bits; --no-repair writes the file anyway",
-                             quantized.divergence.kl));
+                             divergence.kl));
 }
 
 Conversion convertDecoder(const Decoder &original, decoder::GraphOptions shape, StringRef format,
@@ -55,8 +56,8 @@ Conversion convertDecoder(const Decoder &original, decoder::GraphOptions shape, 
   std::optional<language::Quantized> quantized;
   if (request.options)
     quantized = language::quantizeDecoder(original, request, shape.context);
-  if (quantized && request.options->guarding == quantize::Guarding::Repair)
-    refuseRuined(*quantized);
+  if (quantized)
+    refuseRuined(quantized->divergence, *request.options);
   const Decoder &model = quantized ? quantized->model : original;
 
   Conversion conversion;
@@ -112,8 +113,38 @@ Conversion convertFolder(const Source &source, const ConvertOptions &options,
   return convertDecoder(model, shape, source.format->name, options);
 }
 
-/// One that graphkiln made is built anew. Any other's model is converted as a .tflite file is.
-Conversion convertBundle(const Source &source, ConvertOptions options, tflite::Bundle &bundle) {
+/// As a .tflite file. Seeded masks and caches say nothing of a language model, so where its ports
+/// are the usual ones, it is judged on text instead.
+Conversion convertOtherDecoder(const Source &source, const check::File &original,
+                               ConvertOptions options) {
+  if (options.source.context || !options.source.prefills.empty())
+    usageError(
+        "--context and --prefill need a Hugging Face folder, or a bundle that graphkiln made, "
+        "which must be in float unless it is quantised anew");
+  options.makesBundle = false;
+  options.reports.clear();
+  std::optional<quantize::Options> asked = options.quantization.options;
+  if (!asked || asked->hasBound() || !language::Session::canDecode(*original.module))
+    return convert(source, options);
+  checkLanguageFlags(options);
+  if (!options.quantization.calibration.empty() || !options.quantization.evaluation.empty())
+    usageError("--calibration and --evaluation need a Hugging Face folder, or a bundle that "
+               "graphkiln made");
+  options.quantization.options->guarding = quantize::Guarding::Off;
+  Conversion conversion = convert(source, options);
+  conversion.image.pieces = {conversion.image.joined()};
+  check::File file = check::readBack(*conversion.context, conversion.image.pieces.front());
+  require(language::Session::canDecode(*file.module), "the result has lost its signature 'decode'");
+  language::Divergence divergence =
+      language::divergenceOfFiles(original, file, options.check.litert);
+  refuseRuined(divergence, *asked);
+  describeDivergence(conversion, divergence, true);
+  return conversion;
+}
+
+/// One that graphkiln made is built anew.
+Conversion convertBundle(const Source &source, const ConvertOptions &options,
+                         tflite::Bundle &bundle) {
   bundle = tflite::readBundle(source);
   Source inner = tflite::decoderOf(source, bundle);
   std::unique_ptr<MLIRContext> context = lite::makeContext();
@@ -121,14 +152,8 @@ Conversion convertBundle(const Source &source, ConvertOptions options, tflite::B
   std::optional<Decoder> model =
       decoder::recoverDecoder(*module, options.quantization.options.has_value());
   if (!model) {
-    if (options.source.context || !options.source.prefills.empty())
-      usageError(
-          "--context and --prefill need a Hugging Face folder, or a bundle that graphkiln made, "
-          "which must be in float unless it is quantised anew");
-    module = nullptr;
-    options.makesBundle = false;
-    options.reports.clear();
-    Conversion conversion = convert(inner, options);
+    Conversion conversion =
+        convertOtherDecoder(inner, {inner.content(), std::move(module)}, options);
     conversion.report["source_format"] = source.format->name;
     return conversion;
   }

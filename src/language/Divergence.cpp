@@ -1,7 +1,5 @@
 #include "language/Divergence.h"
 
-#include "eval/kernels/Vectorize.h"
-
 namespace graphkiln::language {
 namespace {
 
@@ -23,19 +21,17 @@ struct Prediction {
 
 } // namespace
 
-Divergence divergence(const Decoder &reference, const Samples &samples, const Decoder &model,
-                      const Tensor &states) {
+Divergence divergence(const Texts &texts, LogitsOfRows logits) {
   constexpr int64_t rowsAtOnce = 128;
   Ints successors;
-  for (const Text &text : samples.texts) {
+  for (const Text &text : texts) {
     successors.append(text.begin() + 1, text.end());
     successors.push_back(-1);
   }
   std::vector<Divergence> ofRow(successors.size());
-  for (int64_t first = 0; first < samples.tokens(); first += rowsAtOnce) {
-    int64_t count = std::min(rowsAtOnce, samples.tokens() - first);
-    Tensor wanted = logitsOf(reference, rowsOf(samples.states, first, count));
-    Tensor got = logitsOf(model, rowsOf(states, first, count));
+  for (int64_t first = 0; first < std::ssize(ofRow); first += rowsAtOnce) {
+    int64_t count = std::min(rowsAtOnce, std::ssize(ofRow) - first);
+    auto [wanted, got] = logits(first, count);
     forEachRow(wanted, [&](int64_t row) {
       Prediction p(rowOf(wanted, row)), q(rowOf(got, row));
       double kl = 0, mass = 0;
@@ -52,11 +48,19 @@ Divergence divergence(const Decoder &reference, const Samples &samples, const De
     return llvm::sum_of(llvm::map_range(ofRow, std::mem_fn(figure)), 0.0) /
            static_cast<double>(count);
   };
-  size_t predicted = ofRow.size() - samples.texts.size();
-  return {samples.tokens(), std::max(mean(&Divergence::kl, ofRow.size()), 0.0),
+  size_t predicted = ofRow.size() - texts.size();
+  return {std::ssize(ofRow), std::max(mean(&Divergence::kl, ofRow.size()), 0.0),
           std::exp(mean(&Divergence::perplexity, predicted)),
           std::exp(mean(&Divergence::floatPerplexity, predicted)),
           mean(&Divergence::agreement, ofRow.size())};
+}
+
+Divergence divergence(const Decoder &reference, const Samples &samples, const Decoder &model,
+                      const Tensor &states) {
+  return divergence(samples.texts, [&](int64_t first, int64_t count) {
+    return std::pair(logitsOf(reference, rowsOf(samples.states, first, count)),
+                     logitsOf(model, rowsOf(states, first, count)));
+  });
 }
 
 } // namespace graphkiln::language

@@ -14,6 +14,9 @@ struct Divergence {
   double agreement = 0;
 };
 
+/// Gives both models' logits for some tokens, the reference's first.
+using LogitsOfRows = function_ref<std::pair<Tensor, Tensor>(int64_t first, int64_t count)>;
+Divergence divergence(const Texts &texts, LogitsOfRows logits);
 /// `samples` were run on `reference`, and `states` are what the head of `model` reads for them.
 Divergence divergence(const Decoder &reference, const Samples &samples, const Decoder &model,
                       const Tensor &states);

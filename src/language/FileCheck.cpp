@@ -1,60 +1,13 @@
 #include "language/FileCheck.h"
 
 #include "check/Bounds.h"
-#include "lite/Functions.h"
-#include "lite/Values.h"
+#include "language/Session.h"
 #include "support/Job.h"
 
 #include <random>
 
 namespace graphkiln::language {
 namespace {
-
-/// Drives a file as LiteRT-LM does.
-class Session {
-public:
-  Session(ModuleOp module, check::Runner &runner, int64_t context)
-      : module(module), runner(runner), context(context) {}
-
-  /// Gives the logits, if the signature has them.
-  Tensor feed(StringRef signature, ArrayRef<int32_t> tokens) {
-    SmallVector<FuncOp> entries = lite::entryFunctions(module);
-    FuncOp function =
-        *llvm::find_if(entries, [&](FuncOp f) { return lite::signatureOf(f) == signature; });
-    check::Tensors inputs;
-    for (auto [i, input] : llvm::enumerate(function.getArguments())) {
-      std::string name = lite::inputName(function, i);
-      Tensor tensor = kept.contains(name)
-                          ? kept[name]
-                          : Tensor::zeros(lite::dtypeOf(input), lite::shapeOf(input).sizes());
-      if (name == "tokens")
-        llvm::copy(tokens, tensor.mutableValues<int32_t>().begin());
-      else if (name == "input_pos")
-        std::iota(tensor.mutableValues<int32_t>().begin(),
-                  tensor.mutableValues<int32_t>().begin() + tokens.size(), position);
-      else if (name == "mask")
-        hideLaterTokens(tensor, std::ssize(tokens));
-      inputs.push_back(tensor);
-    }
-    constexpr Seconds patience{600};
-    for (auto [i, output] : llvm::enumerate(runner.run({function, inputs}, patience)))
-      kept[lite::outputName(function, i)] = output;
-    position += std::ssize(tokens);
-    return kept["logits"];
-  }
-
-private:
-  void hideLaterTokens(const Tensor &mask, int64_t count) const {
-    llvm::fill(mask.mutableValues<float>(), -0.7F * std::numeric_limits<float>::max());
-    for (int64_t row = 0; row < count; ++row)
-      std::fill_n(rowOf(mask, row).begin(), std::min(position + row + 1, context), 0);
-  }
-
-  ModuleOp module;
-  check::Runner &runner;
-  int64_t context, position = 0;
-  std::map<std::string, Tensor> kept;
-};
 
 /// As a share of the size of `wanted`.
 double distanceBetween(ArrayRef<float> wanted, ArrayRef<float> got) {
@@ -96,7 +49,7 @@ check::Verdict checkFile(MLIRContext &context, tflite::FileImage &image, const D
   std::mt19937_64 random(0);
   Text tokens(prompt + steps);
   std::ranges::generate(tokens, [&] { return static_cast<int32_t>(random() % model.vocabulary); });
-  Session session(*file.module, *judges.runners.front(), shape.context);
+  Session session(*file.module, *judges.runners.front());
   session.feed(text("prefill_", shape.prefills.front()), ArrayRef(tokens).take_front(prompt));
   std::vector<float> got;
   for (int32_t token : ArrayRef(tokens).take_back(steps))
@@ -126,6 +79,35 @@ check::Verdict checkFile(MLIRContext &context, tflite::FileImage &image, const D
           isQuantized ? "the file, but for rounding," : "the file",
           judges.key().str(),
           judges.description};
+}
+
+Divergence divergenceOfFiles(const check::File &reference, const check::File &file,
+                             const std::optional<std::string> &litert) {
+  Phase phase("measure");
+  constexpr int64_t texts = 2, length = 24;
+  Texts written(texts);
+  // One file at a time, as each takes its size in memory again.
+  auto logitsOn = [&](const check::File &which) {
+    check::Judges judges(which, litert, {check::Kernels::Xnnpack});
+    std::vector<float> logits;
+    for (auto [seed, text] : llvm::enumerate(written)) {
+      std::mt19937_64 random(seed);
+      Session session(*which.module, *judges.runners.front());
+      text.resize(std::max<size_t>(text.size(), 1), static_cast<int32_t>(seed));
+      for (int64_t i = 0; i < length; ++i) {
+        reportProgress("measuring", static_cast<int64_t>(seed) * length + i + 1, texts * length);
+        Tensor next = session.feed("decode", text[i]);
+        llvm::append_range(logits, next.values<float>());
+        if (std::ssize(text) < length && std::ssize(text) == i + 1)
+          text.push_back(drawToken(next.values<float>(), random));
+      }
+    }
+    return Tensor::from<float>({texts * length, std::ssize(logits) / (texts * length)}, logits);
+  };
+  Tensor wanted = logitsOn(reference), got = logitsOn(file);
+  return divergence(written, [&](int64_t first, int64_t count) {
+    return std::pair(rowsOf(wanted, first, count), rowsOf(got, first, count));
+  });
 }
 
 } // namespace graphkiln::language

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "check/Check.h"
-#include "language/Forward.h"
+#include "language/Divergence.h"
 
 namespace graphkiln::language {
 
@@ -10,5 +10,10 @@ namespace graphkiln::language {
 check::Verdict checkFile(MLIRContext &context, tflite::FileImage &image, const Decoder &original,
                          const Decoder &model, const decoder::GraphOptions &shape,
                          const check::Options &options);
+
+/// On a little text that `reference` writes, for a model of which only the signatures are known.
+/// `Session::canDecode` must hold for both.
+Divergence divergenceOfFiles(const check::File &reference, const check::File &file,
+                             const std::optional<std::string> &litert);
 
 } // namespace graphkiln::language

@@ -19,7 +19,7 @@ float widenedHalf(int16_t bits) {
 template <typename Stored, typename Widen>
 void loadAs(const Matrix &matrix, int64_t top, int64_t left, MatrixView part, Widen widen) {
   int64_t length = matrix.inputs(), blocks = matrix.scales ? matrix.scales.dim(1) : 1;
-  int64_t blockSize = length / blocks, width = part.columns;
+  int64_t blockSize = length / blocks, width = part.columns, rowsLeft = matrix.outputs() - top;
   const Stored *values = matrix.values.values<Stored>().data() + top * length + left;
   const float *scales =
       matrix.scales ? matrix.scales.values<float>().data() + top * blocks : nullptr;
@@ -29,6 +29,10 @@ void loadAs(const Matrix &matrix, int64_t top, int64_t left, MatrixView part, Wi
     for (int64_t row = 0; row < part.rows; ++row) {
       const Stored *__restrict from = values + row * length;
       float *__restrict to = &part(row, 0);
+      // The processor's own prefetching stops at the end of each page.
+      constexpr int64_t rowsAhead = 4, line = 64 / sizeof(Stored);
+      for (int64_t i = 0; row + rowsAhead < rowsLeft && i < width; i += line)
+        __builtin_prefetch(from + rowsAhead * length + i);
       for (int64_t i = 0, block = left / blockSize; i < width; ++block) {
         float scale = scales ? scales[row * blocks + block] : 1;
         for (int64_t end = std::min(width, (block + 1) * blockSize - left); i < end; ++i)

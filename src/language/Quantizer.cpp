@@ -40,10 +40,10 @@ struct Amounts {
 };
 
 Amounts amountsFor(const Decoder &model, bool compensates, bool highEffort, int64_t context) {
-  constexpr int64_t shortText = 16, longText = 128;
+  constexpr int64_t shortText = 12, longText = 128;
   int64_t length = std::clamp<int64_t>(context, 2, compensates ? longText : shortText);
   if (!compensates)
-    return {length, 16, 16};
+    return {length, 20, 12};
   // GPTQ needs several tokens for each weight of a row.
   int64_t tokens = std::clamp<int64_t>(4 * std::max(model.inner, model.hidden), 1024, 8192);
   return {length, ceilDiv(tokens, 8 * longText) * 8 * (highEffort ? 4 : 1), 8};

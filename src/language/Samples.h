@@ -4,6 +4,8 @@
 
 #include "language/Forward.h"
 
+#include <random>
+
 namespace graphkiln::language {
 
 struct Samples {
@@ -15,6 +17,7 @@ struct Samples {
   Samples slice(size_t first, size_t count) const;
 };
 
+int32_t drawToken(ArrayRef<float> logits, std::mt19937_64 &random);
 /// The model writes `count` texts, always the same ones. `watch` sees the first `watched`.
 Samples writeSamples(const Decoder &model, int64_t count, int64_t length, int64_t watched,
                      Forward::Observer watch);

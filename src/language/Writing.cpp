@@ -3,23 +3,12 @@
 #include "language/Samples.h"
 #include "support/Job.h"
 
-#include <random>
-
 namespace graphkiln::language {
 namespace {
 
 void requireFinite(const Tensor &states) {
   require(quantize::rangeOf(states.values<float>()).isFinite(),
           "the float model overflows, so its weights are damaged");
-}
-
-int32_t drawToken(MutableArrayRef<float> logits, std::mt19937_64 &random) {
-  toProbabilities(logits);
-  double rest = static_cast<double>(random() >> 11U) * 0x1p-53;
-  for (size_t token = 0; token < logits.size(); ++token)
-    if ((rest -= logits[token]) < 0)
-      return static_cast<int32_t>(token);
-  return static_cast<int32_t>(llvm::max_element(logits) - logits.begin());
 }
 
 /// A random first word gives each text its own subject. Some get the start token, after which a
@@ -40,6 +29,16 @@ int64_t textsAtOnce(const Decoder &model, int64_t length) {
 }
 
 } // namespace
+
+int32_t drawToken(ArrayRef<float> logits, std::mt19937_64 &random) {
+  std::vector<float> chances = logits;
+  toProbabilities(chances);
+  double rest = static_cast<double>(random() >> 11U) * 0x1p-53;
+  for (size_t token = 0; token < chances.size(); ++token)
+    if ((rest -= chances[token]) < 0)
+      return static_cast<int32_t>(token);
+  return static_cast<int32_t>(llvm::max_element(logits) - logits.begin());
+}
 
 Samples Samples::slice(size_t first, size_t count) const {
   auto tokensBefore = [&](size_t end) {

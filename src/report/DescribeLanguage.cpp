@@ -3,6 +3,13 @@
 #include "llvm/Support/FormatVariadic.h"
 
 namespace graphkiln {
+namespace {
+
+std::string countedTokens(int64_t count, bool areOwn) {
+  return counted(count, "token") + (areOwn ? " that the model wrote" : "");
+}
+
+} // namespace
 
 void describeDecoder(Account &account, const decoder::Architecture &model, int64_t context) {
   account.report["language_model"] = llvm::json::Object{{"architecture", model.name},
@@ -38,30 +45,36 @@ void describeQuantizedDecoder(Account &account, const language::Quantized &quant
     if (choice.wasRaised)
       raised.push_back(name);
   }
-  const language::Divergence &error = quantized.divergence;
   account.report["quantization"] =
       llvm::json::Object{{"mode", nameOf(options.precision)},
                          {"layers", std::move(layers)},
-                         {"calibration_tokens", quantized.calibrationTokens},
-                         {"measured_tokens", error.tokens},
-                         {"kl_divergence", error.kl},
-                         {"perplexity", std::min(error.perplexity, 1e300)},
-                         {"float_perplexity", std::min(error.floatPerplexity, 1e300)},
-                         {"top1_agreement", error.agreement}};
-  auto tokens = [](int64_t count, bool areOwn) {
-    return counted(count, "token") + (areOwn ? " that the model wrote" : "");
-  };
+                         {"calibration_tokens", quantized.calibrationTokens}};
   std::string mode = nameOf(options.precision).str();
   if (quantized.calibrationTokens > 0)
-    mode += ", calibrated on " + tokens(quantized.calibrationTokens, quantized.wroteCalibration);
+    mode +=
+        ", calibrated on " + countedTokens(quantized.calibrationTokens, quantized.wroteCalibration);
   account.summary.emplace_back("quantized", mode);
   if (!raised.empty())
     account.summary.emplace_back("raised", "to 8 bits: " + quoteList(raised, 2));
+  describeDivergence(account, quantized.divergence, quantized.wroteMeasured);
+}
+
+void describeDivergence(Account &account, const language::Divergence &error, bool isOnOwnText) {
+  // JSON has no infinity.
+  auto finite = [](double figure) {
+    return std::isfinite(figure) ? llvm::json::Value(figure) : nullptr;
+  };
+  llvm::json::Object &report = *account.report.getObject("quantization");
+  report["measured_tokens"] = error.tokens;
+  report["kl_divergence"] = finite(error.kl);
+  report["perplexity"] = finite(error.perplexity);
+  report["float_perplexity"] = finite(error.floatPerplexity);
+  report["top1_agreement"] = error.agreement;
   account.summary.emplace_back(
       "error",
       llvm::formatv("KL divergence {0:F4}, perplexity {1:F2} against {2:F2} in float, on {3}",
                     error.kl, error.perplexity, error.floatPerplexity,
-                    tokens(error.tokens, quantized.wroteMeasured)));
+                    countedTokens(error.tokens, isOnOwnText)));
 }
 
 void describeBundle(Account &account, const tflite::Bundle &bundle, uint64_t bytes) {

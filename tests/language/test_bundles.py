@@ -64,6 +64,8 @@ def test_another_exporters_bundle_is_quantised_as_a_tflite_file_is(tmp_path):
     ]
     assert after[:2] == before[:2]
     assert after[2]["bytes"] < 0.8 * before[2]["bytes"]
+    done = graphkiln("convert", path, "-o", tmp_path / "b.litertlm", "--quantize", "int4", "--json")
+    assert 0.005 < json.loads(done.stdout)["quantization"]["kl_divergence"] < 0.3
     done = graphkiln("convert", path, "-o", tmp_path / "c.litertlm", "--context", 9, expect=2)
     assert "a bundle that graphkiln made" in done.stderr
 

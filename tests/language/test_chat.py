@@ -106,6 +106,15 @@ def test_the_start_token_comes_once_if_the_template_has_it(settings, start, toke
         assert chat.token_count == tokens
 
 
+def test_a_tokeniser_that_was_saved_with_truncation_keeps_whole_prompts(tmp_path):
+    folder = add_tokenizer(save(tmp_path, CONFIGS["mistral"]))
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    tokenizer["truncation"] = {"max_length": 4, "strategy": "LongestFirst", "stride": 0}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    with engine_of(convert(folder, tmp_path / "m.litertlm", *SIZES)) as engine:
+        assert engine.tokenize("abcdef") == [6, 7, 8, 9, 10, 11]
+
+
 def test_the_folder_says_how_to_sample(tmp_path):
     def reply(**settings):
         (tmp_path / "model").mkdir(exist_ok=True)

@@ -21,6 +21,7 @@ DOWN = "model.layers.1.mlp.down_proj.weight"
         ("llama", {"architectures": ["LlamaForSequenceClassification"]}, "SequenceClassification"),
         ("llama", {"hidden_act": "relu2"}, "'relu2'"),
         ("llama", {"residual_multiplier": 0.2}, "'residual_multiplier'"),
+        ("llama", {"output_multiplier": 0.5}, "'output_multiplier'"),
         ("llama", {"beta": 2}, "'beta'"),
         ("llama", {"rope_interleaved": True}, "'rope_interleaved'"),
         ("llama", {"sliding_window": 16}, "'sliding_window'"),
@@ -105,6 +106,8 @@ def test_other_forms_of_weights(tmp_path):
     index = {"weight_map": {"a": "../model.safetensors"}}
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps(index))
     assert "outside its folder" in refusal(tmp_path, tmp_path / "m.tflite")
+    (tmp_path / "adapter_config.json").write_text("{}")
+    assert "merge it" in refusal(tmp_path, tmp_path / "m.tflite")
 
 
 def test_a_bundle_needs_a_tokeniser_that_fits(tmp_path):

@@ -137,18 +137,22 @@ void readTokens(Architecture &model, const json::Object &config) {
 /// Files collect notes from the tools that they pass through. Those are no numbers, and do not
 /// speak of arithmetic.
 bool mayChangeArithmetic(StringRef key, const json::Value &value) {
-  auto mentions = [&](StringRef words) {
-    return llvm::any_of(llvm::split(words, ' '), [&](StringRef w) { return key.contains(w); });
+  auto any = [&](StringRef words, function_ref<bool(StringRef)> matches) {
+    return llvm::any_of(llvm::split(words, ' '), matches);
   };
-  if (key.starts_with('_') ||
-      mentions("token_id dropout pdrop version dtype implementation initializer_range "
-               "pretraining_tp output_ _length _penalty temperature top_k top_p num_beam "
-               "num_return no_repeat_ngram typical_p chunk_size_feed_forward"))
-    return false;
-  if (value.getAsNumber())
-    return true;
-  return mentions("scal multipl cap clip norm rope rotary bias window attn attention expert _act "
-                  "activ parallel sink alibi quant logit embed residual layer causal decoder");
+  bool isIdle =
+      key.starts_with('_') ||
+      any("token_id dropout pdrop version dtype implementation _penalty no_repeat_ngram_size",
+          [&](StringRef end) { return key.ends_with(end); }) ||
+      any("initializer_range pretraining_tp full_attn_mod interpolate_factor output_attentions "
+          "max_length min_length seq_length max_sequence_length model_max_length temperature top_k "
+          "top_p typical_p num_beams num_beam_groups num_return_sequences chunk_size_feed_forward",
+          [&](StringRef word) { return key == word; });
+  return !isIdle &&
+         (value.getAsNumber() ||
+          any("scal multipl cap clip norm rope rotary bias window attn attention expert _act "
+              "activ parallel sink alibi quant logit embed residual layer causal",
+              [&](StringRef word) { return key.contains(word); }));
 }
 
 void refuseUnknown(Fields &config, const json::Object &object) {

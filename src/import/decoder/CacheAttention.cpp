@@ -1,7 +1,8 @@
 // XNNPACK repacks all of a cache for each product with it, which costs a third of a token's time
 // however little of the cache is filled. Sizes that are known only at run time would make the
-// runtime plan every op again. So attention is a tree of branches, each for a part of the cache of
-// fixed size.
+// runtime plan every op again. So attention is a row of branches, each for a part of the cache of
+// fixed size, of which one is taken. A tree would be slower: each call prepares all that is below
+// it.
 
 #include "import/decoder/CacheAttention.h"
 
@@ -11,8 +12,6 @@ namespace graphkiln::decoder {
 namespace {
 
 constexpr int64_t keyAxis = 2, valueAxis = 3;
-/// Queries, keys, values and mask. The conditions follow.
-constexpr size_t attentionOperands = 4;
 
 /// Each is longer than the last by a step, or by up to a quarter.
 Ints branchLengths(const GraphOptions &options, int64_t tokens) {
@@ -33,8 +32,13 @@ CacheAttention::CacheAttention(Builder &b, const Architecture &model, const Grap
     : b(b), model(model), options(options), tokens(lite::shapeOf(positions).sizes().front()),
       lengths(branchLengths(options, tokens)) {
   Value start = b.slice(positions, 0, 0, 1);
-  for (int64_t length : ArrayRef(lengths).drop_back())
-    fits.push_back(b.reshape(b.lessEqual(start, length - tokens), {}));
+  Value end = b.add(start, tokens), isBeyond;
+  for (int64_t length : ArrayRef(lengths).drop_back()) {
+    Value fits = b.lessEqual(end, length);
+    conditions.push_back(isBeyond ? b.logicalAnd(isBeyond, fits) : fits);
+    isBeyond = b.logicalNot(fits);
+  }
+  conditions.push_back(isBeyond);
   Value overhang = b.maximum(b.sub(start, options.context - tokens), 0);
   for (int64_t axis : {keyAxis, valueAxis}) {
     auto along = [&](Value place) {
@@ -74,52 +78,48 @@ Value CacheAttention::withValues(Value cache, Value values) {
   return written(cache, b.reshape(values, {1, model.keyHeads, model.headSize, tokens}), valueAxis);
 }
 
-Value CacheAttention::attend(Value queries, Value keys, Value values, Value mask) {
+Value CacheAttention::attend(Value queries, Value keys, Value values, Value mask, int64_t window) {
   // The heads that share keys become rows of one product.
   queries = b.reshape(queries, {1, model.keyHeads, -1, model.headSize});
   Values operands{queries, keys, values, mask};
-  operands.append(fits);
-  Value result = attendWithin(b, operands, 0, std::ssize(fits));
+  Value &result = operands.front();
+  for (int64_t shorter = 0; auto [length, condition] : llvm::zip(lengths, conditions)) {
+    // The first token lies beyond `shorter - tokens`, and sees no further back than its window.
+    constexpr int64_t vector = 16;
+    int64_t first = window == 0 ? 0 : std::max<int64_t>(shorter - tokens - window + 2, 0);
+    Span span{first / vector * vector, shorter = length};
+    result = !condition ? attendTo(b, operands, span)
+                        : b.create(lite::IfOp::info(), {condition, result, keys, values, mask},
+                                   {{"then_branch", branchFor(operands, span)},
+                                    {"else_branch", branchFor(operands, {})}},
+                                   result.getType())
+                              .front();
+  }
   if (tokens > 1)
     result = b.transpose(b.reshape(result, {1, model.heads, tokens, model.headSize}), {0, 2, 1, 3});
   return b.reshape(result, {1, tokens, -1});
 }
 
-Value CacheAttention::attendWithin(Builder &inner, ArrayRef<Value> operands, int64_t first,
-                                   int64_t last) {
-  if (first == last)
-    return attendTo(inner, operands, lengths[first]);
-  int64_t middle = (first + last) / 2;
-  Values all{operands[attentionOperands + middle]};
-  llvm::append_range(all, operands);
-  auto symbol = [&](int64_t from, int64_t to) {
-    return mlir::FlatSymbolRefAttr::get(branchFor(operands, from, to));
-  };
-  return inner
-      .create(lite::IfOp::info(), all,
-              {{"then_branch", symbol(first, middle)}, {"else_branch", symbol(middle + 1, last)}},
-              operands.front().getType())
-      .front();
+mlir::Attribute CacheAttention::branchFor(ArrayRef<Value> operands, Span span) {
+  FuncOp &function = branches[span];
+  if (!function) {
+    function = lite::addFunction(b.module(), text("attend_to_", span.second));
+    Values arguments;
+    for (Value operand : operands)
+      arguments.push_back(function.front().addArgument(operand.getType(), b.currentLocation()));
+    auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
+    Builder inner(inserter, b.currentLocation());
+    lite::setOutputs(function,
+                     span == Span() ? arguments.front() : attendTo(inner, arguments, span));
+  }
+  return mlir::FlatSymbolRefAttr::get(function);
 }
 
-FuncOp CacheAttention::branchFor(ArrayRef<Value> operands, int64_t first, int64_t last) {
-  FuncOp &function = branches[{first, last}];
-  if (function)
-    return function;
-  function = lite::addFunction(b.module(), text("attend_to_", lengths[last]));
-  Values arguments;
-  for (Value operand : operands)
-    arguments.push_back(function.front().addArgument(operand.getType(), b.currentLocation()));
-  auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
-  Builder inner(inserter, b.currentLocation());
-  lite::setOutputs(function, attendWithin(inner, arguments, first, last));
-  return function;
-}
-
-Value CacheAttention::attendTo(Builder &inner, ArrayRef<Value> operands, int64_t length) const {
-  Value keys = inner.slice(operands[1], keyAxis, 0, length);
-  Value values = inner.slice(operands[2], valueAxis, 0, length);
-  Value mask = inner.slice(operands[3], 3, 0, length);
+Value CacheAttention::attendTo(Builder &inner, ArrayRef<Value> operands, Span span) const {
+  int64_t first = span.first, length = span.second - first;
+  Value keys = inner.slice(operands[1], keyAxis, first, length);
+  Value values = inner.slice(operands[2], valueAxis, first, length);
+  Value mask = inner.slice(operands[3], 3, first, length);
   Value scores = inner.op<lite::BatchMatMulOp>({operands[0], keys}, {{"adj_y", true}});
   Ints grouped = lite::shapeOf(scores).sizes();
   if (tokens > 1)

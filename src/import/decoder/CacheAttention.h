@@ -21,13 +21,16 @@ public:
   Value withKeys(Value cache, Value keys);
   Value withValues(Value cache, Value values);
   /// Takes heads of queries that are scaled already, and gives `[1, tokens, heads * size]`.
-  Value attend(Value queries, Value keys, Value values, Value mask);
+  Value attend(Value queries, Value keys, Value values, Value mask, int64_t window);
 
 private:
+  /// Of a cache: its first position, and the end.
+  using Span = std::pair<int64_t, int64_t>;
+
   Value written(Value cache, Value update, int64_t axis);
-  Value attendWithin(Builder &inner, ArrayRef<Value> operands, int64_t first, int64_t last);
-  Value attendTo(Builder &inner, ArrayRef<Value> operands, int64_t length) const;
-  FuncOp branchFor(ArrayRef<Value> operands, int64_t first, int64_t last);
+  Value attendTo(Builder &inner, ArrayRef<Value> operands, Span span) const;
+  /// For an empty span it passes its first operand on.
+  mlir::Attribute branchFor(ArrayRef<Value> operands, Span span);
 
   Builder &b;
   const Architecture &model;
@@ -35,12 +38,12 @@ private:
   int64_t tokens;
   /// The lengths of cache that attention has a branch for, rising to the context.
   Ints lengths;
-  /// For each length but the last, whether the tokens end within it.
-  Values fits;
+  /// For each, whether it is the shortest that the tokens end within.
+  Values conditions;
   /// By axis: where the update goes, and how far it would stick out of the cache.
   std::array<Value, 4> starts, overhangs;
-  /// By their first and last length. All layers call the same ones.
-  std::map<std::pair<int64_t, int64_t>, FuncOp> branches;
+  /// All layers call the same ones.
+  std::map<Span, FuncOp> branches;
 };
 
 } // namespace graphkiln::decoder

@@ -37,6 +37,13 @@ public:
     require(!words || words->size() <= static_cast<size_t>(model.vocabulary),
             "'tokenizer.json' has ", words ? words->size() : 0, " tokens, but the model only ",
             model.vocabulary);
+    // Training may have left these on. transformers ignores them, and the runtime would not.
+    if (tokenizer.getObject("truncation") || tokenizer.getObject("padding")) {
+      json::Object plain = tokenizer;
+      for (StringRef key : {"truncation", "padding"})
+        plain[key] = nullptr;
+      return tflite::Section::ofTokenizer(text(json::Value(std::move(plain))));
+    }
     Bytes held = files.read("tokenizer.json");
     StringRef content = held.str();
     content.consume_front("\xEF\xBB\xBF");

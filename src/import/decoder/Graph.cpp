@@ -3,6 +3,7 @@
 #include "lite/Functions.h"
 #include "lite/QuantizedTypes.h"
 #include "support/Job.h"
+#include "support/System.h"
 
 #include "llvm/ADT/ScopeExit.h"
 
@@ -58,7 +59,7 @@ public:
         break;
       Value queries = turned(caches.headsOf(project(normed, block[Query])), block.ofQuery, kind,
                              model.queryScale);
-      Value attended = caches.attend(queries, keys, values, maskFor(kind.window));
+      Value attended = caches.attend(queries, keys, values, maskFor(kind.window), kind.window);
       x = b.add(x, norm(project(attended, block[Merge]), block.afterAttention));
       x = b.add(x,
                 norm(feedForward(norm(x, block.beforeFeedForward), block), block.afterFeedForward));
@@ -188,13 +189,21 @@ private:
 } // namespace
 
 OwnedModule buildGraph(MLIRContext &context, Decoder model, const GraphOptions &options) {
+  auto isWidened = [&](const Matrix *matrix) {
+    DType type = matrix->values.dtype();
+    return type == DType::BFloat16 || (type == DType::Float16 && !options.keepsFloat16);
+  };
+  uint64_t bytes = 0;
+  for (const Matrix *matrix : model.matrices())
+    bytes += isWidened(matrix) ? matrix->values.size() * sizeof(float) : 0;
+  require(bytes <= installedMemory(), "in float32 the model takes ", formatBytes(bytes),
+          ", more than this machine has\nconvert it with --quantize dynamic or int4");
   StoredTypes types;
   for (Matrix *matrix : model.matrices()) {
     throwIfCancelled();
     types[matrix] = storedType(&context, *matrix);
     matrix->scales = {};
-    if (!matrix->isQuantized() &&
-        !(options.keepsFloat16 && matrix->values.dtype() == DType::Float16))
+    if (isWidened(matrix))
       matrix->values = matrix->values.convertedTo(DType::Float32);
   }
   OwnedModule module = lite::makeModule(&context);

@@ -30,6 +30,9 @@ Ints naturalsOf(const json::Object &entry, StringRef key, StringRef tensor) {
 }
 
 std::set<std::string> shardsOf(const ModelFiles &files) {
+  if (files.contains("adapter_config.json"))
+    unsupported(
+        "the folder holds an adapter ('adapter_config.json')\nmerge it into the weights first");
   if (files.contains(wholeFile))
     return {wholeFile.str()};
   if (!files.contains(indexFile)) {

@@ -71,7 +71,8 @@ Format::Match recognizeBundle(StringRef content) {
 OwnedModule importBundle(MLIRContext &context, const Source &source, const SourceOptions &options) {
   Bundle bundle = readBundle(source);
   Source model = decoderOf(source, bundle);
-  checkApplies(options, model);
+  if (options.context || !options.prefills.empty())
+    usageError("only `convert` can give a bundle another --context or --prefill");
   return frontEnd.import(context, model, options);
 }
 
