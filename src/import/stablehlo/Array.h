@@ -46,6 +46,7 @@ using Arrays = SmallVector<Array, 2>;
 inline bool allLowered(ArrayRef<Array> arrays) {
   return llvm::all_of(arrays, [](const Array &array) { return bool(array); });
 }
+inline Arrays arraysOf(ArrayRef<Value> values) { return {values.begin(), values.end()}; }
 Values denseValues(Builder &b, ArrayRef<Array> arrays);
 /// Axis `i` of the result is axis `order[i]`.
 Array transposed(Builder &b, const Array &array, ArrayRef<int64_t> order);

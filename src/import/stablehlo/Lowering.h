@@ -4,6 +4,7 @@
 #include "import/Node.h"
 #include "import/Registry.h"
 #include "import/stablehlo/Interpreter.h"
+#include "support/Limits.h"
 
 namespace graphkiln::stablehlo {
 

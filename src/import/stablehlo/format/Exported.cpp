@@ -4,6 +4,8 @@
 #include "import/stablehlo/format/Bounds.h"
 #include "support/Limits.h"
 
+#include "llvm/Support/Endian.h"
+
 namespace graphkiln::stablehlo {
 namespace {
 

@@ -12,7 +12,7 @@ namespace graphkiln::stablehlo {
 namespace {
 
 struct IgnoredVersion : mlir::BytecodeDialectInterface {
-  using BytecodeDialectInterface::BytecodeDialectInterface;
+  explicit IgnoredVersion(mlir::Dialect *dialect) : BytecodeDialectInterface(dialect) {}
   std::unique_ptr<mlir::DialectVersion> readVersion(mlir::DialectBytecodeReader &) const override {
     return std::make_unique<mlir::DialectVersion>();
   }

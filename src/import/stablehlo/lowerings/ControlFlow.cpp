@@ -32,12 +32,12 @@ Arrays caseOf(const Node &node, Builder &b) {
   if (auto cast = index.getDefiningOp<lite::CastOp>();
       cast && count == 2 && dtypeOf(cast.getInput()) == DType::Bool)
     index = cast.getInput();
-  return Arrays(branchesFrom(node, b, index, 0, count));
+  return arraysOf(branchesFrom(node, b, index, 0, count));
 }
 
 Arrays ifOf(const Node &node, Builder &b) {
   require(node.array(0).type() == DType::Bool, "its condition is no bool");
-  return Arrays(branchesFrom(node, b, b.logicalNot(node.input(0)), 0, 2));
+  return arraysOf(branchesFrom(node, b, b.logicalNot(node.input(0)), 0, 2));
 }
 
 class Loop {

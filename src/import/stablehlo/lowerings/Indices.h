@@ -11,7 +11,7 @@ struct Indices {
           StringRef ownBatchAxes);
 
   int64_t rank() const { return zeros.rank(); }
-  bool isSingle() const { return llvm::all_of(zeros.axes, &Array::Axis::isUnit); }
+  bool isSingle() const { return std::ranges::all_of(zeros.axes, &Array::Axis::isUnit); }
   /// What each axis of the tensor of all blocks stands for. Those at `blockAxes` are `inputAxes`.
   /// The others are those of the indices, numbered from the rank of the input on.
   Ints labelsOfBlocks(ArrayRef<int64_t> blockAxes, ArrayRef<int64_t> inputAxes) const;

@@ -41,7 +41,7 @@ struct Reduction {
   }
 
   Values combine(Builder &b, ArrayRef<Value> first, ArrayRef<Value> second) const {
-    return denseValues(b, combine(b, Arrays(first), Arrays(second)));
+    return denseValues(b, combine(b, arraysOf(first), arraysOf(second)));
   }
 
   /// What leaves the other operand as it is. For an unknown body the starting value must do that.
@@ -56,7 +56,7 @@ struct Reduction {
     const Tensor *start = constantOf(initial.front());
     if (!combiner.empty() && start && *start == *constantOf(neutral(b).front()))
       return results;
-    return combine(b, Arrays(initial), results);
+    return combine(b, arraysOf(initial), results);
   }
 
   Interpreter &interpreter;
@@ -147,7 +147,7 @@ Arrays reducedInPairs(Builder &b, const Reduction &reduction, Values rows) {
           return halve(inner, extend(inner, Values(x), inner.floorMod(inner.dim(x[0], last), 2)));
         });
   }
-  return Arrays(eachOf(rows, [&](Value x) { return b.gather(x, b.intScalar(0), last); }));
+  return arraysOf(eachOf(rows, [&](Value x) { return b.gather(x, b.intScalar(0), last); }));
 }
 
 Arrays reduceAxes(const Node &node, Builder &b) {
@@ -301,7 +301,7 @@ Arrays reduceWindows(Builder &b, const Reduction &reduction, const Windows &wind
           return slicedAlong(b, x, axis, 0, b.dim(x, axis), windows.strides[axis]);
         });
   }
-  return reduction.withInitial(b, Arrays(values));
+  return reduction.withInitial(b, arraysOf(values));
 }
 
 Arrays reduceWindow(const Node &node, Builder &b) {
