@@ -9,6 +9,8 @@ import numpy as np
 from programs import PROGRAMS
 
 HERE = Path(__file__).parent
+#: As JAX does with its arguments.
+NARROWED = {"int64": "int32", "float64": "float32"}
 
 
 def describe(name):
@@ -45,7 +47,7 @@ def assert_matches(result, calls, kernels=("xnnpack", "builtin")):
                 interpreter.resize_tensor_input(port, array.shape, strict=True)
             interpreter.allocate_tensors()
             for port, array in zip(ports, inputs, strict=True):
-                interpreter.set_tensor(port, array)
+                interpreter.set_tensor(port, array.astype(NARROWED.get(array.dtype.name, array.dtype)))
             interpreter.invoke()
             results = zip(interpreter.get_output_details(), outputs, strict=True)
             for index, (port, expected) in enumerate(results):

@@ -18,7 +18,7 @@ def judge(records, name, folder, flags):
     source, result = records.save(name, folder / "model.jax"), folder / "model.tflite"
     done = harness.graphkiln("convert", source, "-o", result, *flags, expect=None)
     if done.returncode != 0:
-        return "refused" if done.returncode == 1 else "wrong", done.stderr
+        return "refused" if done.returncode == 1 else "wrong", done.stderr or "a crash"
     try:
         assert_matches(result, records.calls(name))
     except (AssertionError, RuntimeError, ValueError) as error:

@@ -145,9 +145,13 @@ std::string Interpreter::nodeName(Operation *op) const {
   constexpr size_t longestName = 256;
   auto location = dyn_cast<mlir::NameLoc>(op->getLoc());
   StringRef whole = location ? location.getName().getValue().take_back(longestName) : "";
-  auto parts = llvm::to_vector(llvm::split(whole, '/'));
+  SmallVector<StringRef> parts;
+  whole.split(parts, '/');
   StringRef primitive = parts.pop_back_val();
-  llvm::erase_if(parts, [](StringRef part) { return part.contains('(') || part.empty(); });
+  llvm::erase_if(parts, [](StringRef part) {
+    return part.contains('(') || part.empty() || part.starts_with("branch_") ||
+           llvm::is_contained({"cond", "while", "body", "closed_call"}, part);
+  });
   if (!frame->path.empty() && frame->path != "main" && !whole.starts_with("jit("))
     parts.insert(parts.begin(), StringRef(frame->path).take_back(longestName));
   if (!parts.empty())

@@ -25,13 +25,16 @@ Arrays choleskyFactor(const Node &node, Builder &b) {
   bool isLapack = node.op() != "cholesky";
   bool isLower = isLapack ? node.intAttr("uplo") == 'L' : node.boolAttr("lower");
   auto oriented = [&](Value x) { return isLower ? x : transposeMatrices(b, x); };
-  Value factor = oriented(array::cholesky(b, oriented(matricesIn(node, 0))));
+  Value matrices = oriented(matricesIn(node, 0));
+  Value factor = array::cholesky(b, matrices);
   if (!isLapack)
-    return {factor};
+    return {oriented(factor)};
   Value diagonal = b.select(b.equal(array::diagonalOffsets(b, factor), 0), factor, 1);
   Value isDefinite =
       b.reduce<lite::ReduceAllOp>(b.greater(diagonal, 0), {rankOf(factor) - 2, rankOf(factor) - 1});
-  return {factor, b.cast(b.logicalNot(isDefinite), DType::Int32)};
+  // LAPACK leaves the other triangle as it was.
+  factor = b.select(b.greater(array::diagonalOffsets(b, factor), 0), matrices, factor);
+  return {oriented(factor), b.cast(b.logicalNot(isDefinite), DType::Int32)};
 }
 
 Arrays triangularSolve(const Node &node, Builder &b) {
@@ -41,7 +44,8 @@ Arrays triangularSolve(const Node &node, Builder &b) {
   bool isTransposed = isLapack ? node.intAttr("trans_x") != 'N' : node.intAttr("transpose_a") > 1;
   Value matrices = matricesIn(node, 0);
   Value sides = matricesIn(node, 1);
-  if (node.hasInput(2))
+  // Older versions give a factor. Any other inputs are the shapes of the results.
+  if (node.hasInput(2) && isFloat(node.array(2).type()))
     sides = b.mul(sides, node.input(2));
   if (isLapack ? node.intAttr("diag") == 'U' : node.boolAttr("unit_diagonal"))
     matrices = b.select(b.equal(array::diagonalOffsets(b, matrices), 0), 1, matrices);

@@ -192,11 +192,30 @@ bool isOneLess(Value amount, const lite::Dim &size) {
   return sum && splatOf(sum.getRhs()) == -1 && nn::knownSize(sum.getLhs()) == size;
 }
 
+/// In each step, an element takes in what the one twice as far before it has gathered.
+Value scannedByDoubling(Builder &b, const Reduction &reduction, Value input, int64_t axis) {
+  Value length = b.dim(input, axis);
+  Value neutral = reduction.neutral(b).front();
+  Value positions = array::positionsAlong(b, input, axis);
+  auto step = [&](Builder &inner, Value totals, Value distance) {
+    Value sources = inner.maximum(inner.sub(inner.range(length), distance), 0);
+    Value earlier =
+        inner.select(inner.less(positions, distance), neutral, inner.gather(totals, sources, axis));
+    return reduction.combine(inner, ArrayRef(earlier), ArrayRef(totals)).front();
+  };
+  return b.whileLoop(
+      {input, b.intScalar(1)},
+      [&](Builder &inner, ArrayRef<Value> state) { return inner.less(state[1], length); },
+      [&](Builder &inner, ArrayRef<Value> state) -> Values {
+        return {step(inner, state[0], state[1]), inner.mul(state[1], 2)};
+      })[0];
+}
+
 /// Windows as long as the axis, which start or end at each element. Null for any others.
 Value asCumulative(Builder &b, const Reduction &reduction, const Windows &windows) {
   Ints busy = windows.busyAxes();
   const Array &input = reduction.inputs.front();
-  if (busy.size() != 1 || (reduction.combiner != "add" && reduction.combiner != "multiply"))
+  if (busy.size() != 1 || reduction.inputs.size() != 1)
     return {};
   int64_t axis = busy.front();
   bool isReversed = splatOf(windows.pads[2 * axis]) == 0;
@@ -205,6 +224,12 @@ Value asCumulative(Builder &b, const Reduction &reduction, const Windows &window
       !isOneLess(windows.pads[2 * axis + isReversed], input.dim(axis)) ||
       splatOf(windows.pads[2 * axis + !isReversed]) != 0)
     return {};
+  if (reduction.combiner != "add" && reduction.combiner != "multiply") {
+    auto oriented = [&](Value x) { return isReversed ? array::reverse(b, x, axis) : x; };
+    return input.dim(axis).isStatic()
+               ? Value()
+               : oriented(scannedByDoubling(b, reduction, oriented(input.dense(b)), axis));
+  }
   return array::cumulative(b, input.dense(b), axis,
                            reduction.combiner == "add" ? array::Accumulation::Sum
                                                        : array::Accumulation::Product,
@@ -364,7 +389,7 @@ const Lowerings reductionsLowerings{
     {"reduce", reduceAxes},
     {"reduce_window", reduceWindow},
     {"stablehlo.dynamic_reduce_window", dynamicReduceWindow, LoweringEntry::Whole,
-     "a window of an open size only for `cumsum` and `cumprod`"},
+     "a window of an open size only for cumulative functions"},
     {"select_and_scatter", selectAndScatter, LoweringEntry::Whole, "the gradients of pools"},
 };
 

@@ -85,7 +85,8 @@ Arrays sortArrays(const Node &node, Builder &b) {
 }
 
 Arrays largest(const Node &node, Builder &b) {
-  Operand count = node.hasInput(1) ? node.sizesInput(1, 1)[0] : Operand(node.intAttr("k"));
+  Operand count =
+      node.op().contains("dynamic") ? node.sizesInput(1, 1)[0] : Operand(node.intAttr("k"));
   array::Sorted top = array::topK(b, node.input(0), count, -1, array::Order::Descending);
   return {top.values, top.indices};
 }
@@ -99,7 +100,8 @@ Arrays approximateTop(const Node &node, Builder &b) {
   if (test != "compare3(a0,a1)" && test != "compare5(a0,a1)")
     unsupported("its order is no plain comparison");
   int64_t axis = node.axisIn("reduction_dim", node.array(0).rank());
-  Operand count = node.hasInput(4) ? node.sizesInput(4, 1)[0] : Operand(node.shape()[axis].size());
+  Operand count =
+      node.op().contains("dynamic") ? node.sizesInput(4, 1)[0] : Operand(node.shape()[axis].size());
   array::Sorted top =
       array::topK(b, node.input(0), count, axis,
                   test == "compare3(a0,a1)" ? array::Order::Descending : array::Order::Ascending);
