@@ -17,15 +17,19 @@ struct EmbeddedProgram {
 /// Lets a front end lower such programs for the others. Define one at namespace scope.
 class EmbeddedFormat {
 public:
-  /// Floats of 16 and 64 bits come and go as float32. A refusal takes one line.
-  using Lower = Values (*)(const EmbeddedProgram &program, Builder &b, ArrayRef<Value> inputs);
+  struct Functions {
+    /// Floats of 16 and 64 bits come and go as float32. A refusal takes one line.
+    Values (*lower)(const EmbeddedProgram &program, Builder &b, ArrayRef<Value> inputs);
+    /// For each output, the input that it merely is, or -1.
+    SmallVector<int64_t> (*inputsPassedOn)(const Bytes &content, size_t platformCount);
+  };
 
-  EmbeddedFormat(StringRef name, Lower lower) { all()[name] = lower; }
-  static Lower named(StringRef name) { return all().at(name); }
+  EmbeddedFormat(StringRef name, Functions functions) { all()[name] = functions; }
+  static const Functions &named(StringRef name) { return all().at(name); }
 
 private:
-  static std::map<StringRef, Lower> &all() {
-    static std::map<StringRef, Lower> formats;
+  static std::map<StringRef, Functions> &all() {
+    static std::map<StringRef, Functions> formats;
     return formats;
   }
 };

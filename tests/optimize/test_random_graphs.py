@@ -5,13 +5,14 @@ import os
 
 import pytest
 from optimize.idioms import IdiomGenerator
+from optimize.jax_idioms import JaxGenerator
 from optimize.nets import Comparison
 from optimize.random_graphs import Generator, QuantizedGenerator, TwoDynamicSizesGenerator
 from optimize.rewrites import optimizer_rewrites
 
 BATCHES = int(os.environ.get("GRAPHKILN_RANDOM_BATCHES", "3"))
 BATCH_SIZE = 40
-GENERATORS = [Generator, IdiomGenerator, TwoDynamicSizesGenerator, QuantizedGenerator]
+GENERATORS = [Generator, IdiomGenerator, JaxGenerator, TwoDynamicSizesGenerator, QuantizedGenerator]
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ import numpy as np
 import tensorflow as tf
 from jax.experimental import jax2tf
 from keras import layers
-from nets import flax_nets
+from stablehlo.nets import flax_nets
 
 # Locations would hold this machine's paths.
 jax.config.update("jax_traceback_in_locations_limit", 0)

@@ -13,11 +13,13 @@ import zipfile
 from pathlib import Path
 
 import jax
+import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 from jax import export, lax
 from jax.scipy import signal, special, stats
-from programs import PROGRAMS, key_of
+from stablehlo.nets import flax_nets
+from stablehlo.programs import PROGRAMS, key_of
 
 # Locations would hold this machine's paths.
 jax.config.update("jax_traceback_in_locations_limit", 0)
@@ -73,11 +75,12 @@ SCOPE = {
 }
 
 
-def add(archive, name, function, specs, calls, **options):
-    exported = export.export(function, **options)(*specs)
+def add(archive, name, function, specs, calls, keywords=None, **options):
+    keywords = keywords or {}
+    exported = export.export(function, **options)(*specs, **keywords)
     arrays = {}
     for number, inputs in enumerate(calls):
-        for side, tree in (("in", inputs), ("out", function(*inputs))):
+        for side, tree in (("in", (inputs, keywords)), ("out", function(*inputs, **keywords))):
             for index, leaf in enumerate(map(np.asarray, jax.tree.leaves(tree))):
                 arrays[f"{number}/{side}/{index}"] = (
                     leaf.astype(np.float32) if leaf.dtype.kind == "V" else leaf
@@ -127,10 +130,71 @@ def add_harnesses(archive):
             print(f"JAX does not export {name}: {error!s:.80}")
 
 
+def add_nets(archive):
+    for name, apply, variables, sample in flax_nets(scale=1):
+        function = jax.jit(functools.partial(apply, variables))
+        calls = [[sample(1)], [sample(3)]]
+        add(archive, f"{jax.__version__}/{name}", function, calls[0], calls[:1])
+        spec = export.symbolic_args_specs(calls[0], ["b, ..."])
+        add(archive, f"{jax.__version__}/{name}-open", function, spec, calls)
+
+
+def add_others(archive):
+    """Programs for tests of their own."""
+
+    def scoped(name, function, *operands):
+        with jax.named_scope(name):
+            return function(*operands)
+
+    def net(x, gain):
+        matrix = np.float32([[1, -2, 3], [0.5, 0.25, -1], [2, 0, -0.5]])
+        active = scoped("active", lax.tanh, scoped("mixed", lax.dot, x, matrix))
+        return {"scores": scoped("scores", jnp.multiply, active, gain), "features": -active}
+
+    def unsupported(x):
+        def odd(a):
+            return lax.linalg.eigh(a, symmetrize_input=False)[0]
+
+        inner = lax.tanh(scoped("b", odd, scoped("a", odd, x)))
+        return {"y": scoped("y", lax.linalg.eig, inner)[0].real}
+
+    def trees(batch, unused, *, scale):
+        total = batch["image"][0] + batch["image"][1] * scale
+        return {"sum": total, "parts": (total[0], {"last": total[-1]})}
+
+    def sharded(x):
+        mesh = jax.sharding.Mesh(jax.devices()[:1], "d")
+        spread = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("d"))
+        return lax.with_sharding_constraint(x + 1, spread) * 2
+
+    def save(name, function, inputs, shapes=None, keywords=None, **options):
+        specs = export.symbolic_args_specs(inputs, shapes)
+        function, key = jax.jit(function), f"{jax.__version__}/other-{name}"
+        add(archive, key, function, specs, [inputs], keywords, **options)
+
+    x, m, v = (arguments(0, 4)[name] for name in "xmv")
+    save("net", net, [x[:, :3], x[:, :1]], ["batch, 3", "batch, 1"])
+    save("unsupported", unsupported, [m[:3, :3]])
+    save("trees", trees, [{"image": [v, -v]}, x], keywords={"scale": v})
+    save("pairs", lambda x: x.reshape(-1, 2).sum(1), [v], ["2 * n"])
+    save("sharded", sharded, [x])
+    save("half", lambda x: jnp.tanh(x @ jnp.ones((6, 2), x.dtype)), [np.float16(x)])
+    save("bfloat", lambda x: (x.astype("bfloat16") @ weights(6, 2).astype(jnp.bfloat16)), [x])
+    save("float8", lambda x: x.astype(jnp.float8_e4m3fn).astype("float32"), [x])
+    choice = functools.partial(lax.platform_dependent, cpu=jnp.sin, default=jnp.cos)
+    save("platforms", choice, [x], platforms=["tpu", "cpu", "cuda"])
+    save("key", lambda seed: jax.random.uniform(seed, (3,)), [np.uint32([0, 7])])
+    with jax.enable_x64() if hasattr(jax, "enable_x64") else jax.experimental.enable_x64():
+        save("wide", lambda x, i: (jnp.cumsum(x)[i] * 0.1, i * 2**40), [np.float64(v), np.arange(3)])
+
+
+SETS = {"harnesses": add_harnesses, "nets": add_nets, "others": add_others}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path, help="added to, if it exists")
-    parser.add_argument("sets", nargs="+", choices=["starred", "all", "harnesses"])
+    parser.add_argument("sets", nargs="+", choices=["starred", "all", *SETS])
     args = parser.parse_args()
     with zipfile.ZipFile(args.archive, "a") as archive:
         for text, is_starred in PROGRAMS.values():
@@ -139,8 +203,8 @@ def main():
                     add_program(archive, text)
                 except Exception as error:
                     print(f"JAX does not export {text}: {error!s:.200}")
-        if "harnesses" in args.sets:
-            add_harnesses(archive)
+        for name in sorted(SETS.keys() & args.sets):
+            SETS[name](archive)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from programs import PROGRAMS
+from stablehlo.programs import PROGRAMS
 
 HERE = Path(__file__).parent
-#: As JAX does with its arguments.
-NARROWED = {"int64": "int32", "float64": "float32"}
+
 
 
 def describe(name):
@@ -46,8 +45,8 @@ def assert_matches(result, calls, kernels=("xnnpack", "builtin")):
             for port, array in zip(ports, inputs, strict=True):
                 interpreter.resize_tensor_input(port, array.shape, strict=True)
             interpreter.allocate_tensors()
-            for port, array in zip(ports, inputs, strict=True):
-                interpreter.set_tensor(port, array.astype(NARROWED.get(array.dtype.name, array.dtype)))
+            for port, array in zip(interpreter.get_input_details(), inputs, strict=True):
+                interpreter.set_tensor(port["index"], array.astype(port["dtype"]))
             interpreter.invoke()
             results = zip(interpreter.get_output_details(), outputs, strict=True)
             for index, (port, expected) in enumerate(results):

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from records import Records, assert_matches, describe
+from stablehlo.records import Records, assert_matches, describe
 
 
 def judge(records, name, folder, flags):

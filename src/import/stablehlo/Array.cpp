@@ -26,19 +26,25 @@ Value laidOut(Builder &b, const Array &array, ArrayRef<int64_t> places, int64_t 
   return b.reshapeTo(array.data, b.vector(sizes));
 }
 
-/// Likewise, but leading axes of size 1 are left to broadcasting.
+/// Whether broadcasting alone would bring each axis to its place.
+bool isInPlace(const Array &array, ArrayRef<int64_t> places, int64_t rank) {
+  int64_t missing = rank - rankOf(array.data);
+  return missing >= 0 && llvm::all_of(llvm::seq(array.rank()), [&](int64_t i) {
+           return array.axes[i].source < 0 || array.axes[i].source + missing == places[i];
+         });
+}
+
+/// Leading axes of size 1 are left to broadcasting.
 Value broadcastable(Builder &b, const Array &array, Ints places, int64_t rank) {
+  if (isInPlace(array, places, rank))
+    return array.data;
   int64_t first = rank;
-  bool fits = rankOf(array.data) <= rank;
-  for (auto [axis, place] : llvm::zip(array.axes, places)) {
-    if (axis.source >= 0) {
+  for (auto [axis, place] : llvm::zip(array.axes, places))
+    if (axis.source >= 0)
       first = std::min(first, place);
-      fits = fits && rank - place == rankOf(array.data) - axis.source;
-    }
-  }
   for (int64_t &place : places)
     place -= first;
-  return fits ? array.data : laidOut(b, array, places, rank - first);
+  return laidOut(b, array, places, rank - first);
 }
 
 /// The operand whose data has every axis along which any varies, so that it can stay as it is.
@@ -100,7 +106,7 @@ Value Array::dense(Builder &b) const {
       llvm::map_to_vector(llvm::seq(rank()), [&](int64_t i) { return Operand(size(b, i)); }));
   if (llvm::all_of(axes, [](const Axis &axis) { return axis.source < 0; }))
     return b.fill(sizes, b.reshape(data, {}));
-  return b.broadcastTo(broadcastable(b, *this, sequence(0, rank()), rank()), sizes);
+  return b.broadcastTo(isInPlace(*this, sequence(0, rank()), rank()) ? data : unrepeated(b), sizes);
 }
 
 Values denseValues(Builder &b, ArrayRef<Array> arrays) {

@@ -167,9 +167,17 @@ Values lowerEmbedded(const importer::EmbeddedProgram &program, Builder &b, Array
   return denseValues(b, results);
 }
 
+SmallVector<int64_t> inputsPassedOn(const Bytes &content, size_t platformCount) {
+  Program program(content);
+  SmallVector<int64_t> positions(program.argumentsReturnedBy(program.function("main")));
+  for (int64_t &position : positions)
+    position = std::max<int64_t>(position - (platformCount > 1 ? 1 : 0), -1);
+  return positions;
+}
+
 const FrontEnd jaxExport({"jax", "a JAX export", ".jax", recognizeExport, importExport,
                           Format::NamesSizes, Lowerings::rows});
-const importer::EmbeddedFormat embedded("stablehlo", lowerEmbedded);
+const importer::EmbeddedFormat embedded("stablehlo", {lowerEmbedded, inputsPassedOn});
 
 } // namespace
 } // namespace graphkiln::stablehlo

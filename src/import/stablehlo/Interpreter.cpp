@@ -93,7 +93,10 @@ Arrays Interpreter::runMain(Builder &b, ArrayRef<Value> inputs) {
         arguments.emplace_back(withSizes(b, input, declaredShape(parameter.getType()))),
         parameter.getType(), true);
   }
-  return call(b, "main", arguments);
+  Arrays results = call(b, "main", arguments);
+  require(failedAssertion.empty(), "the sizes of the inputs do not suit the program\n",
+          failedAssertion);
+  return results;
 }
 
 Arrays Interpreter::call(Builder &b, StringRef function, ArrayRef<Array> arguments) {

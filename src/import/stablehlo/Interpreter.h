@@ -30,6 +30,8 @@ public:
   Float64Values &float64;
   const Program program;
   Ranges ranges;
+  /// It is reported last, since an op whose sizes clash tells more.
+  std::string failedAssertion;
 
 private:
   struct Frame {

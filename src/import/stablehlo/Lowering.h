@@ -4,6 +4,7 @@
 #include "import/Node.h"
 #include "import/Registry.h"
 #include "import/stablehlo/Interpreter.h"
+#include "import/stablehlo/Sizes.h"
 #include "support/Limits.h"
 
 namespace graphkiln::stablehlo {
@@ -20,7 +21,8 @@ class Node final : public importer::Node {
 public:
   Node(Interpreter &interpreter, Builder &b, Operation *source, StringRef kind,
        ArrayRef<Array> arrays)
-      : interpreter(interpreter), source(source), arrays(arrays), b(b), kind(kind) {}
+      : interpreter(interpreter), source(source), arrays(arrays), b(b), kind(kind),
+        sizeVectors(b, interpreter.ranges) {}
 
   StringRef op() const override { return kind; }
   size_t inputCount() const override { return arrays.size(); }
@@ -52,6 +54,7 @@ private:
 
   Builder &b;
   StringRef kind;
+  mutable SizeVectors sizeVectors;
   mutable llvm::StringMap<importer::Attribute> attributes;
 };
 

@@ -1,31 +1,6 @@
 #include "import/stablehlo/Lowering.h"
 
 namespace graphkiln::stablehlo {
-namespace {
-
-/// Looks through the joins and reshapes with which a program puts a shape together.
-Value elementOf(Builder &b, Value vector, int64_t index) {
-  while (shapeOf(vector).isStatic()) {
-    Operation *op = vector.getDefiningOp();
-    if (llvm::isa_and_present<lite::ReshapeOp>(op)) {
-      vector = op->getOperand(0);
-    } else if (llvm::isa_and_present<lite::ConcatenationOp>(op) &&
-               lite::intOption(op, "axis") == 0) {
-      for (Value part : op->getOperands()) {
-        vector = part;
-        int64_t count = shapeOf(part).elementCount().size();
-        if (index < count)
-          break;
-        index -= count;
-      }
-    } else {
-      break;
-    }
-  }
-  return rankOf(vector) == 0 ? vector : b.gather(array::flatten(b, vector), b.intScalar(index));
-}
-
-} // namespace
 
 const Array &Node::array(size_t index) const {
   require(index < arrays.size(), "input ", index, " is missing");
@@ -36,8 +11,9 @@ Values Node::sizesInput(size_t index, int64_t count) const {
   require(isInteger(array(index).type()) && array(index).shape().elementCount() == count, "input ",
           index, " does not hold ", counted(count, "size"));
   Value vector = input(index);
-  return llvm::map_to_vector<4>(
-      llvm::seq(count), [&](int64_t i) { return b.cast(elementOf(b, vector, i), DType::Int32); });
+  return llvm::map_to_vector<4>(llvm::seq(count), [&](int64_t i) {
+    return b.cast(sizeVectors.element(vector, i), DType::Int32);
+  });
 }
 
 Ints Node::intsAttrOf(StringRef name, int64_t length) const {

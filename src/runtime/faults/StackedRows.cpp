@@ -25,6 +25,8 @@ namespace {
 /// Up to these lengths, entering one more loop costs more than the copies that it saves.
 constexpr int64_t mostRowsInOneLoop = 64;
 constexpr int64_t mostRowsInTwoLoops = 1024;
+/// Likewise for a whole stack, however many rows it has.
+constexpr int64_t mostBytesInOneLoop = 32 << 10;
 /// Each divides the one before.
 constexpr std::array<int64_t, 2> windowLengths{256, 16};
 
@@ -128,7 +130,10 @@ bool chunkLoop(WhileOp op, const mlir::SymbolTable &symbols) {
     if (std::optional<RowWrite> write = rowWriteTo(stack, loop.body)) {
       Dim rows = shapeOf(stack)[0];
       int64_t count = rows.isStatic() ? rows.size() : INT32_MAX;
-      if (count > mostRowsInOneLoop && loop.condition.getArgument(write->stack).use_empty()) {
+      Dim bytes = shapeOf(stack).elementCount() * static_cast<int64_t>(elementSize(dtypeOf(stack)));
+      bool isSmall = bytes.isStatic() && bytes.size() <= mostBytesInOneLoop;
+      if (count > mostRowsInOneLoop && !isSmall &&
+          loop.condition.getArgument(write->stack).use_empty()) {
         loop.writes.push_back(*write);
         longest = std::max(longest, count);
       }

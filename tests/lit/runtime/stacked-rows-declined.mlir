@@ -5,11 +5,11 @@
 !i = tensor<i32>
 !wide = tensor<i64>
 !flag = tensor<i1>
-!stack = tensor<65x2xf32>
-!short = tensor<64x2xf32>
+!stack = tensor<65x200xf32>
+!short = tensor<64x200xf32>
 !unranked = tensor<*xf32>
-!row = tensor<1x2xf32>
-!rows = tensor<2x2xf32>
+!row = tensor<1x200xf32>
+!rows = tensor<2x200xf32>
 !corner = tensor<2xi32>
 
 // CHECK-LABEL: @steps_of_two(

@@ -2,6 +2,7 @@
 
 #include "import/stablehlo/format/Bounds.h"
 #include "import/stablehlo/format/Properties.h"
+#include "support/Limits.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -118,6 +119,29 @@ Tensor Program::tensorIn(mlir::Attribute attribute) const {
   if (type == DType::Bool)
     return truthValues(bytes.str(), shape);
   return {type, bytes.size() == elementSize(type) ? Ints() : shape, bytes};
+}
+
+SmallVector<int64_t> Program::argumentsReturnedBy(mlir::Block &body, int64_t depth) const {
+  if (auto [known, isNew] = returnedArguments.try_emplace(&body); !isNew || depth > limits::nesting)
+    return known->second;
+  auto passedOn = [&](mlir::OpResult result) {
+    Operation *op = result.getOwner();
+    auto callee = op->getAttrOfType<mlir::StringAttr>("callee");
+    SmallVector<int64_t> inner;
+    if (callee && kindOf(op) == "call")
+      inner = argumentsReturnedBy(function(callee), depth + 1);
+    auto position = static_cast<uint64_t>(
+        result.getResultNumber() < inner.size() ? inner[result.getResultNumber()] : -1);
+    return position < op->getNumOperands() ? op->getOperand(position) : Value();
+  };
+  SmallVector<int64_t> positions;
+  for (Value value : returnedBy(body)) {
+    while (llvm::isa_and_present<mlir::OpResult>(value))
+      value = passedOn(cast<mlir::OpResult>(value));
+    bool isOwn = value && value.getParentBlock() == &body;
+    positions.push_back(isOwn ? int64_t{cast<mlir::BlockArgument>(value).getArgNumber()} : -1);
+  }
+  return returnedArguments[&body] = positions;
 }
 
 StringRef kindOf(Operation *op) {

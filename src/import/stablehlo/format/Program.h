@@ -14,11 +14,15 @@ public:
   /// A tensor attribute. One whose elements are all the same may come as a scalar.
   Tensor tensorIn(mlir::Attribute attribute) const;
 
+  /// For each result of a body, the argument that it merely is, also by way of calls, or -1.
+  SmallVector<int64_t> argumentsReturnedBy(mlir::Block &body, int64_t depth = 0) const;
+
 private:
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Decoder decoder;
   mlir::Block top;
   llvm::StringMap<mlir::Block *> functions;
+  mutable llvm::DenseMap<mlir::Block *, SmallVector<int64_t>> returnedArguments;
 };
 
 /// `add` for `vhlo.add_v1`. An op of another dialect, or of an unknown version, keeps that part.

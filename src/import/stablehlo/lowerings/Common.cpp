@@ -87,7 +87,8 @@ Value sliced(Builder &b, Value input, ArrayRef<Value> begin, ArrayRef<Value> end
     require(steps[axis] > 0, "a step is ", steps[axis]);
     bool isWhole = splatOf(begin[axis]) == 0 && nn::knownSize(end[axis]) == shape[axis];
     wholeAxes |= int64_t{isWhole} << axis;
-    sizes.push_back(isWhole ? Operand(shape[axis].sizeOrDynamic()) : b.sub(end[axis], begin[axis]));
+    sizes.push_back(isWhole ? Operand(shape[axis].sizeOrDynamic())
+                            : distanceBetween(b, begin[axis], end[axis]));
   }
   if (llvm::all_of(steps, [](int64_t step) { return step == 1; })) {
     if (std::popcount(static_cast<uint64_t>(wholeAxes)) == shape.rank())

@@ -50,8 +50,8 @@ public:
                 test.getNumArguments() == count && body.getNumArguments() == count,
             "its bodies do not fit its inputs");
     // JAX carries weights through a loop. They stay outside, where they are constants.
-    for (size_t i = 0; i < count; ++i)
-      if (returnedBy(body)[i] != body.getArgument(i))
+    for (auto [i, source] : llvm::enumerate(interpreter.program.argumentsReturnedBy(body)))
+      if (std::cmp_not_equal(source, i))
         changing.push_back(i);
   }
 

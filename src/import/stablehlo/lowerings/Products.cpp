@@ -3,7 +3,7 @@
 #include "decompose/nn/Products.h"
 #include "decompose/nn/Convolution.h"
 #include "decompose/nn/Fourier.h"
-#include "import/stablehlo/lowerings/Common.h"
+#include "import/stablehlo/lowerings/Bilinear.h"
 
 namespace graphkiln::stablehlo {
 namespace {
@@ -59,6 +59,12 @@ Arrays dotGeneral(const Node &node, Builder &b) {
     right[partner] = left[own];
     lite::Dim size = merge(node.array(0).dim(own), node.array(1).dim(partner));
     terms = llvm::is_contained(inner, own) ? terms * size : terms;
+  }
+  if (batch.empty() && inner.size() == 1) {
+    if (Value image = asBilinearResize(b, node.array(0), inner[0], node.array(1), partners[0]))
+      return {b.moveAxis(image, inner[0], -1)};
+    if (Value image = asBilinearResize(b, node.array(1), partners[0], node.array(0), inner[0]))
+      return {b.moveAxis(image, partners[0], 0)};
   }
   auto apply = [&](Value x, Value y) {
     return nn::einsum(b, text(left, ',', right, "->", result), {x, y});

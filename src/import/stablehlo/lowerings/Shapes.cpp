@@ -2,6 +2,8 @@
 
 #include "decompose/nn/Window.h"
 #include "import/stablehlo/lowerings/Common.h"
+#include "lite/FullInputs.h"
+#include "support/Printable.h"
 
 namespace graphkiln::stablehlo {
 namespace {
@@ -92,7 +94,33 @@ Arrays concatenate(const Node &node, Builder &b) {
   return {b.concat(denseValues(b, node.arrays), axis)};
 }
 
+/// `jnp.split` gives a slice for each part, where one op does for all. Null for any other slice.
+Array asPartOfSplit(const Node &node, Builder &b, ArrayRef<Value> begin, ArrayRef<Value> end) {
+  constexpr int64_t mostParts = 16;
+  Array input = node.array(0);
+  Value whole = node.source->getOperand(0);
+  if (constantOf(input.data) || whole.hasNUsesOrMore(2 * mostParts))
+    return {};
+  int64_t count = llvm::count_if(whole.getUsers(), [&](Operation *op) {
+    return kindOf(op) == node.op() && op->getResultTypes() == node.source->getResultTypes();
+  });
+  auto cut = llvm::filter_to_vector(sequence(0, input.rank()), [&](int64_t i) {
+    return splatOf(begin[i]) != 0 || nn::knownSize(end[i]) != input.dim(i);
+  });
+  if (count < 2 || cut.size() != 1)
+    return {};
+  int64_t axis = cut.front();
+  int64_t first = nn::knownSize(begin[axis]).sizeOrDynamic();
+  int64_t size = nn::knownSize(end[axis]).sizeOrDynamic() - first;
+  if (first < 0 || size < 2 || input.dim(axis) != size * count || first % size != 0 ||
+      first / size >= count || input.axes[axis].source < 0)
+    return {};
+  input.data = b.split(input.data, input.axes[axis].source, count)[first / size];
+  return input;
+}
+
 Arrays sliceArray(const Node &node, Builder &b) {
+
   int64_t rank = node.array(0).rank();
   auto bounds = [&](size_t index, StringRef name) {
     return node.hasInput(index) ? node.sizesInput(index, rank)
@@ -101,6 +129,13 @@ Arrays sliceArray(const Node &node, Builder &b) {
   Values begin = bounds(1, "start_indices");
   Values end = bounds(2, "limit_indices");
   Ints steps = numbersOf(bounds(3, "strides"), "the step of a slice");
+  if (Array part = steps == Ints(rank, 1) ? asPartOfSplit(node, b, begin, end) : Array())
+    return {part};
+  if (steps == Ints(rank, 1) && !llvm::all_of(begin, constantOf)) {
+    for (auto [first, last] : llvm::zip(begin, end))
+      last = distanceBetween(b, first, last);
+    return {blockAt(node, b, node.array(0), begin, end)};
+  }
   Array result = node.array(0);
   Values dataBegin(rankOf(result.data), b.intScalar(0));
   Values dataEnd = b.dims(result.data);
@@ -140,8 +175,11 @@ Arrays dimensionSize(const Node &node, Builder &b) {
 
 Arrays unchanged(const Node &node, Builder &) { return Arrays(node.arrays); }
 
-/// Fills in the `{0}` of JAX's message.
-Arrays shapeAssertion(const Node &node, Builder &) {
+/// JAX demands that no open size is 0, among other things. Its message has marks such as `{0}`.
+Arrays shapeAssertion(const Node &node, Builder &b) {
+  if (node.stringAttr("error_message", "").contains("Expected value >= 1") &&
+      !constantOf(node.input(0)))
+    b.module()->setAttr(lite::fullInputsAttr, b.opBuilder().getUnitAttr());
   if (splatOf(node.input(0)) != 0)
     return {};
   std::string message = node.stringAttr("error_message", "").split(" Please see").first.str();
@@ -153,7 +191,11 @@ Arrays shapeAssertion(const Node &node, Builder &) {
   }
   StringRef cause = message;
   cause.consume_front("Input shapes do not match the polymorphic shapes specification. ");
-  refuse("the sizes of the inputs do not suit the program: ", quote(cause));
+  constexpr size_t longestCause = 400;
+  if (node.interpreter.failedAssertion.empty())
+    node.interpreter.failedAssertion =
+        text("JAX says: ", printable(cause.take_front(longestCause)));
+  return {};
 }
 
 const Lowerings shapesLowerings{

@@ -15,14 +15,17 @@ Items callXlaModule(const Step &step) {
                     "disabled_checks", "use_shardy_partitioner"});
   Interpreter &interpreter = step.interpreter;
   try {
-    Values results = importer::EmbeddedFormat::named("stablehlo")(
-        {Bytes::copyOf(step.stringAttr("module")), step.stringsAttr("platforms"),
-         interpreter.options, interpreter.float64},
-        step.b, step.inputs());
+    Values results =
+        importer::EmbeddedFormat::named("stablehlo")
+            .lower({Bytes::copyOf(step.stringAttr("module")), step.stringsAttr("platforms"),
+                    interpreter.options, interpreter.float64},
+                   step.b, step.inputs());
     return {results.begin(), results.end()};
   } catch (const Error &error) {
-    throw error.within("in its JAX program");
+    if (error.kind() != ErrorKind::Unsupported || !interpreter.options.allowFlex)
+      throw error.within("in its JAX program");
   }
+  return passThrough(step);
 }
 
 const Handlers xlaModuleHandlers{

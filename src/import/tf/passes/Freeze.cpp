@@ -1,8 +1,9 @@
 // read(variable)  ->  constant
 // Holds when no signature, and not the initialiser, can change the variable. Its handle is followed
-// into loops and branches, which then take the value instead.
+// into loops and branches, which then take the value instead. Storing what was read is no change.
 
 #include "import/tf/passes/Passes.h"
+#include "import/tf/passes/WriteBacks.h"
 #include "lite/Values.h"
 
 namespace graphkiln::tf {
@@ -55,19 +56,29 @@ void replaceReader(Operation *reader, DataTypeAttr type) {
 /// Finds every place that the handles of one variable reach.
 class HandleUses {
 public:
-  HandleUses(ArrayRef<NodeOp> handles, const mlir::SymbolTable &symbols)
+  HandleUses(ArrayRef<NodeOp> handles, const mlir::SymbolTable &symbols, WriteBacks &writeBacks)
       : symbols(symbols), isRef(isRefVariable(handles.front())) {
     for (NodeOp handle : handles)
       follow(handle, 0);
     for (size_t next = 0; next < edges.size(); ++next)
       for (mlir::OpOperand &use : Value(edges[next]).getUses())
-        onlyRead &= isRead(use);
+        if (isKind(use.getOwner(), {"AssignVariableOp"}) && use.getOperandNumber() == 0 && !isRef)
+          assignments.push_back(use.getOwner());
+        else
+          onlyRead &= isRead(use);
+    for (Operation *assignment : assignments)
+      onlyRead = onlyRead && edges.contains(writeBacks.sourceOf(assignment));
   }
 
   bool isOnlyRead() const { return onlyRead; }
 
   /// Adapts every user to a value of `type` in place of the handle.
   void passValue(DataTypeAttr type) {
+    for (Operation *assignment : assignments) {
+      mlir::OpBuilder builder(assignment);
+      replaceNode(assignment,
+                  makeNode(builder, assignment->getLoc(), "NoOp", controlInputs(assignment), 0));
+    }
     for (Value edge : edges) {
       if (auto argument = dyn_cast<mlir::BlockArgument>(edge))
         functionAround(argument).setArgAttr(argument.getArgNumber(), typeAttrName, type);
@@ -159,6 +170,7 @@ private:
   bool onlyRead = true;
   llvm::SetVector<Value> edges;
   llvm::SetVector<Operation *> readers;
+  SmallVector<Operation *> assignments;
   llvm::DenseSet<mlir::OpOperand *> loopReturns;
 };
 
@@ -214,10 +226,11 @@ Value loadInInitializer(FuncOp initializer, NodeOp handle, ArrayRef<Tensor> valu
 }
 
 /// Returns whether the variable could become a constant.
-bool freeze(ArrayRef<NodeOp> handles, const Tensor &value, const mlir::SymbolTable &symbols) {
+bool freeze(ArrayRef<NodeOp> handles, const Tensor &value, const mlir::SymbolTable &symbols,
+            WriteBacks &writeBacks) {
   DataTypeAttr type = typeFor(handles.front(), "dtype", value);
   requireSavedShape(handles.front(), value);
-  HandleUses uses(handles, symbols);
+  HandleUses uses(handles, symbols, writeBacks);
   if (!uses.isOnlyRead())
     return false;
   uses.passValue(type);
@@ -243,11 +256,12 @@ void freezeVariables(ModuleOp module, const SavedState &saved,
   mlir::SymbolTable symbols(module);
   FuncOp initializer = initializerOf(module);
   Values loads;
+  WriteBacks writeBacks;
   ArrayRef<Tensor> rest = loaded;
   for (const auto &[name, handles] : resources) {
     ArrayRef<Tensor> values = rest.take_front(saved.at(name).size());
     rest = rest.drop_front(values.size());
-    if (isTable(handles.front()) || !freeze(handles, values.front(), symbols))
+    if (isTable(handles.front()) || !freeze(handles, values.front(), symbols, writeBacks))
       loads.push_back(loadInInitializer(initializer, handles.front(), values));
   }
   llvm::append_range(loads, controlInputs(returnOf(initializer)));
