@@ -1,31 +1,30 @@
-#include "import/onnx/Quantized.h"
+#include "decompose/nn/LinearScale.h"
 
+#include "decompose/ComputeType.h"
 #include "decompose/array/Axes.h"
 #include "decompose/nn/Quantized.h"
-#include "import/onnx/Sequence.h"
-#include "import/onnx/format/ElementTypes.h"
 
-namespace graphkiln::onnx {
+namespace graphkiln::nn {
 namespace {
 
 using namespace lite;
 using mlir::quant::UniformQuantizedType;
 
 /// The `lite` type that says what `linear` does, or null if the runtime has none.
-Type quantizedType(Value tensor, const LinearScale &linear, DType storage) {
+Type typeForScale(Value tensor, const LinearScale &linear, DType storage) {
   Dim count = shapeOf(linear.scale).elementCount();
   // Only weights have a scale for each channel.
   if (linear.blockSize != 0 || !isInteger(storage) || (count != 1 && !constantOf(tensor)))
     return {};
   int64_t axis = count == 1 ? 0 : normalizeAxis(linear.axis, rankOf(tensor));
-  Type type = nn::runtimeQuantizedType(storage, linear.scale, linear.zeroPoint, axis);
+  Type type = runtimeQuantizedType(storage, linear.scale, linear.zeroPoint, axis);
   require(!type || count == 1 || shapeOf(tensor)[axis] == count, "scales of shape ",
           shapeOf(linear.scale), " do not fit axis ", axis, " of shape ", shapeOf(tensor));
   return type;
 }
 
 /// A scale or zero point as float32, in a shape that broadcasts to `tensor`.
-Value spread(Builder &b, Value parameter, Value tensor, const LinearScale &linear) {
+Value spreadOver(Builder &b, Value parameter, Value tensor, const LinearScale &linear) {
   parameter = b.cast(parameter, DType::Float32);
   if (shapeOf(parameter).elementCount() == 1)
     return b.reshape(parameter, {});
@@ -47,9 +46,9 @@ bool isFreshInput(Builder &b, Value value) {
 
 Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DType storage) {
   Value steps =
-      b.op<RoundOp>(b.div(b.cast(real, DType::Float32), spread(b, linear.scale, real, linear)));
+      b.op<RoundOp>(b.div(b.cast(real, DType::Float32), spreadOver(b, linear.scale, real, linear)));
   if (linear.zeroPoint)
-    steps = b.add(steps, spread(b, linear.zeroPoint, real, linear));
+    steps = b.add(steps, spreadOver(b, linear.zeroPoint, real, linear));
   require(isInteger(storage) && bitWidth(storage) <= 16, "nothing can be quantised to ", storage);
   return b.cast(b.minimum(b.maximum(steps, lowestOf(storage)), highestOf(storage)),
                 computeType(storage));
@@ -58,7 +57,7 @@ Value roundedAndSaturated(Builder &b, Value real, const LinearScale &linear, DTy
 } // namespace
 
 Value storedIntegers(Builder &b, Value value) {
-  if (!isTensor(value) || dtypeOf(value) == DType::Float64)
+  if (!isa<mlir::TensorType>(value.getType()) || dtypeOf(value) == DType::Float64)
     return value;
   DType whole = computeType(dtypeOf(value));
   if (!isQuantized(value) && whole == dtypeOf(value))
@@ -73,15 +72,16 @@ Value storedIntegers(Builder &b, Value value) {
 }
 
 Value quantizeLinear(Builder &b, Value real, const LinearScale &linear, DType storage) {
-  // A constant is rounded here, where ties go to even as in ONNX.
-  Type type = constantOf(real) ? Type() : quantizedType(real, linear, storage);
+  // A constant is rounded here, where ties go to even as in the source.
+  Type type = constantOf(real) ? Type() : typeForScale(real, linear, storage);
   return type ? b.typedOp<QuantizeOp>(type, b.cast(real, DType::Float32))
               : roundedAndSaturated(b, real, linear, storage);
 }
 
 Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
-  require(isTensor(stored) && isInteger(dtypeOf(stored)), "only integers can be dequantised");
-  Type type = quantizedType(stored, linear, computeType(dtypeOf(stored)));
+  require(isa<mlir::TensorType>(stored.getType()) && isInteger(dtypeOf(stored)),
+          "only integers can be dequantised");
+  Type type = typeForScale(stored, linear, computeType(dtypeOf(stored)));
   if (type) {
     if (constantOf(stored))
       return b.op<DequantizeOp>(b.constant(*constantOf(storedIntegers(b, stored)), type));
@@ -92,10 +92,10 @@ Value dequantizeLinear(Builder &b, Value stored, const LinearScale &linear) {
   }
   Value steps = b.cast(storedIntegers(b, stored), DType::Float32);
   if (linear.zeroPoint && splatOf(linear.zeroPoint) != 0.0)
-    steps = b.sub(steps, spread(b, linear.zeroPoint, stored, linear));
-  Value real = b.mul(steps, spread(b, linear.scale, stored, linear));
+    steps = b.sub(steps, spreadOver(b, linear.zeroPoint, stored, linear));
+  Value real = b.mul(steps, spreadOver(b, linear.scale, stored, linear));
   // No op gives plain integers a scale, but this lets those that follow be integer ops.
   return type ? b.op<DequantizeOp>(b.typedOp<QuantizeOp>(type, real)) : real;
 }
 
-} // namespace graphkiln::onnx
+} // namespace graphkiln::nn
