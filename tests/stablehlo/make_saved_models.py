@@ -6,6 +6,7 @@ It needs JAX 0.5, Flax, and TensorFlow 2.19 with its Keras, and KERAS_BACKEND=ja
 
 import argparse
 import functools
+import shutil
 from pathlib import Path
 
 import jax
@@ -17,7 +18,8 @@ from keras import layers
 from stablehlo.nets import flax_nets
 
 # Locations would hold this machine's paths.
-jax.config.update("jax_traceback_in_locations_limit", 0)
+jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
+jax.config.update("jax_traceback_in_locations_limit", 2)
 
 
 def save_flax(folder, apply, variables, sample, batch):
@@ -40,27 +42,33 @@ def keras_nets(scale):
         return keras.Sequential([keras.Input(shape), *parts])
 
     width, side = 4 * scale, 16 * scale
-    yield "keras-cnn", chain(
-        (side, side, 3),
-        layers.Rescaling(0.5, 0.1),
-        layers.Conv2D(width, 3, 2, "same"),
-        layers.BatchNormalization(),
-        layers.ReLU(6),
-        layers.SeparableConv2D(width, 3, activation="hard_swish"),
-        layers.AveragePooling2D(3, 2, "same"),
-        layers.Conv2DTranspose(width, 3, 2, "same", activation="gelu"),
-        layers.MaxPooling2D(),
-        layers.UpSampling2D(),
-        layers.GlobalAveragePooling2D(),
-        layers.Dropout(0.5),
-        layers.Dense(5, "softmax"),
+    yield (
+        "keras-cnn",
+        chain(
+            (side, side, 3),
+            layers.Rescaling(0.5, 0.1),
+            layers.Conv2D(width, 3, 2, "same"),
+            layers.BatchNormalization(),
+            layers.ReLU(6),
+            layers.SeparableConv2D(width, 3, activation="hard_swish"),
+            layers.AveragePooling2D(3, 2, "same"),
+            layers.Conv2DTranspose(width, 3, 2, "same", activation="gelu"),
+            layers.MaxPooling2D(),
+            layers.UpSampling2D(),
+            layers.GlobalAveragePooling2D(),
+            layers.Dropout(0.5),
+            layers.Dense(5, "softmax"),
+        ),
     )
-    yield "keras-lstm", chain(
-        (10 * scale, 3),
-        layers.Conv1D(width, 3, padding="causal"),
-        layers.Bidirectional(layers.LSTM(width, return_sequences=True)),
-        layers.GRU(width),
-        layers.Dense(2, "sigmoid"),
+    yield (
+        "keras-lstm",
+        chain(
+            (10 * scale, 3),
+            layers.Conv1D(width, 3, padding="causal"),
+            layers.Bidirectional(layers.LSTM(width, return_sequences=True)),
+            layers.GRU(width),
+            layers.Dense(2, "sigmoid"),
+        ),
     )
     tokens = keras.Input((6 * scale,), dtype="int32")
     x = layers.Embedding(20, 2 * width, mask_zero=True)(tokens)
@@ -101,6 +109,7 @@ def cases(scale):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--zip", type=Path, help="packs the folder, for the tests")
     parser.add_argument("--scale", type=int, default=8)
     parser.add_argument("--batch", type=int, nargs="+", default=[1, 0], help="0 leaves it open")
     args = parser.parse_args()
@@ -115,6 +124,8 @@ def main():
                 arrays |= {f"in{mark}:x": x, f"out{mark}:output_0": y}
             np.savez(case / "io.npz", **arrays)
             (case / "case.json").write_text('{"dynamic": true}')
+    if args.zip:
+        shutil.make_archive(args.zip.with_suffix(""), "zip", args.folder)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ from stablehlo.nets import flax_nets
 from stablehlo.programs import PROGRAMS, key_of
 
 # Locations would hold this machine's paths.
-jax.config.update("jax_traceback_in_locations_limit", 0)
+jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
+jax.config.update("jax_traceback_in_locations_limit", 2)
 
 SPECIAL = [np.nan, np.inf, -np.inf, -0.0, 0.0, np.nan]
 #: Arguments whose first axis is left open in a second export.
@@ -76,6 +77,8 @@ SCOPE = {
 
 
 def add(archive, name, function, specs, calls, keywords=None, **options):
+    if f"{name}.jax" in archive.NameToInfo:
+        return
     keywords = keywords or {}
     exported = export.export(function, **options)(*specs, **keywords)
     arrays = {}
@@ -99,7 +102,8 @@ def add_program(archive, text):
     add(archive, key, function, calls[0], calls)
     if not set(names) & set(BATCHED):
         return
-    sizes = dict(zip("rb", export.symbolic_shape("r, b", constraints=["r >= 4"]), strict=True))
+    constraints = ["r >= 4"] if set(names) & set(BATCHED) - {"g"} else []
+    sizes = dict(zip("rb", export.symbolic_shape("r, b", constraints=constraints), strict=True))
     specs = [
         jax.ShapeDtypeStruct((sizes["b" if name == "g" else "r"], *value.shape[1:]), value.dtype)
         if name in BATCHED
@@ -179,13 +183,15 @@ def add_others(archive):
     save("pairs", lambda x: x.reshape(-1, 2).sum(1), [v], ["2 * n"])
     save("sharded", sharded, [x])
     save("half", lambda x: jnp.tanh(x @ jnp.ones((6, 2), x.dtype)), [np.float16(x)])
-    save("bfloat", lambda x: (x.astype("bfloat16") @ weights(6, 2).astype(jnp.bfloat16)), [x])
+    save("bfloat", lambda x: x.astype("bfloat16") @ weights(6, 2).astype(jnp.bfloat16), [x])
     save("float8", lambda x: x.astype(jnp.float8_e4m3fn).astype("float32"), [x])
     choice = functools.partial(lax.platform_dependent, cpu=jnp.sin, default=jnp.cos)
     save("platforms", choice, [x], platforms=["tpu", "cpu", "cuda"])
     save("key", lambda seed: jax.random.uniform(seed, (3,)), [np.uint32([0, 7])])
     with jax.enable_x64() if hasattr(jax, "enable_x64") else jax.experimental.enable_x64():
-        save("wide", lambda x, i: (jnp.cumsum(x)[i] * 0.1, i * 2**40), [np.float64(v), np.arange(3)])
+        save(
+            "wide", lambda x, i: (jnp.cumsum(x)[i] * 0.1, i * 2**40), [np.float64(v), np.arange(3)]
+        )
 
 
 SETS = {"harnesses": add_harnesses, "nets": add_nets, "others": add_others}

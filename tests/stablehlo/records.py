@@ -9,7 +9,8 @@ import numpy as np
 from stablehlo.programs import PROGRAMS
 
 HERE = Path(__file__).parent
-
+#: The versions of JAX that wrote `recorded.zip`.
+OLD, NEW = "0.5.3", "0.10.2"
 
 
 def describe(name):

@@ -272,4 +272,48 @@ def test_gradients_of_layers(padding):
     check(gradients, floats(2, 8, 9, 3), fixed(floats(3, 2, 3, 4)), fixed(floats(4)), modes=BATCH)
 
 
+@pytest.mark.parametrize("padding", ["SAME", "VALID"])
+def test_gradients_of_separable_and_volume_layers(padding):
+    def gradients(x, w, scale):
+        with tf.GradientTape() as tape:
+            tape.watch([x, w, scale])
+            y = tf.pad(x, [[0, 0], [1, 2], [2, 0], [0, 0]], "REFLECT")
+            y = tf.nn.depthwise_conv2d(y, w, [1, 2, 2, 1], padding)
+            y = tf.nn.max_pool_with_argmax(y, 2, 1, padding)[0]
+            y = raw.MaxPoolV2(input=y, ksize=[1, 2, 1, 1], strides=[1] * 4, padding=padding)
+            for training in (True, False):
+                norm = tf.compat.v1.nn.fused_batch_norm
+                y = tf.sin(norm(y, scale, scale, scale, scale**2 + 1, is_training=training)[0])
+            volume = tf.nn.max_pool3d(x[:, :, :, None], [2, 2, 1], 1, padding)
+            volume = tf.nn.avg_pool3d(volume, [2, 3, 1], [2, 1, 1], padding)
+            loss = tf.reduce_mean(y * y) + tf.reduce_mean(tf.sin(volume))
+        return tape.gradient(loss, [x, w, scale])
+
+    check(gradients, floats(2, 8, 9, 3), fixed(floats(3, 2, 3, 2)), fixed(floats(6)), modes=BATCH)
+
+
+def test_gradients_that_take_the_forward_operands():
+    def variants(x, w, gradient):
+        deep = {"out_backprop": gradient[None], "strides": [1, 1, 2, 1, 1], "padding": "SAME"}
+        return [
+            raw.Conv3DBackpropFilter(input=x[None], filter=w[None], **deep),
+            raw.Conv3DBackpropInput(input=x[None], filter=w[None], **deep),
+        ]
+
+    check(variants, floats(2, 6, 5, 3), floats(3, 2, 3, 4), floats(2, 3, 5, 4), modes=["static"])
+
+
+def test_the_gradient_of_a_grouped_filter():
+    def gradient(x, given, groups=2):
+        sizes = [3, 2, 2, 3 * groups]
+        options = {"filter_sizes": sizes, "strides": [1] * 4, "padding": "SAME"}
+        # TensorFlow's processor kernel has no groups.
+        if tf.executing_eagerly() and groups > 1:
+            pairs = zip(tf.split(x, 2, 3), tf.split(given, 2, 3), strict=True)
+            return tf.concat([gradient(*pair, groups=1) for pair in pairs], 3)
+        return raw.Conv2DBackpropFilter(input=x, out_backprop=given, **options)
+
+    check(gradient, floats(2, 6, 5, 4), floats(2, 6, 5, 6), modes=BATCH)
+
+
 test_coverage = covering("nn/Convolutions", "nn/Pools", "nn/Normalizations")

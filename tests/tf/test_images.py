@@ -185,4 +185,19 @@ def test_the_post_processing_of_a_frozen_detector(tmp_path):
         harness.assert_close(actual[name], expected)
 
 
+@pytest.mark.parametrize("size", [(12, 7), (4, 13)])
+def test_gradients_of_resizing(size):
+    def gradients(x):
+        old = tf.compat.v1.image.resize
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            results = [tf.image.resize(x, size, m) for m in ("nearest", "bilinear", "bicubic")]
+            results += [old(x, size, m, corners) for m in range(3) for corners in (False, True)]
+            results += [tf.image.resize(x, size, "lanczos3", antialias=True)]
+            losses = [tf.reduce_sum(tf.sin(result)) for result in results]
+        return [tape.gradient(loss, x) for loss in losses]
+
+    check(gradients, floats(2, 6, 5, 3), modes=["static", "batch"])
+
+
 test_coverage = covering("nn/Resizing", "nn/Warping", "nn/Colors", "nn/Detection")

@@ -143,4 +143,21 @@ def test_greedy_decoding(lengths):
     check(variants, floats(9, 3, 3), lengths)
 
 
+@pytest.mark.parametrize(("width", "paths"), [(1, 1), (3, 3), (6, 6), (100, 2)])
+def test_beam_search(width, paths):
+    def variants(scores, lengths):
+        options = {"sequence_length": lengths, "beam_width": width, "top_paths": paths}
+        decode = raw.CTCBeamSearchDecoder
+        return [decode(inputs=scores, merge_repeated=merges, **options) for merges in (False, True)]
+
+    # Narrow beams over many sequences show the order in which TensorFlow drops paths.
+    lengths = np.int32(np.arange(40 if width < 100 else 2) % 9 + 6)
+    check(
+        variants,
+        floats(14, len(lengths), 4),
+        lengths,
+        modes=["dynamic" if width == 3 else "static"],
+    )
+
+
 test_coverage = covering("nn/Spectra", "nn/Audio", "nn/Decoding", "nn/Random", "nn/StatelessRandom")

@@ -1,7 +1,9 @@
 // The files of `jax.export`, and the programs inside TensorFlow's graphs.
 
+#include "import/Float16Weights.h"
 #include "import/Ports.h"
 #include "import/ReadingFile.h"
+#include "import/TensorPorts.h"
 #include "import/stablehlo/Lowering.h"
 #include "import/stablehlo/format/Exported.h"
 #include "lite/Functions.h"
@@ -28,8 +30,17 @@ Format::Match recognizeExport(StringRef content) {
 }
 
 /// `batch['image'][0]` becomes `batch_image_0`.
-std::string keyOf(mlir::BlockArgument parameter) {
+std::string keyOf(const Program &program, mlir::BlockArgument parameter) {
   auto location = dyn_cast<mlir::NameLoc>(parameter.getLoc());
+  // With open sizes or several platforms, the names are in the function that `main` calls.
+  for (mlir::OpOperand &use : parameter.getUses()) {
+    auto callee = use.getOwner()->getAttrOfType<mlir::StringAttr>("callee");
+    if (location || !callee || !callee.getValue().starts_with("_wrapped_jax_export_main"))
+      continue;
+    if (mlir::Block &inner = program.function(callee);
+        use.getOperandNumber() < inner.getNumArguments())
+      location = dyn_cast<mlir::NameLoc>(inner.getArgument(use.getOperandNumber()).getLoc());
+  }
   SmallVector<StringRef> words;
   llvm::SplitString(location ? location.getName().getValue() : "", words, "[]'\".");
   return llvm::join(words, "_");
@@ -71,7 +82,7 @@ Entry describeEntry(const Exported &exported, const Interpreter &interpreter) {
     if (input.position) {
       require(*input.position < interpreter.parameters().size(), "an input is missing");
       mlir::BlockArgument parameter = interpreter.parameters()[*input.position];
-      key = keyOf(parameter);
+      key = keyOf(interpreter.program, parameter);
       // A random key has an axis more than JAX shows.
       lite::Shape declared = declaredShape(parameter.getType());
       shape = input.type ? merge(shape, declared) : declared;
@@ -85,9 +96,6 @@ Entry describeEntry(const Exported &exported, const Interpreter &interpreter) {
   return entry;
 }
 
-/// Float16 stays at the ends of the model.
-DType portType(DType exact) { return exact == DType::Float16 ? exact : narrowed(exact); }
-
 void lowerEntry(FuncOp function, const Entry &entry, const Exported &exported,
                 Interpreter &interpreter) {
   auto inserter = mlir::OpBuilder::atBlockEnd(&function.front());
@@ -100,10 +108,11 @@ void lowerEntry(FuncOp function, const Entry &entry, const Exported &exported,
                        : input.type;
     if (!type)
       continue;
-    Value value = lite::addInput(function, port.key, port.shape, b.type(portType(*type)));
-    b.setLocation(value.getLoc());
+    DType declared = isComplex(*type) ? narrowed(*type) : *type;
+    Value value =
+        importer::addPort(b, function, {port.key, declared, port.shape}, interpreter.options);
     if (input.position)
-      inputs[*input.position] = b.cast(value, narrowed(*type));
+      inputs[*input.position] = value;
   }
   if (llvm::is_contained(inputs, Value()))
     unsupported("the program has effects, such as printing, which a .tflite file cannot have");
@@ -112,16 +121,16 @@ void lowerEntry(FuncOp function, const Entry &entry, const Exported &exported,
   require(results.size() == exported.outputs.size(), "the program gives ",
           counted(results.size(), "result"), " for ", counted(exported.outputs.size(), "output"));
   Values outputs;
-  std::vector<std::string> names;
+  std::vector<importer::OutputPort> ports;
   for (const Port &port : entry.outputs) {
     if (!results[port.index])
       interpreter.refuseOps(/*inOneLine=*/false);
     b.setLocation(lite::namedLocation(b.context(), port.key));
     Type declared = returnedBy(interpreter.program.function("main"))[port.index].getType();
-    outputs.push_back(b.cast(results[port.index].dense(b), portType(declaredType(declared))));
-    names.push_back(port.key);
+    outputs.push_back(results[port.index].dense(b));
+    ports.push_back({port.key, declaredType(declared) == DType::Float16});
   }
-  lite::setOutputs(function, outputs, names);
+  importer::returnPorts(b, function, ports, outputs, interpreter.options);
 }
 
 void dropUnreadInputs(FuncOp function) {
@@ -154,6 +163,8 @@ OwnedModule importExport(MLIRContext &context, const Source &source, const Sourc
   lowerEntry(function, entries.front(), exported, *interpreter);
   lite::removeDeadCode(*module);
   float64.requireFloat32Suffices(*module);
+  if (interpreter->hasFloat16Weights)
+    module->walk(importer::restoreFloat16Weights);
   if (!options.outputs.empty())
     dropUnreadInputs(function);
   return module;

@@ -1,5 +1,6 @@
 #include "import/stablehlo/Interpreter.h"
 
+#include "decompose/ComputeType.h"
 #include "import/stablehlo/Lowering.h"
 #include "support/InlinedSize.h"
 #include "support/Job.h"
@@ -61,7 +62,7 @@ void requireAsDeclared(const Array &array, Type type, bool hasShape) {
 } // namespace
 
 DType narrowed(DType type) {
-  DType narrow = isFloat(type) ? DType::Float32 : isComplex(type) ? DType::Complex64 : type;
+  DType narrow = isComplex(type) ? DType::Complex64 : computeType(type);
   if (narrow != type && type != DType::Float16)
     warn(text(type, " is converted to ", narrow, ", as LiteRT has almost no kernels for it"));
   return narrow;
@@ -93,7 +94,13 @@ Arrays Interpreter::runMain(Builder &b, ArrayRef<Value> inputs) {
         arguments.emplace_back(withSizes(b, input, declaredShape(parameter.getType()))),
         parameter.getType(), true);
   }
-  Arrays results = call(b, "main", arguments);
+  Arrays results;
+  try {
+    results = call(b, "main", arguments);
+  } catch (const Error &error) {
+    throwError(error.kind(),
+               text(error.what(), failedAssertion.empty() ? "" : "\n", failedAssertion));
+  }
   require(failedAssertion.empty(), "the sizes of the inputs do not suit the program\n",
           failedAssertion);
   return results;
@@ -134,6 +141,7 @@ Array Interpreter::constant(Builder &b, Operation *op) {
   require(op->getNumResults() == 1, "a constant has ", counted(op->getNumResults(), "result"));
   Tensor tensor = program.tensorIn(op->getAttr("value"));
   DType type = narrowed(tensor.dtype());
+  hasFloat16Weights |= tensor.dtype() == DType::Float16 && tensor.rank() > 1;
   tensor = float64.narrow(tensor);
   Array array = b.constant(tensor.dtype() == type ? tensor : tensor.convertedTo(type));
   if (tensor.rank() == 0)

@@ -30,7 +30,8 @@ public:
   Float64Values &float64;
   const Program program;
   Ranges ranges;
-  /// It is reported last, since an op whose sizes clash tells more.
+  bool hasFloat16Weights = false;
+  /// It is reported last, so that an op whose sizes clash is named too.
   std::string failedAssertion;
 
 private:

@@ -45,6 +45,9 @@ Arrays compare(const Node &node, Builder &b) {
         return b.intScalar(*settled, DType::Bool);
     if (isFloat(type) && node.intAttr("compare_type") == totalOrderType)
       return compared(b, direction, totalOrder(b, x[0]), totalOrder(b, x[1]));
+    if (auto size = x[0].getDefiningOp<lite::AbsOp>();
+        size && direction == Direction::Equal && splatOf(x[1]) == nn::infinity)
+      return nn::isInf(b, size.getInput());
     if (!isComplex(type))
       return compared(b, direction, x[0], x[1]);
     auto [left, right] = std::pair(nn::splitComplex(b, x[0]), nn::splitComplex(b, x[1]));

@@ -1,5 +1,7 @@
 #include "import/tf/lower/Interpreter.h"
 
+#include "import/tf/lower/TextAdvice.h"
+
 #include "import/tf/lower/Variables.h"
 #include "import/tf/read/OpOutputs.h"
 #include "support/Job.h"
@@ -278,6 +280,9 @@ void Interpreter::throwIfFailed() const {
     UnsupportedOps ops;
     for (const auto &[node, reason] : refused)
       ops.add(kindOf(node), nodeName(node), reason);
+    if (std::string advice = adviceOnText(llvm::to_vector(llvm::make_first_range(refused)));
+        !advice.empty())
+      ops.throwIfAny(advice);
     bool hasUnknownOp = llvm::is_contained(llvm::make_second_range(refused), "");
     ops.throwIfAny(hasUnknownOp ? "cut the graph with --input-tensor and --output-tensor, or keep "
                                   "these ops with --allow-flex or --allow-custom-ops"

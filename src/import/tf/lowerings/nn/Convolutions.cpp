@@ -44,9 +44,15 @@ Values depthwiseConvolution(const Node &node, Builder &b) {
                                                windowOf(node, layout), shapeOf(filter)[3].size()))};
 }
 
-/// The entries of the first input, a shape, from `first` on.
+/// Some versions of the ops take the forward op's input, and others only its shape.
+Value requestedShape(const Node &node, Builder &b) {
+  bool isTensor = node.op() == "Conv3DBackpropInput";
+  return isTensor ? b.shape(node.input(0)) : b.cast(node.input(0), DType::Int32);
+}
+
+/// Its entries from `first` on.
 Values requestedSizes(const Node &node, Builder &b, int64_t first, int64_t count) {
-  Value shape = b.cast(node.input(0), DType::Int32);
+  Value shape = requestedShape(node, b);
   Values sizes;
   for (int64_t axis = first; axis < first + count; ++axis)
     sizes.push_back(b.gather(shape, b.intScalar(axis)));
@@ -55,7 +61,7 @@ Values requestedSizes(const Node &node, Builder &b, int64_t first, int64_t count
 
 Value transposed(const Node &node, Builder &b, const Layout &layout, Value filter, int64_t groups) {
   int64_t spatialRank = rankOf(filter) - 2;
-  bool onlySpatial = shapeOf(node.input(0))[0] == spatialRank;
+  bool onlySpatial = shapeOf(requestedShape(node, b))[0] == spatialRank;
   Values sizes = requestedSizes(node, b, onlySpatial ? 0 : layout.firstSpatialAxis(), spatialRank);
   return layout.leave(b, nn::transposedConvolution(b, layout.enter(b, node.input(2)), filter, {},
                                                    windowOf(node, layout), sizes, groups));
@@ -67,7 +73,7 @@ Values transposedConvolution(const Node &node, Builder &b) {
   int64_t rank = rankOf(filter);
   Layout layout(node, rank - 2);
   int64_t groups = 1;
-  if (shapeOf(node.input(0))[0] == rank) {
+  if (shapeOf(requestedShape(node, b))[0] == rank) {
     Value channels = requestedSizes(node, b, layout.firstSpatialAxis() == 1 ? rank - 1 : 1, 1)[0];
     groups = groupsOf(nn::knownSize(channels), filter);
   }
@@ -127,17 +133,28 @@ Values patches(const Node &node, Builder &b) {
 
 /// The sum, over all windows, of each window times the gradient of its result.
 Values filterGradient(const Node &node, Builder &b) {
-  Ints sizes = node.intsInput(1);
+  Ints sizes = rankOf(node.input(1)) == 1 ? node.intsInput(1) : shapeOf(node.input(1)).sizes();
   int64_t rank = rankOf(node.input(0));
   require(rank > 2 && std::ssize(sizes) == rank, "the filter ", sizes, " does not fit the input");
   Layout layout(node, rank - 2);
   Value input = layout.enter(b, node.input(0));
-  if (differ(shapeOf(input)[-1], sizes[rank - 2]))
-    unsupported("the gradient of a grouped filter is not supported");
+  require(*llvm::min_element(sizes) > 0, "the filter ", sizes, " is empty");
+  // A depthwise filter has a group for each channel, and its outputs in that order.
+  bool isDepthwise = node.op().starts_with("Depthwise");
+  lite::Dim channels = shapeOf(input)[-1];
+  int64_t groups = isDepthwise           ? sizes[rank - 2]
+                   : channels.isStatic() ? channels.size() / sizes[rank - 2]
+                                         : 1;
   nn::WindowAxes axes = nn::axesOf(windowOf(node, layout), ArrayRef(sizes).drop_back(2));
   Value windows = array::mergeLeadingAxes(b, windowsAsChannels(b, input, axes), rank - 1);
   Value gradients = array::mergeLeadingAxes(b, layout.enter(b, node.input(2)), rank - 1);
-  return {b.reshape(nn::matMul(b, windows, gradients, /*transposeLhs=*/true), sizes)};
+  if (groups <= 1)
+    return {b.reshape(nn::matMul(b, windows, gradients, /*transposeLhs=*/true), sizes)};
+  windows = b.reshape(windows, {-1, product(ArrayRef(sizes).drop_back(2)), groups,
+                                isDepthwise ? 1 : sizes[rank - 2]});
+  gradients =
+      b.reshape(gradients, {-1, groups, isDepthwise ? sizes.back() : sizes.back() / groups});
+  return {b.reshape(nn::einsum(b, "pkgc,pgo->kcgo", {windows, gradients}), sizes)};
 }
 
 /// What `optimize_for_inference` makes of a convolution after a mirror pad, and perhaps a resize.
@@ -161,9 +178,11 @@ Values mirroredConvolution(const Node &node, Builder &b) {
 const Lowerings convolutionsLowerings{
     {"Conv Conv2D Conv3D", convolution},
     {"DepthwiseConv2dNative", depthwiseConvolution},
-    {"Conv2DBackpropInput Conv3DBackpropInputV2", transposedConvolution},
+    {"Conv2DBackpropInput Conv3DBackpropInput Conv3DBackpropInputV2", transposedConvolution},
     {"DepthwiseConv2dNativeBackpropInput", transposedDepthwise},
-    {"Conv2DBackpropFilter Conv3DBackpropFilterV2", filterGradient, "no groups"},
+    {"Conv2DBackpropFilter Conv3DBackpropFilter Conv3DBackpropFilterV2 "
+     "DepthwiseConv2dNativeBackpropFilter",
+     filterGradient},
     {"FusedPadConv2D FusedResizeAndPadConv2D", mirroredConvolution},
     {"BiasAdd BiasAddV1", biasAdd},
     {"Dilation2D", dilation},

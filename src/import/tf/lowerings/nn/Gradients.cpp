@@ -1,8 +1,11 @@
-// The gradients of elementwise ops, which saliency maps and training on the device need.
+// The gradients of elementwise ops, norms and padding, which saliency maps and training on the
+// device need.
 
 #include "decompose/array/Indexing.h"
+#include "decompose/array/Padding.h"
 #include "decompose/nn/Activations.h"
 #include "decompose/nn/Elementary.h"
+#include "decompose/nn/Normalization.h"
 #include "import/tf/lowerings/nn/Layout.h"
 
 namespace graphkiln::tf {
@@ -62,7 +65,42 @@ Values broadcastAxes(const Node &node, Builder &b) {
   return shapes;
 }
 
+/// Each gradient goes to the element that its place was a copy of.
+Values mirrorPadGradient(const Node &node, Builder &b) {
+  Value gradient = node.input(0);
+  Value amounts = b.cast(node.input(1), DType::Int32);
+  Value sizes = b.sub(b.shape(gradient), b.reduce<lite::SumOp>(amounts, 1));
+  Value count = b.reduce<lite::ReduceProdOp>(sizes, 0);
+  bool reflects = node.stringAttr("mode") == "REFLECT";
+  Value sources = array::pad(b, b.reshapeTo(b.range(count), sizes), amounts,
+                             reflects ? array::PadMode::Reflect : array::PadMode::Symmetric);
+  return {b.reshapeTo(array::combineSegments(b, gradient, sources, count, array::Combiner::Add),
+                      sizes)};
+}
+
+/// Of the input, the scale and the offset. In training, the statistics depend on the input too.
+Values batchNormGradient(const Node &node, Builder &b) {
+  Value gradient = node.input(0);
+  Value x = node.input(1);
+  Ints axes = axesBesideChannels(node, x);
+  auto perChannel = [&](size_t index) { return alongChannels(node, b, node.input(index), x); };
+  bool isTraining = node.boolAttr("is_training", true);
+  auto [mean, variance] =
+      isTraining ? nn::moments(b, x, axes) : std::pair(perChannel(3), perChannel(4));
+  Value inverse = b.op<lite::RsqrtOp>(b.add(variance, node.floatAttr("epsilon", 1e-4F)));
+  Value normalized = b.mul(b.sub(x, mean), inverse);
+  Value weighted = b.mul(gradient, normalized);
+  Value direct = gradient;
+  if (isTraining)
+    direct = b.sub(b.sub(gradient, b.reduce<lite::MeanOp>(gradient, axes, true)),
+                   b.mul(normalized, b.reduce<lite::MeanOp>(weighted, axes, true)));
+  return {b.mul(direct, b.mul(inverse, perChannel(2))), b.reduce<lite::SumOp>(weighted, axes),
+          b.reduce<lite::SumOp>(gradient, axes)};
+}
+
 const Lowerings gradientsLowerings{
+    {"MirrorPadGrad", mirrorPadGradient},
+    {"FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", batchNormGradient},
     {"ReluGrad", chainRule<reluSlope, 0>},
     {"Relu6Grad", chainRule<relu6Slope, 0>},
     {"SoftplusGrad", chainRule<softplusSlope, 0>},

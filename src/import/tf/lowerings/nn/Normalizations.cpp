@@ -29,12 +29,18 @@ Values fusedBatchNorm(const Node &node, Builder &b) {
   if (!node.boolAttr("is_training", true)) {
     node.ignoreAttrs({"exponential_avg_factor"});
     Value mean = perChannel(3);
-    return {nn::normalize(b, x, mean, perChannel(4), epsilon, scale, offset), node.input(3),
-            node.input(4)};
+    return {nn::normalize(b, x, mean, perChannel(4), epsilon, scale, offset),
+            node.input(3),
+            node.input(4),
+            node.input(3),
+            node.input(4),
+            b.scalarLike(x, 0)};
   }
   auto [mean, variance] = nn::moments(b, x, axesBesideChannels(node, x));
   Values results{nn::normalize(b, x, mean, variance, epsilon, scale, offset)};
   results.append(updatedStatistics(node, b, mean, variance));
+  // These three are for the gradient.
+  results.append({array::flatten(b, mean), array::flatten(b, variance), b.scalarLike(x, 0)});
   return results;
 }
 

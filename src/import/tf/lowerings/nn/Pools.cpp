@@ -57,34 +57,51 @@ Values maxPoolWithArgmax(const Node &node, Builder &b) {
 
 /// Each gradient goes to the first maximum of its window.
 Values maxPoolGradient(const Node &node, Builder &b) {
-  Layout layout(node, 2);
+  Layout layout(node, rankOf(node.input(2)) - 2);
   Value input = layout.enter(b, node.input(0));
-  Value found =
-      nn::maxPoolWithPositions(b, input, flatPositions(b, input, 0), poolOf(node, layout)).second;
+  nn::Pool pool = node.op() == "MaxPoolGradV2"
+                      ? poolOf(layout, node.intsInput(3), node.intsInput(4))
+                      : poolOf(node, layout);
+  Value found = nn::maxPoolWithPositions(b, input, flatPositions(b, input, 0), pool).second;
   Value sums = array::combineSegments(b, layout.enter(b, node.input(2)), found,
                                       array::countOf(b, input), array::Combiner::Add);
   return {layout.leave(b, b.reshapeTo(sums, b.shape(input)))};
 }
 
+Values gradientAtPositions(const Node &node, Builder &b) {
+  node.ignoreAttrs({"ksize", "strides", "padding"});
+  Value input = node.input(0);
+  Value found = b.cast(node.input(2), DType::Int32);
+  if (!node.boolAttr("include_batch_in_index", false))
+    found = b.add(found, b.mul(array::positionsAlong(b, found, 0), array::countOf(b, input, 1, 4)));
+  Value sums = array::combineSegments(b, node.input(1), found, array::countOf(b, input),
+                                      array::Combiner::Add);
+  return {b.reshapeTo(sums, b.shape(input))};
+}
+
 /// Each gradient is shared evenly by the elements of its window.
 Values averagePoolGradient(const Node &node, Builder &b) {
-  Layout layout(node, 2);
+  int64_t spatialRank = node.op() == "AvgPoolGrad" ? 2 : 3;
+  Layout layout(node, spatialRank);
   nn::Pool pool = poolOf(node, layout);
   Value gradient = layout.enter(b, node.input(1));
-  Values shape = b.unpack(b.reshape(node.input(0), {4}), 0);
-  ArrayRef<Value> sizes = ArrayRef(shape).slice(layout.firstSpatialAxis(), 2);
+  Values shape = b.unpack(b.reshape(node.input(0), {spatialRank + 2}), 0);
+  ArrayRef<Value> sizes = ArrayRef(shape).slice(layout.firstSpatialAxis(), spatialRank);
   Value one = b.scalarLike(gradient, 1);
-  Value counts = nn::sumPool(b, b.fill(b.vector({1, sizes[0], sizes[1], 1}), one), pool);
-  int64_t channels = lite::shapeOf(gradient)[3].size();
-  Value filter = b.fill(b.ints({channels, pool.sizes[0], pool.sizes[1], 1}), one);
+  Value counts = nn::sumPool(b, b.fill(b.vector({1, array::vectorOf(b, sizes), 1}), one), pool);
+  int64_t channels = lite::shapeOf(gradient)[-1].size();
+  Value filter = b.fill(b.vector({channels, b.ints(pool.sizes), 1}), one);
   return {layout.leave(b, nn::transposedConvolution(b, b.div(gradient, counts), filter, {},
                                                     pool.window, sizes, channels))};
 }
 
 const Lowerings poolsLowerings{
-    {"MaxPool MaxPoolV2 MaxPool3D", maxPool}, {"AvgPool AvgPool3D", averagePool},
-    {"MaxPoolWithArgmax", maxPoolWithArgmax}, {"MaxPoolGrad", maxPoolGradient},
-    {"AvgPoolGrad", averagePoolGradient},
+    {"MaxPool MaxPoolV2 MaxPool3D", maxPool},
+    {"AvgPool AvgPool3D", averagePool},
+    {"MaxPoolWithArgmax", maxPoolWithArgmax},
+    {"MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad", maxPoolGradient},
+    {"MaxPoolGradWithArgmax", gradientAtPositions},
+    {"AvgPoolGrad AvgPool3DGrad", averagePoolGradient},
 };
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "decompose/nn/Elementary.h"
+#include "decompose/nn/Products.h"
 #include "decompose/nn/Resize.h"
 #include "import/tf/Lowering.h"
 
@@ -10,39 +11,61 @@ using nn::Interpolation;
 
 Value floatImage(const Node &node, Builder &b) { return b.cast(node.input(0), DType::Float32); }
 
-Value resizeImage(const Node &node, Builder &b, Value image, nn::Resize how,
-                  Coordinates halfPixel) {
+/// For the forward ops and their gradients alike.
+nn::Resize resizeOf(const Node &node) {
   bool centres = node.boolAttr("half_pixel_centers", false);
+  bool isNearest = node.op().contains("Nearest");
+  nn::Resize how{isNearest ? Interpolation::Nearest : Interpolation::Linear};
+  if (node.op().contains("Bicubic")) {
+    how = {.interpolation = Interpolation::Cubic,
+           .cubicCoefficient = centres ? -0.5 : -0.75,
+           .cubicSteps = 1024,
+           .excludeOutside = centres};
+  }
   if (node.boolAttr("align_corners", false)) {
     require(!centres, "both align_corners and half_pixel_centers are set");
     how.coordinates = Coordinates::AlignCorners;
     how.rounding = nn::Rounding::HalfUp;
   } else if (centres) {
-    how.coordinates = halfPixel;
+    how.coordinates = isNearest ? Coordinates::HalfPixelUnshifted : Coordinates::HalfPixel;
   }
+  return how;
+}
+
+Values resizeImage(const Node &node, Builder &b) {
+  nn::Resize how = resizeOf(node);
+  Value image = how.interpolation == Interpolation::Nearest ? node.input(0) : floatImage(node, b);
   Value size = node.input(1);
-  return nn::resize(
+  return {nn::resize(
       b, image, {{1, b.gather(size, b.intScalar(0)), {}}, {2, b.gather(size, b.intScalar(1)), {}}},
-      how);
+      how)};
 }
 
-Values nearest(const Node &node, Builder &b) {
-  return {resizeImage(node, b, node.input(0), {}, Coordinates::HalfPixelUnshifted)};
-}
+/// Resizes one axis of an image to a length.
+using AxisResize = function_ref<Value(Value image, int64_t axis, Value length)>;
 
-Values bilinear(const Node &node, Builder &b) {
-  return {
-      resizeImage(node, b, floatImage(node, b), {Interpolation::Linear}, Coordinates::HalfPixel)};
-}
-
-Values bicubic(const Node &node, Builder &b) {
-  nn::Resize how{Interpolation::Cubic};
-  how.cubicSteps = 1024;
-  if (node.boolAttr("half_pixel_centers", false)) {
-    how.cubicCoefficient = -0.5;
-    how.excludeOutside = true;
+/// Resizing is linear in each axis. Its matrix is what it makes of the identity, and the gradient
+/// is the product with that from the other side.
+Value resizingGradient(const Node &node, Builder &b, AxisResize resize) {
+  Value gradient = node.input(0);
+  if (!isFloat(dtypeOf(gradient)))
+    unsupported("gradients of ", dtypeOf(gradient), " are not supported");
+  for (int64_t axis : {1, 2}) {
+    Value original = node.op().contains("Nearest") ? b.gather(node.input(1), b.intScalar(axis - 1))
+                                                   : b.dim(node.input(1), axis);
+    Value positions = b.range(original);
+    Value identity = b.cast(b.equal(b.expandDims(positions, 1), positions), DType::Float32);
+    identity = b.expandDims(b.expandDims(identity, 0), 3 - axis);
+    Value matrix = b.squeeze(resize(identity, axis, b.dim(gradient, axis)), {0, 3 - axis});
+    gradient = b.moveAxis(nn::matMul(b, b.moveAxis(gradient, axis, -1), matrix), -1, axis);
   }
-  return {resizeImage(node, b, floatImage(node, b), how, Coordinates::HalfPixel)};
+  return gradient;
+}
+
+Values resizeGradient(const Node &node, Builder &b) {
+  return {resizingGradient(node, b, [&](Value image, int64_t axis, Value length) {
+    return nn::resize(b, image, {{axis, length, {}}}, resizeOf(node));
+  })};
 }
 
 /// The columns `first, first + 1, ...` of `count` taps, as a float matrix [taps, length].
@@ -120,39 +143,48 @@ Filter filterNamed(StringRef name) {
   return found->second;
 }
 
-Values scaleAndTranslate(const Node &node, Builder &b) {
-  Value image = floatImage(node, b);
+Value scaledAlong(const Node &node, Builder &b, Value image, int64_t axis, Value size) {
   Filter filter = filterNamed(node.stringAttr("kernel_type", "lanczos3"));
   bool antialias = node.boolAttr("antialias", true);
-  for (int64_t axis : {1, 2}) {
-    auto entry = [&](size_t input) { return b.gather(node.input(input), b.intScalar(axis - 1)); };
-    Value length = b.cast(b.dim(image, axis), DType::Float32);
-    Value step = b.div(1, entry(2));
-    Value widening = antialias ? b.maximum(step, 1) : b.scalarLike(step, 1);
-    Value reach = b.mul(widening, filter.radius);
-    Value outputs = b.add(b.cast(b.range(entry(1)), DType::Float32), 0.5);
-    Value centres = b.sub(b.mul(outputs, step), b.mul(step, entry(3)));
-    Value count = b.minimum(b.add(b.mul(b.op<lite::CeilOp>(reach), 2), 1), length);
-    Value first = b.maximum(b.op<lite::CeilOp>(b.sub(b.sub(centres, reach), 0.5)), 0);
-    Value taps = tapsFrom(b, first, b.cast(count, DType::Int32));
-    Value distance = b.op<lite::AbsOp>(b.div(b.sub(b.add(taps, 0.5), centres), widening));
-    Value inside = b.logicalAnd(b.greaterEqual(centres, 0), b.lessEqual(centres, length));
-    Value counts =
-        b.logicalAnd(b.logicalAnd(b.less(distance, filter.radius), b.less(taps, length)), inside);
-    Value weights = b.select(counts, filter.weight(b, distance, filter.radius), 0);
-    Value total = b.reduce<lite::SumOp>(weights, {0});
-    image = nn::resample(b, image, axis, clampedIndices(b, taps, length),
-                         b.div(weights, b.select(b.equal(total, 0), 1, total)));
-  }
+  auto entry = [&](size_t input) { return b.gather(node.input(input), b.intScalar(axis - 1)); };
+  Value length = b.cast(b.dim(image, axis), DType::Float32);
+  Value step = b.div(1, entry(2));
+  Value widening = antialias ? b.maximum(step, 1) : b.scalarLike(step, 1);
+  Value reach = b.mul(widening, filter.radius);
+  Value outputs = b.add(b.cast(b.range(size), DType::Float32), 0.5);
+  Value centres = b.sub(b.mul(outputs, step), b.mul(step, entry(3)));
+  Value count = b.minimum(b.add(b.mul(b.op<lite::CeilOp>(reach), 2), 1), length);
+  Value first = b.maximum(b.op<lite::CeilOp>(b.sub(b.sub(centres, reach), 0.5)), 0);
+  Value taps = tapsFrom(b, first, b.cast(count, DType::Int32));
+  Value distance = b.op<lite::AbsOp>(b.div(b.sub(b.add(taps, 0.5), centres), widening));
+  Value inside = b.logicalAnd(b.greaterEqual(centres, 0), b.lessEqual(centres, length));
+  Value counts =
+      b.logicalAnd(b.logicalAnd(b.less(distance, filter.radius), b.less(taps, length)), inside);
+  Value weights = b.select(counts, filter.weight(b, distance, filter.radius), 0);
+  Value total = b.reduce<lite::SumOp>(weights, {0});
+  return nn::resample(b, image, axis, clampedIndices(b, taps, length),
+                      b.div(weights, b.select(b.equal(total, 0), 1, total)));
+}
+
+Values scaleAndTranslate(const Node &node, Builder &b) {
+  Value image = floatImage(node, b);
+  for (int64_t axis : {1, 2})
+    image = scaledAlong(node, b, image, axis, b.gather(node.input(1), b.intScalar(axis - 1)));
   return {image};
 }
 
+Values scalingGradient(const Node &node, Builder &b) {
+  return {resizingGradient(node, b, [&](Value image, int64_t axis, Value length) {
+    return scaledAlong(node, b, image, axis, length);
+  })};
+}
+
 const Lowerings resizingLowerings{
-    {"ResizeNearestNeighbor", nearest},
-    {"ResizeBilinear", bilinear},
-    {"ResizeBicubic", bicubic},
+    {"ResizeNearestNeighbor ResizeBilinear ResizeBicubic", resizeImage},
+    {"ResizeNearestNeighborGrad ResizeBilinearGrad ResizeBicubicGrad", resizeGradient},
     {"ResizeArea", area},
     {"ScaleAndTranslate", scaleAndTranslate},
+    {"ScaleAndTranslateGrad", scalingGradient},
 };
 
 } // namespace
