@@ -52,6 +52,22 @@ sanitize: $(VENV)/installed $(SEEDS)
 fuzz: sanitize
 	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED) --seconds $(FUZZ_SECONDS)
 
+# JAX has environments of its own. The tests read what the first of these writes.
+JAX = tests/stablehlo/with-jax.sh
+.PHONY: jax-records jax-sweep
+jax-records:
+	rm -rf tests/stablehlo/recorded.zip $(BUILD)/jax-models
+	$(JAX) old tests/stablehlo/record.py tests/stablehlo/recorded.zip others
+	$(JAX) new tests/stablehlo/record.py tests/stablehlo/recorded.zip starred nets others
+	$(JAX) old tests/stablehlo/make_saved_models.py $(BUILD)/jax-models --scale 1 --batch 0 \
+	  --zip tests/stablehlo/saved_models.zip
+
+jax-sweep: all $(VENV)/installed
+	rm -f $(BUILD)/jax-sweep.zip
+	$(JAX) old tests/stablehlo/record.py $(BUILD)/jax-sweep.zip starred
+	$(JAX) new tests/stablehlo/record.py $(BUILD)/jax-sweep.zip all nets harnesses
+	PYTHONPATH=tests $(VENV)/bin/python tests/stablehlo/sweep.py $(BUILD)/jax-sweep.zip
+
 # It shares the build folder, so nothing is compiled again.
 wheel: all $(VENV)/installed
 	rm -rf $(BUILD)/wheel

@@ -55,6 +55,15 @@ const Target savedModel(
 const Target checkpoint(
     "checkpoint", [](const Bytes &input) { runModel("saved_model", input); }, mutateCheckpoint);
 const Target onnxModel("onnx", [](const Bytes &input) { runModel("onnx", input); }, mutateMessage);
+// Bytecode is made of single bytes, and the flatbuffer around it must keep its length.
+const Target jaxExport("jax", runFile, [](StringRef input, Random &random) {
+  std::string bytes = input.str();
+  if (bytes.empty() || random() % 8 == 0)
+    return mutateWords(input, random);
+  char &byte = bytes[random() % bytes.size()];
+  byte = static_cast<char>(random() % 4 == 0 ? random() : byte + 2 * (random() % 9) - 8);
+  return bytes;
+});
 const Target tfliteModel("tflite", runFile, mutateWords);
 const Target archive("archive", runFile, mutateBytes);
 

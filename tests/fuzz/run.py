@@ -16,6 +16,7 @@ import seeds
 TARGETS = [
     "graph-def",
     "onnx",
+    "jax",
     "tflite",
     "saved-model",
     "checkpoint",

@@ -18,6 +18,7 @@ TARGET_OF_SUFFIX = {
     ".pb": "graph-def",
     ".pbtxt": "graph-def",
     ".onnx": "onnx",
+    ".jax": "jax",
     ".tflite": "tflite",
     ".zip": "archive",
     ".gz": "archive",

@@ -9,6 +9,7 @@ import onnx
 import onnx_graphs
 import pytest
 import tensorflow as tf
+from stablehlo.records import NEW, Records
 from tflite_builder import Model, options
 
 DEFAULT = "serving_default"
@@ -146,6 +147,12 @@ def save_onnx(folder, nets):
     return path
 
 
+def save_jax(folder, nets):
+    """The tests have no JAX, so record.py has exported these two."""
+    name = "net" if nets[DEFAULT] is NET else "unsupported"
+    return Records().save(f"{NEW}/other-{name}", folder / "model.jax")
+
+
 def save_tflite(folder, nets):
     model = Model()
     for key, net in nets.items():
@@ -193,6 +200,15 @@ FORMATS = {
         "model.onnx",
         weights_file="weights.bin",
         flags=("--dim", "--channels-last"),
+    ),
+    "jax": Format(
+        "jax",
+        save_jax,
+        ("lapack_ssyevd_ffi", "lapack_sgeev_ffi"),
+        "model.jax",
+        ordered=("inputs",),
+        names_tensors=False,
+        flags=("--dim",),
     ),
     "tflite": Format(
         "tflite", save_tflite, ("builtin 900", "builtin 901"), "model.tflite", has_signatures=True

@@ -1,5 +1,6 @@
 #include "runtime/faults/OpenSizes.h"
 
+#include "lite/FullInputs.h"
 #include "lite/Functions.h"
 
 namespace graphkiln::runtime {
@@ -57,7 +58,7 @@ bool isWindowed(Operation *op) {
          isTransposed(op);
 }
 
-OpenSizes::OpenSizes(ModuleOp module) {
+OpenSizes::OpenSizes(ModuleOp module) : isNetwork(module->hasAttr(fullInputsAttr)) {
   mlir::SymbolTable symbols(module);
   for (FuncOp entry : entryFunctions(module))
     follow(entry, symbols);
