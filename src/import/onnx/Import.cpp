@@ -1,20 +1,23 @@
 // Reads an ONNX model and lowers it to one entry function.
 
 #include "decompose/nn/Window.h"
+#include "decompose/packed/BlockWeights.h"
 #include "import/ReadingFile.h"
+#include "import/onnx/DynamicRanges.h"
 #include "import/onnx/Interface.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/SharedSizes.h"
 #include "import/onnx/format/ElementTypes.h"
+#include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "support/InlinedSize.h"
 
 namespace graphkiln::onnx {
 namespace {
 
-constexpr int64_t oldestOpset = 7;
+constexpr int64_t oldestOpset = 1;
 constexpr int64_t newestOpset = 29;
 
 void requireKnownOpset(const Opsets &opsets) {
@@ -58,6 +61,22 @@ void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values
     function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
 }
 
+void nameClasses(FuncOp function, ArrayRef<Value> results, const Session &session) {
+  for (auto [index, result] : llvm::enumerate(results)) {
+    Tensor classes = session.classes.lookup(result);
+    if (!classes || shapeOf(result)[-1] != classes.size())
+      continue;
+    SmallVector<mlir::Attribute> names;
+    for (int64_t i = 0; i < classes.size(); ++i)
+      names.push_back(
+          mlir::StringAttr::get(function.getContext(), classes.dtype() == DType::String
+                                                           ? classes.values<StringRef>()[i].str()
+                                                           : text(classes.values<int64_t>()[i])));
+    function.setResultAttr(index, lite::classesAttr,
+                           mlir::ArrayAttr::get(function.getContext(), names));
+  }
+}
+
 void requireModestInlining(const Model &model) {
   auto visit = [&](const Graph *graph, function_ref<void(const Graph *)> callee) {
     for (const NodeDef &node : graph->nodes) {
@@ -92,7 +111,10 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   }
   session.unsupportedOps.throwIfAny(session.advice);
   returnPorts(b, function, interface.outputs, results, session.options);
+  nameClasses(function, results, session);
 
+  if (session.hasDynamicRanges)
+    (*module)->setAttr(packed::dynamicRangesAttr, mlir::UnitAttr::get(&context));
   eraseSequences(*module);
   lite::removeDeadCode(*module);
   session.float64.requireFloat32Suffices(*module);
@@ -149,6 +171,7 @@ OwnedModule importModel(MLIRContext &context, const Source &source, const Source
     requireKnownOpset(function.opsets);
   if (!model.functions.empty())
     requireModestInlining(model);
+  restoreDynamicLayers(model, options);
   return importParsed(context, model, *source.files, options);
 }
 

@@ -2,6 +2,7 @@
 
 #include "quantize/Options.h"
 #include "quantize/graph/Hazards.h"
+#include "quantize/graph/WideOps.h"
 
 namespace graphkiln::quantize {
 
@@ -37,6 +38,7 @@ public:
 private:
   void applyOverrides();
   Choice settle(Operation *op, Precision wished) const;
+  bool staysWide(Operation *op) const;
   std::string whyNotInteger(Operation *op, Precision precision) const;
   void refuseLossyPorts(ModuleOp module) const;
   void protectPoles(Plan &plan) const;
@@ -53,6 +55,7 @@ private:
   Hazards steep;
   Hazards raw;
   Positions positions;
+  WideOps wide;
   bool passesHandles = false;
 };
 

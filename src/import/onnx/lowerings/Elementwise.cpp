@@ -150,8 +150,10 @@ Value converted(const Node &node, Builder &b, DType target) {
   // These two concern only 8-bit floats.
   node.ignoreAttrs({"saturate", "round_mode"});
   Value x = node.input(0);
-  if (target != dtypeOf(x) && (target == DType::String || dtypeOf(x) == DType::String))
-    unsupported("strings cannot be converted to or from numbers");
+  if (target == DType::String)
+    return asStrings(b, x);
+  if (dtypeOf(x) == DType::String)
+    x = parsedNumbers(b, x, isFloat(target) ? DType::Float32 : DType::Int64);
   if (target == DType::Int4 || target == DType::UInt4)
     unsupported("4-bit integers are supported only as weights");
   if (target == DType::Float64 && !constantOf(x)) {
@@ -160,16 +162,19 @@ Value converted(const Node &node, Builder &b, DType target) {
   }
   if (target == DType::Float64)
     return dtypeOf(x) == target ? x : node.session().float64.cast(b, x);
-  // A narrower float is rounded to, although what follows computes in float32.
-  if (target == DType::Float16 || target == DType::BFloat16) {
-    if (const Tensor *tensor = constantOf(x))
-      return b.constant(tensor->convertedTo(target).convertedTo(DType::Float32));
-    x = b.cast(toFloat(b, x), target);
-  }
-  return b.cast(x, computeType(target));
+  return roundedTo(b, x, target);
 }
 
-Values castTo(const Node &node, Builder &b) { return {converted(node, b, node.typeAttr("to"))}; }
+Values castTo(const Node &node, Builder &b) {
+  DType target = node.typeAttr("to");
+  // PyTorch casts each quantised tensor to the type that it has, and its scale must survive that.
+  if (Value stored = node.rawInput(0);
+      isTensor(stored) && isQuantized(stored) && dtypeOf(stored) == target) {
+    node.ignoreAttrs({"saturate", "round_mode"});
+    return {stored};
+  }
+  return {converted(node, b, target)};
+}
 
 Values castLike(const Node &node, Builder &b) {
   Value like = node.rawInput(1);
@@ -185,6 +190,9 @@ Values bitCast(const Node &node, Builder &b) {
     unsupported("floats other than float32, and 4-bit integers, cannot be reinterpreted");
   return {array::bitsAs(b, x, target)};
 }
+
+constexpr const char *ofStrings =
+    "To strings only from bool and 8-bit integers; from strings only if the model lists them.";
 
 const Lowerings elementwiseLowerings = {
     {"Abs", asOp<AbsOp>},
@@ -239,9 +247,9 @@ const Lowerings elementwiseLowerings = {
     {"BitwiseOr", paired<nn::bitwiseOr>},
     {"BitwiseXor", paired<nn::bitwiseXor>},
     {"BitShift", bitShift},
-    {"Cast", castTo, "Not between strings and numbers."},
+    {"Cast", castTo, ofStrings},
     {"BitCast", bitCast, "Between integers, bool and float32."},
-    {"CastLike", castLike, "Not between strings and numbers."},
+    {"CastLike", castLike, ofStrings},
 };
 
 } // namespace
