@@ -88,6 +88,7 @@ public:
     bool searches = !measured.empty() && (options.hasBound() || options.repairs());
     Candidate chosen = searches ? repaired(result) : build(Wishes());
     result.layers = describeLayers(chosen.plan, chosen.wishes, chosen.lowered);
+    result.measurement = std::move(chosen.measurement);
     result.module = std::move(chosen.lowered.module);
     return result;
   }

@@ -49,7 +49,7 @@ struct Result {
   std::optional<Measurement> poorStart;
   /// Why the samples may be to blame for a poor result.
   std::string rangeDoubt;
-  /// Of the file, once there is one.
+  /// Of the module if it met its goal, and then of the file.
   std::optional<Measurement> measurement;
   /// Serialised, if they were wanted.
   std::string statistics;

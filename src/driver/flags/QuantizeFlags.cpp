@@ -42,9 +42,8 @@ quantize::Methods parseMethods(const Settings &settings) {
     else if (name == "gptq")
       methods.compensation = false;
     else
-      usageError("--disable-method takes ranges, bias-correction, equalization, smoothing, "
-                 "wide-residuals or gptq, not ",
-                 quote(name));
+      usageError("--disable-method takes ranges, bias-correction, equalization, smoothing, ",
+                 "wide-residuals or gptq, not ", quote(name));
   }
   return methods;
 }
@@ -219,8 +218,7 @@ const FlagGroup &quantizeFlags() {
         Flag::AfterCalibration},
        {"block-size", Number, "N", "4-bit weights that share a scale; 0 is a channel. Default: 32"},
        {"disable-method", Text, "NAME",
-        "Do without ranges, bias-correction, equalization, smoothing, wide-residuals or gptq; "
-        "repeatable",
+        "ranges, bias-correction, equalization, smoothing, wide-residuals or gptq; repeatable",
         Flag::Repeatable},
        {"save-statistics", OutputPath, "FILE",
         "Write what calibration found; also without --quantize"},

@@ -45,7 +45,9 @@ Tensor runAlone(Operation *op, Operation *copy, const Trace &floats) {
     else
       return {};
   }
-  return eval::evaluate(copy, inputs).front();
+  // Only a kernel with a cache is a fast one.
+  std::unique_ptr<eval::KernelCache> cache;
+  return eval::evaluate(copy, inputs, nullptr, &cache).front();
 }
 
 } // namespace

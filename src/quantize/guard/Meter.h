@@ -35,6 +35,8 @@ struct Measurement {
   std::vector<OutputNoise> outputs;
   /// Top-1 of the first output, if the examples have labels.
   std::optional<Accuracy> accuracy;
+  /// What the quantised model gave for the first few examples.
+  std::vector<Network::Outputs> firstOutputs;
 
   /// Of those that are judged. Null without outputs.
   const OutputNoise *worstOutput() const;
@@ -59,17 +61,22 @@ class Meter {
 public:
   Meter(ModuleOp reference, Examples examples);
 
-  Measurement measure(ModuleOp quantized);
+  Measurement measure(ModuleOp quantized) { return measureFirst(quantized, all.size()); }
+  /// On the first few examples alone.
+  Measurement glanceAt(ModuleOp quantized) { return measureFirst(quantized, glancedExamples); }
   /// For several ways to run one quantised model, which work while the reference does.
-  Measurement
-  measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
-               function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish);
+  Measurement measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
+                           function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish,
+                           size_t most = SIZE_MAX);
+
+  static constexpr size_t glancedExamples = 6;
 
   ArrayRef<Example> examples() const { return all; }
   /// For each output of an entry function. Empty until an example of it has been measured.
   ArrayRef<Yardstick> yardsticksOf(unsigned entry) const { return yardsticks[entry]; }
 
 private:
+  Measurement measureFirst(ModuleOp quantized, size_t most);
   std::vector<Network::Outputs> expectedFor(const Wave &wave);
   void chooseYardsticks(const Wave &wave, ArrayRef<Network::Outputs> expected);
 

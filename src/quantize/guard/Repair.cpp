@@ -31,7 +31,7 @@ size_t weighingSize(ModuleOp module) {
   constexpr int64_t elementsHeld = 20'000'000, mostElementsHeld = 200'000'000;
   constexpr size_t most = 16;
   return affordableExamples(module, elementsHeld,
-                            affordableExamples(module, mostElementsHeld, 1, 3), most);
+                            affordableExamples(module, mostElementsHeld, 1, 2), most);
 }
 
 } // namespace
@@ -47,9 +47,11 @@ Repair::Repair(const Subject &subject, Meter &meter, Spares given)
     secondOpinion.emplace(subject.reference, std::move(further));
 }
 
-double Repair::shortfallOf(const Candidate &candidate, const Goal &goal) {
+double Repair::shortfallOf(Candidate &candidate, const Goal &goal) {
   latest = meter.measure(*candidate.lowered.module);
   double shortfall = goal.shortfall(latest);
+  if (shortfall <= 1)
+    candidate.measurement = latest;
   bool isSeeded = !spares.ofVerify.empty();
   if (!secondOpinion || shortfall > 1 ||
       (!options.hasBound() && shortfall < (isSeeded ? clearOnSeeded : clearOnSamples)))
@@ -58,6 +60,28 @@ double Repair::shortfallOf(const Candidate &candidate, const Goal &goal) {
   if (isSeeded && options.precision != Precision::Float16)
     second.sqnr = ruinedSqnr + verifyMargin;
   return std::max(shortfall, second.shortfall(secondOpinion->measure(*candidate.lowered.module)));
+}
+
+/// Spares a large model the rest of a measurement that it cannot pass.
+std::optional<double> Repair::evidentShortfall(const Candidate &plain, const Goal &goal) {
+  constexpr double evidentDecibels = 2.5;
+  if (patience() > 0 || meter.examples().size() < 2 * Meter::glancedExamples ||
+      lite::entryFunctions(subject.module).size() > 1)
+    return std::nullopt;
+  latest = meter.glanceAt(*plain.lowered.module);
+  const OutputNoise *worst = latest.worstOutput();
+  if (!worst || worst->noise().agreement() || worst->noise().sqnr() > *goal.sqnr - evidentDecibels)
+    return std::nullopt;
+  return goal.shortfall(latest);
+}
+
+/// The trials that may be spent on a cheaper model, once one has passed.
+int Repair::patience() const {
+  constexpr int withBound = 3, most = 2;
+  constexpr int64_t elementsRun = 2'000'000;
+  return options.hasBound()
+             ? withBound
+             : static_cast<int>(affordableExamples(subject.module, elementsRun, 0, most));
 }
 
 bool Repair::quantizesNothing(const Plan &plan) const {
@@ -69,7 +93,8 @@ bool Repair::quantizesNothing(const Plan &plan) const {
 Candidate Repair::run() {
   Goal goal = Goal::of(options);
   Candidate best = subject.build(Wishes());
-  double least = shortfallOf(best, goal);
+  std::optional<double> evident = evidentShortfall(best, goal);
+  double least = evident ? *evident : shortfallOf(best, goal);
   if (least <= 1)
     return best;
   poorStart = latest;
@@ -86,13 +111,7 @@ Candidate Repair::run() {
                                    spreadSubset(meter.examples(), weighed),
                                    options.methods.biasCorrection && !spares.calibration.empty()),
                     options);
-  constexpr int patienceWithBound = 3;
-  constexpr int64_t elementsOfQuickTrial = 5'000'000;
-  int patience =
-      options.hasBound()
-          ? patienceWithBound
-          : static_cast<int>(affordableExamples(subject.module, elementsOfQuickTrial, 0, 2));
-  searchPrecisions(tradeoff, least, goal.allowedNoise(), patience, [&](const Wishes &wishes) {
+  searchPrecisions(tradeoff, least, goal.allowedNoise(), patience(), [&](const Wishes &wishes) {
     Candidate candidate = subject.build(wishes);
     double shortfall = shortfallOf(candidate, goal);
     if (shortfall <= 1 || (least > 1 && shortfall < worthwhileGain * least)) {

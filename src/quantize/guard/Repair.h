@@ -10,6 +10,8 @@ struct Candidate {
   Wishes wishes;
   Plan plan;
   Lowered lowered;
+  /// Set if it meets its goal.
+  std::optional<Measurement> measurement;
 };
 
 /// Measures a plain model, and raises its layers until it meets the goal.
@@ -38,7 +40,9 @@ public:
   std::optional<Measurement> poorStart;
 
 private:
-  double shortfallOf(const Candidate &candidate, const Goal &goal);
+  double shortfallOf(Candidate &candidate, const Goal &goal);
+  std::optional<double> evidentShortfall(const Candidate &plain, const Goal &goal);
+  int patience() const;
   bool quantizesNothing(const Plan &plan) const;
 
   const Subject &subject;

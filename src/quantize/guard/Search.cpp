@@ -25,7 +25,9 @@ void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowed
   auto suitableNoise = [&] {
     double noise = tradeoff.noiseOf(latest);
     double suitable = noise / shortfall;
-    if (shortfall * allowedNoise < saturatedNoise)
+    // Much of what the plain model is spared, as by its corrected biases, lies in the first ops
+    // to be raised.
+    if (shortfall * allowedNoise < saturatedNoise && tried.size() > 1)
       return suitable;
     return shortfall * allowedNoise > 1e3 ? std::min(allowedNoise, noise / 4)
                                           : std::min(suitable, std::sqrt(suitable * allowedNoise));

@@ -16,7 +16,9 @@
 namespace graphkiln::quantize {
 namespace {
 
-constexpr uint64_t seedsOfVerify = 4;
+constexpr size_t seedsOfVerify = 4, mostSeeds = 32;
+/// About a twentieth of a second for each run of them all.
+constexpr double workOfAll = 5e7;
 /// Below this gain, a first layer takes pixels of 0..255.
 constexpr double gainOfBytes = 0.08;
 
@@ -129,12 +131,8 @@ public:
 /// Finds out which made-up inputs one entry function takes.
 class Seeder {
 public:
-  Seeder(ModuleOp module, unsigned entry, FuncOp function, Network &network, SeededExamples &result)
+  Seeder(unsigned entry, FuncOp function, Network &network, SeededExamples &result)
       : entry(entry), function(function), network(network), result(result) {
-    constexpr int64_t elementsRun = 30'000'000, hugeElements = 100'000'000;
-    constexpr size_t most = 32;
-    wanted = affordableExamples(module, elementsRun,
-                                affordableExamples(module, 4 * hugeElements, 2, 4), most);
     for (Value input : function.getArguments())
       likenesses.emplace_back(input);
   }
@@ -151,7 +149,7 @@ public:
       for (auto [isLifelike, isPositive] :
            {std::pair(true, false), {false, false}, {false, true}}) {
         recipe.isPositive = isPositive;
-        if (add(result.lifelike, wanted,
+        if (add(result.lifelike, mostSeeds,
                 [&](uint64_t seed) { return inputsOf(recipe, isLifelike, seedsOfVerify + seed); }))
           return true;
       }
@@ -199,8 +197,8 @@ private:
         throw;
       return false;
     }
-    count =
-        std::clamp<size_t>(static_cast<size_t>(2 * runtime::affordableWork / (work + 1)), 2, count);
+    size_t least = work > runtime::affordableWork / seedsOfVerify ? 2 : seedsOfVerify;
+    count = std::clamp(static_cast<size_t>(workOfAll / (work + 1)), least, count);
     examples.push_back(first);
     for (uint64_t seed = 1; seed < count; ++seed) {
       examples.push_back({entry, set.get(), set->size()});
@@ -214,7 +212,6 @@ private:
   FuncOp function;
   Network &network;
   SeededExamples &result;
-  size_t wanted;
   std::vector<Likeness> likenesses;
 };
 
@@ -232,7 +229,7 @@ SeededExamples seedExamples(ModuleOp module) {
                              std::min(largestTensor, runtime::affordableTensor(module)));
   Network network(module);
   for (auto [entry, function] : llvm::enumerate(lite::entryFunctions(module))) {
-    Seeder seeder(module, entry, function, network, result);
+    Seeder seeder(entry, function, network, result);
     if (seeder.addLifelike())
       seeder.addThoseOfVerify();
     else
