@@ -11,6 +11,7 @@
 #include "quantize/Quantization.h"
 #include "quantize/Steps.h"
 #include "runtime/micro/Micro.h"
+#include "runtime/speed/Tune.h"
 
 namespace graphkiln {
 
@@ -23,6 +24,7 @@ struct MicroOptions {
 
 struct ConvertOptions {
   SourceOptions source;
+  bool makesBundle = false;
   SmallVector<quantize::QuantizedInput> quantizedInputs;
   runtime::Target target;
   MicroOptions micro;
@@ -30,6 +32,7 @@ struct ConvertOptions {
   check::Options check;
   std::vector<std::string> reports;
   bool optimizes = true;
+  runtime::Goal goal = runtime::Goal::Size;
   llvm::StringSet<> disabledPasses;
   /// 0 is one for each core.
   unsigned threads = 0;
@@ -57,6 +60,8 @@ ConvertOptions convertOptions(const Settings &settings);
 
 const FlagGroup &sourceFlags();
 SourceOptions sourceOptions(const Settings &settings);
+const FlagGroup &bundleFlags();
+bool makesBundle(const Settings &settings);
 
 const FlagGroup &targetFlags();
 runtime::Target targetOf(const Settings &settings);
