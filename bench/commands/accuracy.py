@@ -1,7 +1,8 @@
 """Accuracy of quantised trained models on LiteRT, beside two other quantisers.
 
 Every quantiser starts from the same float file and the same calibration samples, and is measured
-on other samples. Rows named "without" switch off one of our methods.
+on other samples. Rows named "without" switch off one of our methods, and the repair, which
+would make up for it.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from bench.program import convert
 from bench.runner import Array, Arrays, run_calls
 from bench.table import Table
 
-ROWS = ["peers", "ablation", "variants"]
+ROWS = ["peers", "plain", "ablation", "variants"]
 INT8_METHODS = ["ranges", "equalization", "bias-correction"]
 INT4_METHODS = ["gptq", "bias-correction"]
 
@@ -161,9 +162,11 @@ def compare(bench: Bench, rows: list[str], aeq_python: str) -> None:
             bench.peer("tensorflow", sys.executable)
         bench.peer("ai-edge-quantizer", aeq_python)
     bench.ours(f"graphkiln {bench.case.mode}")
+    if "plain" in rows:
+        bench.ours("`--no-repair`", "--no-repair")
     if "ablation" in rows:
         for method in INT8_METHODS if is_int8 else INT4_METHODS:
-            bench.ours(f"without {method}", f"--disable-method {method}")
+            bench.ours(f"without {method}", f"--no-repair --disable-method {method}")
         if is_int8:
             bench.ours("`--effort high`", "--effort high")
     if "variants" in rows:

@@ -5,17 +5,24 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "quantize/guard/Goal.h"
+#include "quantize/guard/Likeness.h"
 #include "support/Job.h"
 
 namespace graphkiln::check {
 namespace {
+
+bool isCalibrated(ModuleOp module) {
+  return lite::anyOp(module, [](Operation *op) {
+    return lite::isOperator(op) && op->getNumResults() > 0 && lite::isQuantized(op->getResult(0));
+  });
+}
 
 class Verifier {
 public:
   Verifier(ModuleOp model, ModuleOp reference, const data::CallOptions &options,
            const Bounds &given)
       : model(model), reference(reference), batchSize(options.batchSize),
-        calls(data::planCalls(model, options)),
+        areSeeded(options.data.empty()), calls(data::planCalls(model, options)),
         realBounds(boundsFor(given, {model, reference ? reference : model}, false)),
         discreteBounds(boundsFor(given, {model, reference ? reference : model}, true)),
         judgesChoices(realBounds.minSqnr && !given.tolerance && !given.minSqnr && !given.minTop1) {
@@ -23,6 +30,22 @@ public:
       referenceRunner.emplace(reference);
   }
 
+  /// Noise that fills the range of an input drives the layers far beyond what they were calibrated
+  /// for. So a model with integer activations that misses on it is tried on milder inputs.
+  Findings verifyFairly(Runner &runner, Seconds timeLimit) {
+    contrast.reset();
+    Findings first = verify(runner, timeLimit);
+    if (!first.firstMiss() || !areSeeded || !reference || !isCalibrated(model))
+      return first;
+    for (double milder : {1.0, 0.6, 0.35}) {
+      contrast = milder;
+      if (Findings again = verify(runner, timeLimit); !again.firstMiss())
+        return again;
+    }
+    return first;
+  }
+
+private:
   Findings verify(Runner &runner, Seconds timeLimit) {
     findings.clear();
     samples = 0;
@@ -37,7 +60,7 @@ public:
             quoteList(data::Ports::outputsOf(calls.front().function).keys()),
             "\nrecord them there, or compare with the source model by --against");
     Findings result{llvm::to_vector<0>(llvm::make_second_range(findings)), samples, &runner};
-    if (const OutputFinding *missed = result.firstMiss(); missed && reference)
+    if (const OutputFinding *missed = result.firstMiss(); missed && reference && !contrast)
       result.divergence = findDivergence(*missed);
     // Layers are compared on the evaluator, which a fault of LiteRT's does not move.
     if (runner.isLiteRt() && result.divergence && !result.divergence->deviation)
@@ -45,7 +68,6 @@ public:
     return result;
   }
 
-private:
   using Run = function_ref<Tensors(FuncOp, ArrayRef<Tensor>)>;
 
   struct Sample {
@@ -89,9 +111,33 @@ private:
     samples += feed.samples();
   }
 
+  void makeLifelike(Sample &sample, std::mt19937_64 &random) const {
+    for (auto [input, argument, position] :
+         llvm::zip(sample.inputs, sample.function.getArguments(), sample.counterpart.inputs)) {
+      Value original = FuncOp(sample.counterpart.function).getArgument(position);
+      bool isReal = lite::isFloat32(argument) || lite::isQuantized(argument);
+      if (!isReal || !lite::isFloat32(original) || input.size() == 0 ||
+          !lite::shapeOf(original).hasRank() || lite::rankOf(original) != input.rank())
+        continue;
+      Tensor reals = data::realValues(input, argument.getType());
+      bool hasRange = lite::isQuantized(argument) ||
+                      llvm::any_of(argument.getUsers(), llvm::IsaPred<lite::QuantizeOp>);
+      quantize::Range seen =
+          hasRange ? quantize::rangeOf(reals.values<float>()) : quantize::Range();
+      std::vector<double> values =
+          quantize::Likeness(original, seen).madeLike(reals, random).toDoubles();
+      double mean = llvm::sum_of(values) / static_cast<double>(values.size());
+      for (double &value : values)
+        value = std::lerp(mean, value, *contrast);
+      input = data::storedValues(Tensor::fromDoubles(DType::Float32, input.shape(), values),
+                                 argument.getType());
+    }
+  }
+
   /// Until `visit` returns false. The reference gets the numbers that the model gets, so rounding
   /// a quantised input is no error.
   void forEachSample(function_ref<bool(const Sample &)> visit) {
+    std::mt19937_64 random;
     for (const data::Call &call : calls) {
       FuncOp function = call.function;
       Counterpart counterpart = counterpartIn(reference, function);
@@ -99,6 +145,8 @@ private:
       for (int64_t i = 0; i < feed.samples(); ++i) {
         reportProgress("comparing", i, feed.samples());
         Sample sample{function, counterpart, feed.sample(i).inputs};
+        if (contrast)
+          makeLifelike(sample, random);
         sample.referenceInputs.resize(counterpart.function.getNumArguments());
         for (auto [input, type, position] :
              llvm::zip(sample.inputs, function.getArgumentTypes(), counterpart.inputs))
@@ -160,6 +208,9 @@ private:
   /// Null when the outputs are recorded.
   ModuleOp reference;
   std::optional<int64_t> batchSize;
+  bool areSeeded;
+  /// Set while seeded inputs are made lifelike: the share of its range that each spans.
+  std::optional<double> contrast;
   std::vector<data::Call> calls;
   std::optional<eval::Evaluator> referenceRunner;
   Bounds realBounds, discreteBounds;
@@ -231,7 +282,7 @@ Findings verify(Judges &judges, ModuleOp reference, const data::CallOptions &cal
   };
   std::vector<Findings> all;
   for (const std::unique_ptr<Runner> &runner : judges.runners)
-    all.push_back(verifier.verify(*runner, timeLimit));
+    all.push_back(verifier.verifyFairly(*runner, timeLimit));
   return std::ranges::max(all, {}, noiseOf);
 }
 

@@ -86,7 +86,7 @@ public:
     result.measured = measured;
     result.meter = std::make_unique<Meter>(reference, measured);
     bool searches = !measured.empty() && (options.hasBound() || options.repairs());
-    Candidate chosen = searches ? repaired(result) : build(Wishes());
+    Candidate chosen = searches ? repaired(result) : plain();
     result.layers = describeLayers(chosen.plan, chosen.wishes, chosen.lowered);
     result.measurement = std::move(chosen.measurement);
     result.module = std::move(chosen.lowered.module);
@@ -98,38 +98,46 @@ private:
     auto isRounded = [](const auto &planned) {
       return planned.second.precision != Precision::Float32;
     };
-    Plan plan = planner.plan(Wishes());
-    bool hasIntegers = llvm::any_of(llvm::make_second_range(plan), [](const Choice &choice) {
-      return hasIntegerActivations(choice.precision);
-    });
-    // Made-up inputs would lie outside the ranges of real ones, and be clipped.
-    if (hasIntegers || (statistics.exampleCount > 0 && !options.repairs())) {
-      result.whyUnmeasured = "there are statistics but no samples";
-    } else if (options.repairs() && llvm::any_of(plan, isRounded)) {
-      result.seeded = seedExamples(reference);
+    if (options.repairs() && llvm::any_of(planner.plan(Wishes()), isRounded)) {
+      result.seeded = seedExamples(module, statistics.exampleCount > 0 ? &statistics : nullptr);
       result.whyUnmeasured = result.seeded.whyNot;
       measured = result.seeded.lifelike;
       result.isSeeded = true;
     }
+    if (statistics.exampleCount > 0)
+      result.whyUnmeasured = "there are statistics but no samples";
   }
 
-  Candidate build(const Wishes &wishes) {
+  Candidate lowerWith(const Wishes &wishes) {
     Plan plan = planner.plan(wishes);
     if (options.integerOnly)
       requireIntegerOnly(plan);
     Lowered lowered = lower(module, plan, ranges, weights, options);
-    if (options.methods.biasCorrection)
-      corrector.correctFromActivations(lowered);
     return {wishes, std::move(plan), std::move(lowered)};
   }
 
+  void correctBiases(const Candidate &candidate) {
+    if (options.methods.biasCorrection)
+      corrector.correctFromActivations(candidate.lowered);
+  }
+
+  Candidate plain() {
+    Candidate candidate = lowerWith(Wishes());
+    correctBiases(candidate);
+    return candidate;
+  }
+
   Candidate repaired(Result &result) {
-    auto builder = [&](const Wishes &wishes) { return build(wishes); };
+    auto lowering = [&](const Wishes &wishes) { return lowerWith(wishes); };
+    auto correction = [&](const Candidate &candidate) { correctBiases(candidate); };
     auto ladder = [&] { return makeLadder(module, planner, ranges, weights, options); };
-    Repair::Subject subject{reference, module, options, builder, ladder};
-    Repair repair(subject, *result.meter, {calibration, result.seeded.ofVerify});
+    Repair::Subject subject{reference, module, options, lowering, correction, ladder};
+    Repair repair(
+        subject, *result.meter,
+        {calibration, result.seeded.ofVerify, result.isSeeded && statistics.exampleCount > 0});
     Candidate chosen = repair.run();
     result.poorStart = std::move(repair.poorStart);
+    result.wasSlow = repair.wasSlow;
     return chosen;
   }
 

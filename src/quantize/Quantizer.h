@@ -47,6 +47,8 @@ struct Result {
   bool isHeldOut = true;
   /// Of the plain model, if layers were raised for its error.
   std::optional<Measurement> poorStart;
+  /// Whether ops were raised because XNNPACK lacks them in int8.
+  bool wasSlow = false;
   /// Why the samples may be to blame for a poor result.
   std::string rangeDoubt;
   /// Of the module if it met its goal, and then of the file.

@@ -128,6 +128,10 @@ void describeQuantization(Account &account, ModuleOp module, const quantize::Req
   add("raised", listLayers(result.layers, [](const LayerReport &layer) {
         return layer.wasRaised ? nameOf(layer.precision).str() : "";
       }));
+  if (result.wasSlow) {
+    report["raised_for_speed"] = true;
+    add("xnnpack", "lacks some ops in int8, which are raised for speed; --integer-only keeps them");
+  }
   if (result.poorStart && result.poorStart->worstOutput()) {
     report["plain_sqnr_db"] = rounded(result.poorStart->worstOutput()->noise().sqnr());
     add("unraised", StringRef(summarizeNoise(*result.poorStart)).rtrim(',').str());

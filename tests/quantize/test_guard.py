@@ -118,12 +118,12 @@ def test_layer_precision(fragile, tmp_path):
 
 def test_an_op_left_in_float_is_named(tmp_path):
     net = Net()
-    wave = net.op("SIN", net.dense(net.input("x", [1, 64]), 64, 8), name="wave")
-    source = net.returns(y=net.dense(wave, 8, 8)).save(tmp_path)
-    assert "'wave' (SIN)" in refusal(source, tmp_path, CALIBRATION, "--integer-only")
+    signs = net.op("SIGN", net.input("x", [1, 64]), name="signs")
+    source = net.returns(y=net.dense(signs, 64, 8)).save(tmp_path)
+    assert "'signs' (SIGN)" in refusal(source, tmp_path, CALIBRATION, "--integer-only")
     flags = "--quantize", "int8", "--calibration", tmp_path / "data.npz"
     done = harness.graphkiln("convert", source, "-o", tmp_path / "mixed", *flags)
-    assert re.search(r"in float +'wave' \(SIN\)", done.stdout)
+    assert re.search(r"in float +'signs' \(SIGN\)", done.stdout)
     assert Quantized(source, tmp_path, *flags).least_sqnr(UNSEEN) > 28
 
 

@@ -224,3 +224,47 @@ def test_a_range_that_looks_wrong_is_named_before_the_layers(tmp_path, most, is_
     assert "worst layers" in plain
     repaired = quantize(picture_model(tmp_path), tmp_path, samples).warnings
     assert ("range looks wrong" in repaired) == is_doubted
+
+
+def test_statistics_without_samples_are_repaired_on_seeded_inputs(tmp_path):
+    source, statistics = fragile(300).save(tmp_path), tmp_path / "statistics.json"
+    Quantized(source, tmp_path, "--calibration", CALIBRATION, "--save-statistics", statistics)
+    result = Quantized(source, tmp_path, "--quantize", "int8", "--statistics", statistics)
+    assert result.report["seeded"] and "not measured on real data" in result.warnings
+    assert "loud" in raised_in(result) and result.least_sqnr(UNSEEN) > 20
+
+
+@pytest.mark.parametrize(
+    ("side", "flags", "precision"),
+    [
+        (128, [], "float32"),
+        (8, [], "int8"),
+        (128, ["--io-type", "int8"], "int8"),
+        (128, ["--integer-only"], "int8"),
+        (128, ["--target", "micro"], "int8"),
+        (128, ["--no-repair"], "int8"),
+    ],
+)
+def test_an_op_that_xnnpack_lacks_in_int8_is_raised_for_speed(tmp_path, side, flags, precision):
+    net = Net()
+    x = net.conv(net.input("x", [1, side, side, 3]), 3, 8)
+    y = net.conv(net.op("HARD_SWISH", x, name="swish"), 8, 8, name="last")
+    samples = {"x": normal(0, 8, side, side, 3)}
+    result = quantize(net.returns(y=y).save(tmp_path), tmp_path, samples, *flags)
+    assert (result.precisions["swish"], result.precisions["last"]) == (precision, "int8")
+
+
+def test_verify_does_not_blame_a_calibrated_model_for_noise_that_it_never_saw(tmp_path):
+    """Photographs are smooth, so the edges that this layer finds get a narrow range."""
+    net = Net()
+    edges = net.weights(8, 3, 3, 3, fan_in=27)
+    edges -= edges.mean((1, 2), keepdims=True)
+    x = net.conv(net.input("x", [1, 64, 64, 3]), 3, 8, weights=edges, padding=VALID)
+    source = net.returns(y=net.mean(net.op("ABS", x), [1, 2])).save(tmp_path)
+    waves = np.sin(np.arange(64) / 8 + 6 * normal(0, 30, 1, 3, 1)).transpose(0, 1, 3, 2)
+    result = quantize(source, tmp_path, {"x": np.float32(waves.repeat(64, 1))})
+    noise = {"x": np.random.default_rng(0).uniform(-1, 1, (4, 64, 64, 3)).astype(np.float32)}
+    assert result.least_sqnr(noise) < 10
+    harness.graphkiln("verify", result.path, "--against", source)
+    data = save(tmp_path / "noise.npz", **noise)
+    harness.graphkiln("verify", result.path, "--against", source, "--data", data, expect=1)

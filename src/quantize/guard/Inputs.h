@@ -2,7 +2,7 @@
 
 // What a model shows of the inputs that it was made for.
 
-#include "quantize/Network.h"
+#include "quantize/calibration/Statistics.h"
 
 namespace graphkiln::quantize {
 
@@ -25,7 +25,8 @@ struct SeededExamples {
   std::vector<std::unique_ptr<data::Samples>> sets;
 };
 
-/// Keeps only those on which the float model runs and gives numbers.
-SeededExamples seedExamples(ModuleOp module);
+/// Keeps only those on which the float model runs and gives numbers. With `statistics`, the
+/// inputs and all that is computed from them must also keep to the ranges of the real ones.
+SeededExamples seedExamples(ModuleOp module, const Statistics *statistics);
 
 } // namespace graphkiln::quantize

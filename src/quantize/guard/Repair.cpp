@@ -8,11 +8,12 @@ namespace graphkiln::quantize {
 namespace {
 
 /// A repair aims higher than what sets it off, as XNNPACK rounds otherwise than the evaluator.
-constexpr double repairMargin = 1;
+constexpr double repairMargin = 0.5;
 /// How far above ruin the inputs of `verify` are kept.
 constexpr double verifyMargin = 4;
 /// With so small a share of the allowed noise, no second opinion is asked for.
 constexpr double clearOnSamples = 0.25, clearOnSeeded = 0.02;
+constexpr double lenientShortfall = 4;
 /// Where the goal is out of reach, a dearer model must have this much less noise.
 constexpr double worthwhileGain = 0.8;
 
@@ -92,10 +93,20 @@ bool Repair::quantizesNothing(const Plan &plan) const {
 
 Candidate Repair::run() {
   Goal goal = Goal::of(options);
-  Candidate best = subject.build(Wishes());
+  Candidate best = subject.lower(Wishes());
+  Ladder ladder;
+  std::optional<Steps> start;
+  if (splitsClusters(best.plan, best.lowered, options)) {
+    ladder = subject.ladder();
+    Tradeoff ofSpeed(ladder, NoiseShares(), options);
+    start = ofSpeed.cheapest();
+    best = subject.lower(ofSpeed.wishesFor(*start));
+    wasSlow = !best.wishes.empty();
+  }
+  subject.correctBiases(best);
   std::optional<double> evident = evidentShortfall(best, goal);
   double least = evident ? *evident : shortfallOf(best, goal);
-  if (least <= 1)
+  if (least <= (spares.isLenient ? lenientShortfall : 1))
     return best;
   poorStart = latest;
   if (!options.hasBound()) {
@@ -104,22 +115,25 @@ Candidate Repair::run() {
   }
 
   Phase phase("search precisions");
-  Ladder ladder = subject.ladder();
+  if (ladder.empty())
+    ladder = subject.ladder();
   size_t weighed = weighingSize(subject.module) * lite::entryFunctions(subject.module).size();
   Tradeoff tradeoff(ladder,
                     estimateShares(subject.module, ladder, meter,
                                    spreadSubset(meter.examples(), weighed),
                                    options.methods.biasCorrection && !spares.calibration.empty()),
                     options);
-  searchPrecisions(tradeoff, least, goal.allowedNoise(), patience(), [&](const Wishes &wishes) {
-    Candidate candidate = subject.build(wishes);
-    double shortfall = shortfallOf(candidate, goal);
-    if (shortfall <= 1 || (least > 1 && shortfall < worthwhileGain * least)) {
-      best = std::move(candidate);
-      least = shortfall;
-    }
-    return shortfall;
-  });
+  searchPrecisions(tradeoff, start.value_or(tradeoff.bottom()), least, goal.allowedNoise(),
+                   patience(), [&](const Wishes &wishes) {
+                     Candidate candidate = subject.lower(wishes);
+                     subject.correctBiases(candidate);
+                     double shortfall = shortfallOf(candidate, goal);
+                     if (shortfall <= 1 || (least > 1 && shortfall < worthwhileGain * least)) {
+                       best = std::move(candidate);
+                       least = shortfall;
+                     }
+                     return shortfall;
+                   });
   if (options.hasBound() && (least > 1 || quantizesNothing(best.plan)))
     throwError(ErrorKind::Check, describeMissedBound(*poorStart, options));
   return best;

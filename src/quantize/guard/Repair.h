@@ -21,7 +21,8 @@ public:
   struct Subject {
     ModuleOp reference, module;
     const Options &options;
-    function_ref<Candidate(const Wishes &)> build;
+    function_ref<Candidate(const Wishes &)> lower;
+    function_ref<void(const Candidate &)> correctBiases;
     function_ref<Ladder()> ladder;
   };
   /// What is run besides the examples of `meter`.
@@ -29,6 +30,8 @@ public:
     Examples calibration;
     /// These are seeded, and need only stay clear of ruin.
     Examples ofVerify;
+    /// Ranges of real inputs suit seeded ones less well, so only a clear fault counts.
+    bool isLenient = false;
   };
 
   Repair(const Subject &subject, Meter &meter, Spares spares);
@@ -38,6 +41,8 @@ public:
 
   /// Of the plain model, if that had to be repaired.
   std::optional<Measurement> poorStart;
+  /// Whether ops were raised because the plain model would have been slow.
+  bool wasSlow = false;
 
 private:
   double shortfallOf(Candidate &candidate, const Goal &goal);

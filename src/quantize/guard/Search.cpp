@@ -8,29 +8,31 @@ namespace graphkiln::quantize {
 namespace {
 
 /// The estimate is asked for this much less noise than seems needed, and for more after a miss.
-constexpr double firstMargin = 1.3, marginGrowth = 1.6;
+constexpr double firstMargin = 1.45, marginGrowth = 1.6;
+constexpr double aboveFloor = 0.6;
 constexpr int mostMisses = 6;
-/// A result with this share of the allowed noise is close enough.
-constexpr double closeEnough = 0.4;
-/// Beyond this, an error no longer grows with its causes.
-constexpr double saturatedNoise = 0.1;
+/// A result with these shares of the allowed noise is close enough, or is worth a trial in any
+/// case.
+constexpr double closeEnough = 0.4, farTooQuiet = 0.25;
+/// Beyond the first, an error no longer grows with its causes. The second tells of infinities.
+constexpr double saturatedNoise = 0.1, senselessNoise = 1e3;
 
 } // namespace
 
-void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowedNoise, int patience,
-                      Trial trial) {
-  Steps failing = tradeoff.bottom(), latest = failing;
+void searchPrecisions(const Tradeoff &tradeoff, const Steps &start, double shortfall,
+                      double allowedNoise, int patience, Trial trial) {
+  Steps failing = start, latest = failing;
   std::set<Steps> tried{failing};
   // The estimate ranks the layers well, but is out by a factor, which the latest trial shows.
   auto suitableNoise = [&] {
-    double noise = tradeoff.noiseOf(latest);
+    double noise = tradeoff.noiseOf(latest), measured = shortfall * allowedNoise;
+    if (measured > senselessNoise)
+      return std::min(allowedNoise, noise / 4);
+    // The factor is furthest out for the worst layers, and those are the first to be raised.
+    bool isDoubtful = tried.size() == 1 || measured > saturatedNoise;
     double suitable = noise / shortfall;
-    // Much of what the plain model is spared, as by its corrected biases, lies in the first ops
-    // to be raised.
-    if (shortfall * allowedNoise < saturatedNoise && tried.size() > 1)
-      return suitable;
-    return shortfall * allowedNoise > 1e3 ? std::min(allowedNoise, noise / 4)
-                                          : std::min(suitable, std::sqrt(suitable * allowedNoise));
+    return isDoubtful ? std::min(std::sqrt(suitable * allowedNoise), noise / std::sqrt(shortfall))
+                      : suitable;
   };
   auto attempt = [&](const Steps &steps) {
     reportProgress("raising layers", std::ssize(tried), mostMisses + patience + 2);
@@ -41,7 +43,9 @@ void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowed
   double margin = firstMargin;
   for (int misses = 0; shortfall > 1; ++misses, margin *= marginGrowth) {
     failing = latest;
-    Steps steps = tradeoff.cheapestWithin(suitableNoise() / margin);
+    // The last decibel above what cannot be removed would take nearly every layer.
+    double nearFloor = tradeoff.noiseOf(tradeoff.top()) * (1 + aboveFloor / std::pow(4, misses));
+    Steps steps = tradeoff.cheapestWithin(std::max(suitableNoise() / margin, nearFloor));
     if (misses == mostMisses || tried.contains(steps))
       steps = tradeoff.top();
     if (!tried.insert(steps).second || (misses > 0 && failing == tradeoff.top()))
@@ -50,6 +54,7 @@ void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowed
   }
 
   Steps passing = latest;
+  patience = std::max(patience, shortfall < farTooQuiet ? 1 : 0);
   for (; patience > 0 && (shortfall < closeEnough || shortfall > 1); --patience) {
     double least = tradeoff.noiseOf(passing), most = tradeoff.noiseOf(failing);
     double aim = suitableNoise() / firstMargin;

@@ -50,6 +50,7 @@ public:
 
   Steps bottom() const { return Steps(ops.size(), 0); }
   Steps top() const { return Steps(ops.size(), ladder.size() - 1); }
+  Steps cheapest() const { return cheapestAt(0); }
   /// The cheapest that it finds with no more noise, or else the quietest.
   Steps cheapestWithin(double noise) const;
   double noiseOf(const Steps &steps) const { return total(steps, &Charge::noise); }
@@ -78,13 +79,16 @@ private:
   std::vector<Charge> charges;
 };
 
+/// Whether XNNPACK declines so much of an int8 model that it is much slower than it need be.
+bool splitsClusters(const Plan &plan, const Lowered &lowered, const Options &options);
+
 /// Builds a model in full and measures it. Gives its noise over what is allowed.
 using Trial = function_ref<double(const Wishes &)>;
 
 /// Tries a few sets of wishes. Of those that pass, each is cheaper than the one before; if none
-/// does, the last is the top of the ladder. `shortfall` is that of the plain model, and `patience`
-/// the number of trials that may be spent on a cheaper set once one has passed.
-void searchPrecisions(const Tradeoff &tradeoff, double shortfall, double allowedNoise, int patience,
-                      Trial trial);
+/// does, the last is the top of the ladder. `shortfall` is that of `start`, and `patience` the
+/// number of trials that may be spent on a small saving once one has passed.
+void searchPrecisions(const Tradeoff &tradeoff, const Steps &start, double shortfall,
+                      double allowedNoise, int patience, Trial trial);
 
 } // namespace graphkiln::quantize

@@ -1,17 +1,16 @@
 #include "data/Recipes.h"
 #include "data/SeededInputs.h"
-#include "eval/kernels/View.h"
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
 #include "quantize/guard/Inputs.h"
+#include "quantize/guard/Likeness.h"
 #include "quantize/guard/Meter.h"
 #include "runtime/Affordable.h"
 #include "support/Job.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <random>
+#include <set>
 
 namespace graphkiln::quantize {
 namespace {
@@ -19,105 +18,14 @@ namespace {
 constexpr size_t seedsOfVerify = 4, mostSeeds = 32;
 /// About a twentieth of a second for each run of them all.
 constexpr double workOfAll = 5e7;
-/// Below this gain, a first layer takes pixels of 0..255.
-constexpr double gainOfBytes = 0.08;
 
-double unitRandom(std::mt19937_64 &random) {
-  return static_cast<double>(random() >> 11U) * 0x1p-53;
+/// Empty without statistics.
+Range seenRange(const Statistics *statistics, Value value) {
+  if (statistics)
+    if (const auto *seen = statistics->tensors.find(value); seen != statistics->tensors.end())
+      return seen->second.histogram.extremes();
+  return {};
 }
-
-/// Shaded discs of all sizes that hide one another, as things in a photograph do. From 0 to 1.
-Tensor paintPictures(std::mt19937_64 &random, int64_t count, int64_t height, int64_t width,
-                     int64_t colours) {
-  constexpr int discs = 300;
-  constexpr double tint = 0.35, shading = 0.25, grain = 0.04;
-  auto centred = [&] { return unitRandom(random) - 0.5; };
-  Tensor pictures = Tensor::allocate(DType::Float32, {count, height, width, colours});
-  MutableArrayRef<float> pixels = pictures.mutableValues<float>();
-  auto tall = static_cast<double>(height), wide = static_cast<double>(width);
-  for (int64_t disc = 0; disc < count * discs; ++disc) {
-    double radius = 2 * (tall + wide) / std::pow(1 + disc % discs, 0.9) * (1 + centred());
-    double y = tall * unitRandom(random), x = wide * unitRandom(random), grey = unitRandom(random);
-    double down = shading * centred() / radius, across = shading * centred() / radius;
-    SmallVector<double> colour(colours);
-    std::ranges::generate(colour, [&] { return grey + tint * centred(); });
-    auto clamped = [](double at, double size) { return std::llround(std::clamp(at, 0.0, size)); };
-    for (int64_t row = clamped(y - radius, tall); row < clamped(y + radius, tall); ++row) {
-      double dy = static_cast<double>(row) - y;
-      double reach = std::sqrt(std::max(radius * radius - dy * dy, 0.0));
-      for (int64_t column = clamped(x - reach, wide); column < clamped(x + reach, wide); ++column)
-        for (int64_t c = 0; c < colours; ++c)
-          pixels[((disc / discs * height + row) * width + column) * colours + c] =
-              static_cast<float>(colour[c] + down * dy +
-                                 across * (static_cast<double>(column) - x));
-    }
-  }
-  for (float &pixel : pixels)
-    pixel = static_cast<float>(std::clamp(pixel + grain * centred(), 0.0, 1.0));
-  return pictures;
-}
-
-/// The rows of the shortest table that the input picks from, as it is; 0 if there is none.
-int64_t rowsPickedBy(Value input) {
-  int64_t rows = 0;
-  llvm::SetVector<Value> ids;
-  ids.insert(input);
-  for (size_t i = 0; i < ids.size(); ++i) {
-    for (Operation *user : ids[i].getUsers()) {
-      const lite::OpInfo *info = lite::infoOf(user);
-      const Tensor *table = isa<lite::GatherOp, lite::EmbeddingLookupOp>(user)
-                                ? lite::constantOf(user->getOperand(info->typedOperand))
-                                : nullptr;
-      if (table && table->rank() > 0) {
-        int64_t own = table->dim(isa<lite::GatherOp>(user) ? lite::intOption(user, "axis") : 0);
-        rows = rows == 0 ? own : std::min(rows, own);
-      } else if (isa<lite::CastOp>(user) || (info && info->role == lite::Role::Movement)) {
-        ids.insert_range(user->getResults());
-      }
-    }
-  }
-  return rows;
-}
-
-/// How the values of one input are made up.
-struct Likeness {
-  explicit Likeness(Value input)
-      : colourAxis(colourAxisOf(input)), rows(isFloat32(input) ? 0 : rowsPickedBy(input)),
-        isQuantized(lite::isQuantized(input)) {
-    takesBytes = lite::dtypeOf(input) == DType::UInt8 ||
-                 (colourAxis && gainOf(input).value_or(1) < gainOfBytes);
-  }
-
-  Tensor improve(const Tensor &plain, std::mt19937_64 &random) const {
-    DType type = plain.dtype();
-    if (plain.size() == 0 || isQuantized)
-      return plain;
-    if (colourAxis && (isFloat(type) || type == DType::UInt8)) {
-      bool isLast = *colourAxis == plain.rank() - 1;
-      Tensor pictures =
-          paintPictures(random, product(plain.shape().drop_back(3)), plain.dim(isLast ? -3 : -2),
-                        plain.dim(isLast ? -2 : -1), plain.dim(*colourAxis));
-      for (float &pixel : pictures.mutableValues<float>())
-        pixel = takesBytes ? 255 * pixel : 2 * pixel - 1;
-      return (isLast ? pictures : eval::transposed(pictures, {0, 3, 1, 2}))
-          .reshaped(plain.shape())
-          .convertedTo(type);
-    }
-    if (type != DType::Int32 && type != DType::Int64)
-      return plain;
-    // Vocabularies begin with their common words.
-    Ints ids(plain.size(), 1);
-    if (rows > 0)
-      std::ranges::generate(ids, [&] {
-        return static_cast<int64_t>(static_cast<double>(rows) * std::pow(unitRandom(random), 2));
-      });
-    return Tensor::fromInts(type, plain.shape(), ids);
-  }
-
-  std::optional<int64_t> colourAxis;
-  int64_t rows;
-  bool isQuantized, takesBytes;
-};
 
 class SeededSamples final : public data::Samples {
 public:
@@ -131,10 +39,11 @@ public:
 /// Finds out which made-up inputs one entry function takes.
 class Seeder {
 public:
-  Seeder(unsigned entry, FuncOp function, Network &network, SeededExamples &result)
-      : entry(entry), function(function), network(network), result(result) {
+  Seeder(unsigned entry, FuncOp function, const Statistics *statistics, Network &network,
+         SeededExamples &result)
+      : entry(entry), function(function), statistics(statistics), network(network), result(result) {
     for (Value input : function.getArguments())
-      likenesses.emplace_back(input);
+      likenesses.emplace_back(input, seenRange(statistics, input));
   }
 
   bool addLifelike() {
@@ -167,8 +76,17 @@ private:
     std::vector<Tensor> inputs = inputsFor(recipe, function, function, seed);
     std::mt19937_64 random(seed);
     for (auto [input, likeness] : llvm::zip(inputs, likenesses))
-      input = isLifelike ? likeness.improve(input, random) : input;
+      input = isLifelike ? likeness.madeLike(input, random) : input;
     return inputs;
+  }
+
+  bool keepsToRange(Value value, const Tensor &tensor) const {
+    constexpr double slack = 0.25;
+    Range seen = seenRange(statistics, value);
+    if (!seen.isFinite() || tensor.size() == 0)
+      return true;
+    Range own = rangeOf(tensor.values<float>());
+    return own.low >= seen.low - slack * seen.span() && own.high <= seen.high + slack * seen.span();
   }
 
   /// The first input stands for all, and shows what they cost at their open sizes.
@@ -185,6 +103,7 @@ private:
                    [&](size_t, Value value, const Tensor &tensor) {
                      work += runtime::workOf(value, tensor.size());
                      require(work <= runtime::affordableWork, "too much work");
+                     require(keepsToRange(value, tensor), "unlike the real inputs");
                    })
               .front();
       if (llvm::any_of(outputs, [](const Tensor &output) {
@@ -210,6 +129,7 @@ private:
 
   unsigned entry;
   FuncOp function;
+  const Statistics *statistics;
   Network &network;
   SeededExamples &result;
   std::vector<Likeness> likenesses;
@@ -217,7 +137,7 @@ private:
 
 } // namespace
 
-SeededExamples seedExamples(ModuleOp module) {
+SeededExamples seedExamples(ModuleOp module, const Statistics *statistics) {
   Phase phase("seed inputs");
   SeededExamples result{.whyNot = whyIncomparable(module)};
   if (result.whyNot.empty() && !runtime::isAffordable(module))
@@ -229,11 +149,11 @@ SeededExamples seedExamples(ModuleOp module) {
                              std::min(largestTensor, runtime::affordableTensor(module)));
   Network network(module);
   for (auto [entry, function] : llvm::enumerate(lite::entryFunctions(module))) {
-    Seeder seeder(entry, function, network, result);
-    if (seeder.addLifelike())
-      seeder.addThoseOfVerify();
-    else
+    Seeder seeder(entry, function, statistics, network, result);
+    if (!seeder.addLifelike())
       result.whyNot = "the model gives no numbers on made-up inputs";
+    else if (!statistics)
+      seeder.addThoseOfVerify();
   }
   return result;
 }

@@ -40,9 +40,10 @@ double constantElements(Operation *op) {
 }
 
 /// As a share of the size in float.
-double bulkOf(Precision precision) {
-  constexpr std::array shares{0.14, 0.25, 0.25, 0.25, 0.5, 1.0};
-  return shares[static_cast<size_t>(precision)];
+double bulkOf(Operation *op, Precision precision) {
+  constexpr std::array shares{0.14, 0.25, 0.25, 0.5, 0.5, 1.0};
+  bool keepsBytes = precision == Precision::Int16 && lite::isLayer(op);
+  return shares[static_cast<size_t>(keepsBytes ? Precision::Int8 : precision)];
 }
 
 /// Whether the delegate would take the op in float, but not as `copy`.
@@ -59,6 +60,21 @@ bool isWiderThan(Precision precision, Precision activations) {
 }
 
 } // namespace
+
+bool splitsClusters(const Plan &plan, const Lowered &lowered, const Options &options) {
+  // A smaller model takes no time either way, and one with integer ports is meant for an NPU.
+  constexpr double leastTime = 5e6, mostLoss = 0.3;
+  if (options.inputType() != DType::Float32 || options.outputType() != DType::Float32)
+    return false;
+  double allTime = 0, lost = 0;
+  for (const auto &[op, choice] : plan) {
+    allTime += timeInFloat(op);
+    if (choice.precision == Precision::Int8 &&
+        leavesDelegate(op, lowered.copies.lookup(op), options))
+      lost += (declinedSlowdown - 1) * timeInFloat(op);
+  }
+  return allTime > leastTime && lost > mostLoss * allTime;
+}
 
 Tradeoff::Tradeoff(const Ladder &ladder, const NoiseShares &shares, const Options &options)
     : ladder(ladder), options(options) {
@@ -78,7 +94,7 @@ Tradeoff::Tradeoff(const Ladder &ladder, const NoiseShares &shares, const Option
       double pace = isDeclined ? declinedSlowdown : paceOf(precision, options);
       charges.push_back({node(i, step), node(i, step + 1),
                          pace * timeInFloat(op) / allTime +
-                             bulkOf(precision) * constantElements(op) / allConstants +
+                             bulkOf(op, precision) * constantElements(op) / allConstants +
                              leastCostOfRung * static_cast<double>(step),
                          noises == shares.end() ? 0 : noises->second[step].own});
     }

@@ -174,8 +174,9 @@ void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areF
 
 void warnOfPoorResult(const Result &result, const Options &options) {
   if (!result.whyUnmeasured.empty())
-    warn(text("the error was not measured, as ", result.whyUnmeasured,
-              "\nadd --calibration or --evaluation"));
+    warn(text("the error was not measured",
+              result.measurement && result.calibrationSamples > 0 ? " on real data" : "", ", as ",
+              result.whyUnmeasured, "\nadd --calibration or --evaluation"));
   const OutputNoise *worst = result.measurement ? result.measurement->worstOutput() : nullptr;
   if (!worst)
     return;
