@@ -6,6 +6,20 @@
 #include "support/Job.h"
 
 namespace graphkiln::check {
+namespace {
+
+/// Whether what the quantiser has measured of its graph holds for `file` too. Choices would agree
+/// by chance.
+bool givesTheSameBits(quantize::Meter &meter, ModuleOp file,
+                      const std::optional<quantize::Measurement> &ofGraph) {
+  return ofGraph && meter.examples().size() >= 2 * quantize::Meter::glancedExamples &&
+         lite::entryFunctions(file).size() == 1 &&
+         llvm::none_of(ofGraph->outputs,
+                       [](const auto &output) { return output.noise().agreement(); }) &&
+         meter.glanceAt(file).firstOutputs == ofGraph->firstOutputs;
+}
+
+} // namespace
 
 SmallVector<Kernels, 2> kernelsFor(runtime::Device device) {
   if (device == runtime::Device::Micro)
@@ -67,7 +81,9 @@ std::optional<quantize::Measurement> Check::measure(const quantize::Result &quan
   ModuleOp reference = *quantized.reference;
   // LiteRT draws other random numbers.
   if (!judges->areLiteRt() || !quantize::whyIncomparable(reference).empty())
-    return meter.measure(*file.module);
+    return givesTheSameBits(meter, *file.module, quantized.measurement)
+               ? quantized.measurement
+               : meter.measure(*file.module);
   SmallVector<FuncOp> entries = lite::entryFunctions(*file.module);
   SmallVector<FuncOp> originals = lite::entryFunctions(reference);
   for (const std::unique_ptr<Runner> &runner : judges->runners)

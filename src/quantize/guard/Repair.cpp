@@ -8,11 +8,12 @@ namespace graphkiln::quantize {
 namespace {
 
 /// A repair aims higher than what sets it off, as XNNPACK rounds otherwise than the evaluator.
-constexpr double repairMargin = 1;
+constexpr double repairMargin = 0.5;
 /// How far above ruin the inputs of `verify` are kept.
 constexpr double verifyMargin = 4;
 /// With so small a share of the allowed noise, no second opinion is asked for.
 constexpr double clearOnSamples = 0.25, clearOnSeeded = 0.02;
+constexpr double lenientShortfall = 4;
 /// Where the goal is out of reach, a dearer model must have this much less noise.
 constexpr double worthwhileGain = 0.8;
 
@@ -31,7 +32,7 @@ size_t weighingSize(ModuleOp module) {
   constexpr int64_t elementsHeld = 20'000'000, mostElementsHeld = 200'000'000;
   constexpr size_t most = 16;
   return affordableExamples(module, elementsHeld,
-                            affordableExamples(module, mostElementsHeld, 1, 3), most);
+                            affordableExamples(module, mostElementsHeld, 1, 2), most);
 }
 
 } // namespace
@@ -47,9 +48,11 @@ Repair::Repair(const Subject &subject, Meter &meter, Spares given)
     secondOpinion.emplace(subject.reference, std::move(further));
 }
 
-double Repair::shortfallOf(const Candidate &candidate, const Goal &goal) {
+double Repair::shortfallOf(Candidate &candidate, const Goal &goal) {
   latest = meter.measure(*candidate.lowered.module);
   double shortfall = goal.shortfall(latest);
+  if (shortfall <= 1)
+    candidate.measurement = latest;
   bool isSeeded = !spares.ofVerify.empty();
   if (!secondOpinion || shortfall > 1 ||
       (!options.hasBound() && shortfall < (isSeeded ? clearOnSeeded : clearOnSamples)))
@@ -60,6 +63,28 @@ double Repair::shortfallOf(const Candidate &candidate, const Goal &goal) {
   return std::max(shortfall, second.shortfall(secondOpinion->measure(*candidate.lowered.module)));
 }
 
+/// Spares a large model the rest of a measurement that it cannot pass.
+std::optional<double> Repair::evidentShortfall(const Candidate &plain, const Goal &goal) {
+  constexpr double evidentDecibels = 2.5;
+  if (patience() > 0 || meter.examples().size() < 2 * Meter::glancedExamples ||
+      lite::entryFunctions(subject.module).size() > 1)
+    return std::nullopt;
+  latest = meter.glanceAt(*plain.lowered.module);
+  const OutputNoise *worst = latest.worstOutput();
+  if (!worst || worst->noise().agreement() || worst->noise().sqnr() > *goal.sqnr - evidentDecibels)
+    return std::nullopt;
+  return goal.shortfall(latest);
+}
+
+/// The trials that may be spent on a cheaper model, once one has passed.
+int Repair::patience() const {
+  constexpr int withBound = 3, most = 2;
+  constexpr int64_t elementsRun = 2'000'000;
+  return options.hasBound()
+             ? withBound
+             : static_cast<int>(affordableExamples(subject.module, elementsRun, 0, most));
+}
+
 bool Repair::quantizesNothing(const Plan &plan) const {
   return llvm::none_of(llvm::make_second_range(plan), [&](const Choice &choice) {
     return choice.precision < Precision::Float16 || choice.precision == options.precision;
@@ -68,9 +93,20 @@ bool Repair::quantizesNothing(const Plan &plan) const {
 
 Candidate Repair::run() {
   Goal goal = Goal::of(options);
-  Candidate best = subject.build(Wishes());
-  double least = shortfallOf(best, goal);
-  if (least <= 1)
+  Candidate best = subject.lower(Wishes());
+  Ladder ladder;
+  std::optional<Steps> start;
+  if (splitsClusters(best.plan, best.lowered, options)) {
+    ladder = subject.ladder();
+    Tradeoff ofSpeed(ladder, NoiseShares(), options);
+    start = ofSpeed.cheapest();
+    best = subject.lower(ofSpeed.wishesFor(*start));
+    wasSlow = !best.wishes.empty();
+  }
+  subject.correctBiases(best);
+  std::optional<double> evident = evidentShortfall(best, goal);
+  double least = evident ? *evident : shortfallOf(best, goal);
+  if (least <= (spares.isLenient ? lenientShortfall : 1))
     return best;
   poorStart = latest;
   if (!options.hasBound()) {
@@ -79,28 +115,25 @@ Candidate Repair::run() {
   }
 
   Phase phase("search precisions");
-  Ladder ladder = subject.ladder();
+  if (ladder.empty())
+    ladder = subject.ladder();
   size_t weighed = weighingSize(subject.module) * lite::entryFunctions(subject.module).size();
   Tradeoff tradeoff(ladder,
                     estimateShares(subject.module, ladder, meter,
                                    spreadSubset(meter.examples(), weighed),
                                    options.methods.biasCorrection && !spares.calibration.empty()),
                     options);
-  constexpr int patienceWithBound = 3;
-  constexpr int64_t elementsOfQuickTrial = 5'000'000;
-  int patience =
-      options.hasBound()
-          ? patienceWithBound
-          : static_cast<int>(affordableExamples(subject.module, elementsOfQuickTrial, 0, 2));
-  searchPrecisions(tradeoff, least, goal.allowedNoise(), patience, [&](const Wishes &wishes) {
-    Candidate candidate = subject.build(wishes);
-    double shortfall = shortfallOf(candidate, goal);
-    if (shortfall <= 1 || (least > 1 && shortfall < worthwhileGain * least)) {
-      best = std::move(candidate);
-      least = shortfall;
-    }
-    return shortfall;
-  });
+  searchPrecisions(tradeoff, start.value_or(tradeoff.bottom()), least, goal.allowedNoise(),
+                   patience(), [&](const Wishes &wishes) {
+                     Candidate candidate = subject.lower(wishes);
+                     subject.correctBiases(candidate);
+                     double shortfall = shortfallOf(candidate, goal);
+                     if (shortfall <= 1 || (least > 1 && shortfall < worthwhileGain * least)) {
+                       best = std::move(candidate);
+                       least = shortfall;
+                     }
+                     return shortfall;
+                   });
   if (options.hasBound() && (least > 1 || quantizesNothing(best.plan)))
     throwError(ErrorKind::Check, describeMissedBound(*poorStart, options));
   return best;

@@ -10,6 +10,8 @@ struct Candidate {
   Wishes wishes;
   Plan plan;
   Lowered lowered;
+  /// Set if it meets its goal.
+  std::optional<Measurement> measurement;
 };
 
 /// Measures a plain model, and raises its layers until it meets the goal.
@@ -19,7 +21,8 @@ public:
   struct Subject {
     ModuleOp reference, module;
     const Options &options;
-    function_ref<Candidate(const Wishes &)> build;
+    function_ref<Candidate(const Wishes &)> lower;
+    function_ref<void(const Candidate &)> correctBiases;
     function_ref<Ladder()> ladder;
   };
   /// What is run besides the examples of `meter`.
@@ -27,6 +30,8 @@ public:
     Examples calibration;
     /// These are seeded, and need only stay clear of ruin.
     Examples ofVerify;
+    /// Ranges of real inputs suit seeded ones less well, so only a clear fault counts.
+    bool isLenient = false;
   };
 
   Repair(const Subject &subject, Meter &meter, Spares spares);
@@ -36,9 +41,13 @@ public:
 
   /// Of the plain model, if that had to be repaired.
   std::optional<Measurement> poorStart;
+  /// Whether ops were raised because the plain model would have been slow.
+  bool wasSlow = false;
 
 private:
-  double shortfallOf(const Candidate &candidate, const Goal &goal);
+  double shortfallOf(Candidate &candidate, const Goal &goal);
+  std::optional<double> evidentShortfall(const Candidate &plain, const Goal &goal);
+  int patience() const;
   bool quantizesNothing(const Plan &plan) const;
 
   const Subject &subject;
