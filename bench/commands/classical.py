@@ -1,6 +1,7 @@
 """Classical models on LiteRT beside ONNX Runtime, with one thread: size, latency and agreement."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -38,9 +39,9 @@ def run(args: argparse.Namespace) -> None:
         "Ours, kB",
         "ONNX, kB",
         "1 row, µs",
-        "ONNX Runtime",
+        "Of ONNX Runtime's",
         "1,000 rows, ms",
-        "ONNX Runtime",
+        "Of ONNX Runtime's",
         "Same class",
     )
     for name, estimator in MODELS.items():
@@ -53,6 +54,7 @@ def run(args: argparse.Namespace) -> None:
         cells = [f"{file.stat().st_size / 1e3:,.0f}" for file in (result, source)]
         for rows, unit in ((test[:1], 1e6), (test, 1e3)):
             ours = Runner(result).bind_by_position([rows])
-            calls = [ours, partial(session.run, None, {"X": rows})]
-            cells += [f"{unit * taken:.1f}" for taken in median_seconds(calls, args.seconds)]
+            calls: list[Callable[[], object]] = [ours, partial(session.run, None, {"X": rows})]
+            own, other = median_seconds(calls, args.seconds)
+            cells += [f"{unit * own:.1f}", f"{own / other:.2f}"]
         table.row(name, *cells, f"{np.sum(ours()[0] == pipeline.predict(test)):,}")

@@ -221,6 +221,17 @@ def test_quantisation_changes_no_decision(tmp_path, mode, depth):
         assert onnx_graphs.refusal(graph.model(), tmp_path, *flags, "--io-type", "int8")
 
 
+def test_a_quotient_keeps_its_last_bit(tmp_path):
+    graph = Graph()
+    x, divisor = np.float32([[5], [6], [4]]), np.float32(3)
+    assert x[0] * (1 / divisor) > x[0] / divisor
+    quotient = graph.op("Div", graph.feed(x), divisor)
+    stump_regressor(graph, quotient, nodes_values=[float(x[0, 0] / divisor), 0.0, 0.0])
+    np.savez(tmp_path / "samples.npz", **graph.inputs)
+    for flags in ([], ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]):
+        graph.check(tmp_path, flags=flags)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

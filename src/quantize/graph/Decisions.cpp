@@ -1,6 +1,8 @@
 // The ops of decision trees, and all that leads to them. No rounding is small for a tree: the least
 // can take another branch.
 
+#include "quantize/graph/Decisions.h"
+
 #include "lite/Functions.h"
 #include "lite/Queries.h"
 #include "quantize/Grid.h"
@@ -30,6 +32,19 @@ Operation *branchTakenBy(Operation *op) {
 }
 
 } // namespace
+
+bool leadsToTree(Operation *op) {
+  constexpr size_t mostOps = 8192;
+  llvm::SetVector<Operation *> reached;
+  reached.insert(op);
+  for (size_t i = 0; i < std::min(reached.size(), mostOps); ++i) {
+    if (branchTakenBy(reached[i]))
+      return true;
+    if (!isLayer(reached[i]))
+      reached.insert_range(reached[i]->getUsers());
+  }
+  return false;
+}
 
 void Positions::addDecisions(ModuleOp module) {
   mlir::SymbolTable symbols(module);
