@@ -1,6 +1,7 @@
 #include "lite/Functions.h"
 #include "quantize/Grid.h"
 #include "quantize/Steps.h"
+#include "quantize/graph/Decisions.h"
 #include "runtime/rewrites/Groups.h"
 #include "support/Limits.h"
 
@@ -54,6 +55,8 @@ LogicalResult negationAsProduct(NegOp op, Rewriter &r) {
 LogicalResult divisionAsProduct(DivOp op, Rewriter &r) {
   if (!isFloat32(op) || !constantOf(op.getRhs()))
     return r.decline("not float32 by a constant");
+  if (leadsToTree(op))
+    return r.decline("other rounding could take another branch of a tree");
   return r.replaceWith(
       r.op<MulOp>({op.getLhs(), r.div(1, op.getRhs())}, {{"activation", op.getActivation()}}));
 }
