@@ -49,7 +49,8 @@ def convert(
                 names = archives.refused_ops(refusal)
                 wider = {**archives.decompositions_for(names), **table}
                 # Even without a table, decomposing takes the writes in place out of a program.
-                if not names or (is_decomposed and len(wider) == len(table)):
+                writes = not is_decomposed and any("_." in name for name in names)
+                if len(wider) == len(table) and not writes:
                     raise _without_hint(refusal) from None
                 table, is_decomposed = wider, True
                 try:

@@ -77,6 +77,11 @@ def refused_ops(error: UnsupportedError) -> list[str]:
     return re.findall(r"(?m)^\s*'([\w.]+)': \d+ node", str(error))
 
 
+@functools.cache
+def _default_decompositions() -> Any:
+    return torch.export.default_decompositions().materialize()
+
+
 def decompositions_for(names: Iterable[str]) -> dict[Any, Any]:
     """PyTorch's own, for those of the ops that have one. Random ones would stay random."""
     table = {}
@@ -86,10 +91,9 @@ def decompositions_for(names: Iterable[str]) -> dict[Any, Any]:
         )
         if not isinstance(op, torch._ops.OpOverload) or is_random(op):
             continue
-        if op._can_decompose():
-            table[op] = op.decompose
-        elif op in torch._decomp.decomposition_table:
-            table[op] = torch._decomp.decomposition_table[op]
+        for known in (_default_decompositions(), torch._decomp.decomposition_table):
+            if op in known:
+                table.setdefault(op, known[op])
     return table
 
 

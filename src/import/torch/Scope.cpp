@@ -56,7 +56,7 @@ std::optional<Ints> runsOf(const Declaration &tensor) {
 
 Sharing sharingByLayout(const NodeDef &def, const Declaration &from, const Declaration &to) {
   const Argument *copy = def.find("copy");
-  if (from.typeNumber != to.typeNumber || (copy && copy->number != 0.0))
+  if (from.typeNumber != to.typeNumber || from.device != to.device || (copy && copy->number != 0.0))
     return Sharing::Never;
   if (!runsOf(from) || !runsOf(to))
     return Sharing::Perhaps;

@@ -21,7 +21,12 @@ def convert(path):
     result = path.with_suffix(".tflite")
     result.unlink(missing_ok=True)
     try:
-        graphkiln.convert(torch.export.load(path), result)
+        program = torch.export.load(path)
+    except RuntimeError:
+        # It calls an op that only running the operator registers.
+        program = path
+    try:
+        graphkiln.convert(program, result)
     except graphkiln.Error as error:
         path.with_suffix(".txt").write_text(f"{type(error).__name__} {error}")
 

@@ -188,6 +188,8 @@ Declaration readDeclaration(const Json &json) {
                      .sizes = readSizes(field(json, "sizes")),
                      .strides = readSizes(field(json, "strides")),
                      .offset = readSize(field(json, "storage_offset"))};
+  if (const Json *device = optionalField(json, "device"))
+    result.device = stringIn(field(*device, "type"));
   require(result.strides.size() == result.sizes.size() || !result.isStrided,
           "a tensor's strides do not fit its sizes");
   result.strides.resize(result.sizes.size());

@@ -33,6 +33,7 @@ struct Declaration {
   bool isNumber = false;
   SmallVector<Size, 4> sizes, strides;
   Size offset;
+  StringRef device;
 };
 
 struct Graph;

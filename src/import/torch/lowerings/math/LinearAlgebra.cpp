@@ -49,6 +49,7 @@ Values solve(const Node &node, Builder &b) {
   bool isRight = !node.boolAttr("left", true);
   Value matrices = transposedIf(b, isRight, node.input(0));
   Value rhs = node.input(1);
+  require(rankOf(matrices) >= 2, "a tensor of shape ", shapeOf(matrices), " holds no matrices");
   bool isVector =
       rankOf(rhs) == 1 || shapeOf(rhs).dims() == ArrayRef(shapeOf(matrices).dims()).drop_back();
   rhs = isVector ? b.expandDims(rhs, -1) : transposedIf(b, isRight, rhs);

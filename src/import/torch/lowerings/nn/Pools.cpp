@@ -35,8 +35,8 @@ Values averagePool(const Node &node, Builder &b) {
 /// The plain pool that does the same, if the bins are all alike.
 std::optional<nn::Pool> evenPool(Value x, ArrayRef<Value> outputs) {
   nn::Pool pool;
-  for (auto [dim, count] :
-       llvm::zip_equal(ArrayRef(shapeOf(x).dims()).take_back(outputs.size()), outputs)) {
+  Shape shape = shapeOf(x);
+  for (auto [dim, count] : llvm::zip_equal(ArrayRef(shape.dims()).take_back(outputs.size()), outputs)) {
     std::optional<Dim> size =
         knownSize(count) == 0 ? std::nullopt : dim.dividedBy(knownSize(count));
     if (!size || !size->isStatic())
