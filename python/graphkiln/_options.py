@@ -32,6 +32,8 @@ class SourceOptions(TypedDict, total=False):
     tf_interface: bool
     dim: Names | Mapping[str, int] | None
     channels_last: bool
+    context: int | None
+    prefill: int | Sequence[int] | None
     unroll: bool
     allow_custom_ops: bool
     allow_flex: bool
@@ -47,6 +49,7 @@ class ConvertOptions(SourceOptions, total=False):
     input_type: IoType | None
     output_type: IoType | None
     integer_only: bool
+    no_repair: bool
     min_sqnr: float | None
     max_drop: float | None
     layer_precision: Names | Mapping[str, str] | None
@@ -65,12 +68,14 @@ class ConvertOptions(SourceOptions, total=False):
     max_arena: int | str | None
     emit_c: StrPath | None
     c_name: str | None
+    memory_plan: bool
     no_memory_plan: bool
     report: StrPath | Sequence[StrPath] | None
     verify: bool | None
     no_verify: bool
     litert: StrPath | None
     no_optimize: bool
+    bundle: bool
     disable_pass: Names | None
     threads: int | None
     stats: bool
@@ -98,6 +103,12 @@ class VerifyOptions(_CallOptions, total=False):
     tolerance: float | None
     min_sqnr: float | None
     min_top1: float | None
+
+
+class BenchmarkOptions(_CallOptions, total=False):
+    data: StrPath | None
+    seconds: float | None
+    report: StrPath | Sequence[StrPath] | None
 
 
 class BuildOptions(TypedDict, total=False):

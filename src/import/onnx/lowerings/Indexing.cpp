@@ -3,6 +3,7 @@
 #include "decompose/array/Indexing.h"
 #include "decompose/array/Matrix.h"
 #include "decompose/array/Sorting.h"
+#include "decompose/array/Statistics.h"
 #include "decompose/nn/Elementary.h"
 #include "import/onnx/lowerings/Common.h"
 
@@ -85,8 +86,15 @@ Values tensorScatter(const Node &node, Builder &b) {
   require(axis > 0, "the batch axis cannot be the sequence axis");
   Value starts = node.hasInput(2) ? node.sizesInput(2)
                                   : b.fill(array::sizesOf(b, cache, 0, 1), b.intScalar(0));
+  bool isCircular = node.choiceAttr<bool>("mode", {{"linear", false}, {"circular", true}});
+  // One sequence whose update cannot wrap round is one block.
+  if (shapeOf(cache)[0] == 1 && (!isCircular || shapeOf(update)[axis] == 1)) {
+    SmallVector<Operand> corner(rank, 0);
+    corner[axis] = isCircular ? b.floorMod(starts, b.dim(cache, axis)) : starts;
+    return {b.op<DynamicUpdateSliceOp>({cache, update, b.vector(corner)})};
+  }
   Value offsets = b.sub(b.range(b.dim(cache, axis)), b.expandDims(starts, 1));
-  if (node.choiceAttr<bool>("mode", {{"linear", false}, {"circular", true}}))
+  if (isCircular)
     offsets = b.floorMod(offsets, b.dim(cache, axis));
   Value nearest = b.minimum(b.maximum(offsets, 0), b.sub(b.dim(update, axis), 1));
   Ints groups(rank, 0);
@@ -136,12 +144,8 @@ Values unique(const Node &node, Builder &b) {
   if (node.hasAttr("axis") && rankOf(x) > 1)
     unsupported("unique slices along an axis are not supported");
   array::Distinct found = array::distinct(b, array::flatten(b, x));
-  if (node.boolAttr("sorted", true)) {
-    array::Sorted sorted = array::sort(b, found.values, 0, array::Order::Ascending);
-    Value ranks = array::sort(b, sorted.indices, 0, array::Order::Ascending).indices;
-    found = {sorted.values, b.gather(found.firstIndices, sorted.indices),
-             b.gather(ranks, found.inverse), b.gather(found.counts, sorted.indices)};
-  }
+  if (node.boolAttr("sorted", true))
+    found = array::inAscendingOrder(b, found);
   return {found.values, toInt64(b, found.firstIndices), toInt64(b, found.inverse),
           toInt64(b, found.counts)};
 }
@@ -149,14 +153,14 @@ Values unique(const Node &node, Builder &b) {
 const Lowerings indexingLowerings = {
     {"Gather", gather, "", OnQuantized::KeepScale},
     {"GatherElements", gatherElements},
-    {"GatherND", gatherNd},
+    {"GatherND com.microsoft.GatherND", gatherNd},
     {"Scatter ScatterElements", scatterElements, "`mean` only for floats."},
     {"ScatterND", scatterNd, "`mean` only for floats."},
     {"TensorScatter", tensorScatter},
     {"OneHot", oneHot},
     {"Compress", compress},
     {"NonZero", nonZero},
-    {"Trilu", trilu},
+    {"Trilu com.microsoft.Trilu", trilu},
     {"TopK", topK},
     {"Unique", unique, "Of elements, not of slices."},
 };
