@@ -14,7 +14,7 @@ import numpy as np
 
 from bench.runner import Array, Arrays
 
-MODEL_NAMES = ("saved_model", "model.pb", "model.pbtxt", "model.onnx", "model.tflite")
+MODEL_NAMES = ("saved_model", "model.pb", "model.pbtxt", "model.onnx", "model.pt2", "model.tflite")
 # Largest error allowed, as a fraction of the output's largest magnitude.
 DEFAULT_TOLERANCE = 3e-4
 TIMEOUT_S = 120

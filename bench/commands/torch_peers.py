@@ -68,6 +68,8 @@ def run(args: argparse.Namespace) -> None:
         by_onnx.unlink(missing_ok=True)
     for start_point, ratios in gains.items():
         if ratios:
-            print(f"From {start_point}: {geometric_mean(ratios):.1f} times as fast, on {len(ratios)}")
+            print(
+                f"From {start_point}: {geometric_mean(ratios):.1f} times as fast, on {len(ratios)}"
+            )
     if wrong:
         sys.exit(f"These differ from PyTorch: {', '.join(wrong)}")

@@ -8,6 +8,7 @@ graphkiln package.
 
 import argparse
 import gc
+import inspect
 import json
 import re
 import resource
@@ -83,7 +84,7 @@ def untrained(name: str, *shape: int, **settings: Any) -> Subject:
             norm.momentum = None
         if norms:
             model.train()(torch.cat([x, torch.randn_like(x)]))
-    return Subject(model, [{"x": x}])
+    return Subject(model, [{next(iter(inspect.signature(model.forward).parameters)): x}])
 
 
 CLASSIFIERS = """alexnet convnext_tiny densenet121 efficientnet_b0 efficientnet_v2_s maxvit_t

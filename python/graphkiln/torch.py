@@ -6,6 +6,7 @@ become 32-bit unless `enable_x64` is set.
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Sequence
@@ -160,14 +161,13 @@ class Converter:
 
 def _shapes_by_position(module: Any, example: Any, shapes: Any) -> Any:
     """For a `forward` of `*args` and `**kwargs`."""
-    import inspect
-
     args, kwargs = example
     if isinstance(shapes, dict):
         names = list(inspect.signature(module.forward).parameters)[: len(args)]
         shapes = [shapes.get(name) for name in (*names, *kwargs)]
-    positional = (tuple(shapes[: len(args)]),) if args else ()
-    return (*positional, *shapes[len(args) :])
+    parts = {"args": tuple(shapes[: len(args)])} if args else {}
+    named = dict(zip(kwargs, shapes[len(args) :], strict=False))
+    return parts | ({"kwargs": named} if kwargs else {})
 
 
 def signature(name: str, module: Any, *args: Any, **kwargs: Any) -> Converter:

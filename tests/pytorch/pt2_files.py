@@ -1,4 +1,4 @@
-"""The archives that `scripts/make_archives.py` wrote, and small ones written here without PyTorch."""
+"""The archives of `scripts/make_archives.py`, and small ones written here without PyTorch."""
 
 import json
 import re

@@ -10,6 +10,8 @@ from pt2_files import ARCHIVES, recorded_calls
 REFUSED = {"training": "call its eval()", "hidden_alias": "memory that another tensor may share"}
 # PyTorch rounds each step to 16 bits, and the file only its output.
 TOLERANCES = {"float16": 4e-3, "bfloat16": 3e-2}
+# A hybrid kernel rounds its input to steps of its own.
+TOLERANCES["dynamically_quantized"] = 3e-2
 NAMES = sorted(path.stem for path in ARCHIVES.glob("*.pt2") if path.stem not in REFUSED)
 
 
@@ -88,6 +90,10 @@ def test_a_quantised_model_keeps_its_scales(convert):
     scales = [list(each) for each in scales if each is not None]
     for wanted in ([2**-5], [2**-4], [0.01, 0.02, 0.005]):
         assert pytest.approx(wanted) in scales
+
+
+def test_dynamic_quantisation_gives_a_hybrid_layer(convert):
+    assert harness.op_counts(convert("dynamically_quantized")) == {"FULLY_CONNECTED": 1}
 
 
 def test_a_network_is_fused_and_takes_channels_last(convert):

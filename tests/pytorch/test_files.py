@@ -125,6 +125,19 @@ def test_an_unknown_op_that_may_write_is_not_skipped(refusal, writes):
     assert ".unknown" in refusal(small_program(first, *writes, last))
 
 
+def test_a_cut_needs_no_layer_behind_an_unknown_op(tmp_path):
+    settings = {"running_mean": "w", "running_var": "w", "training": {"as_bool": False}}
+    members = small_program(
+        node("h", "aten.add.Tensor", self="x", other="w"),
+        node("odd", "aten.unknown.default", self="h"),
+        node("z", "aten.batch_norm.default", input="odd", **settings),
+        node("y", "aten.relu_.default", self="z"),
+    )
+    path = write_archive(tmp_path / "model.pt2", members)
+    result = harness.convert(path, tmp_path / "result.tflite", "--output-tensor=h")
+    harness.assert_close(harness.run(result, {"x": WEIGHT})["h"], 2 * WEIGHT)
+
+
 def test_inputs_that_share_a_size_are_fixed_together(refusal, tmp_path):
     total = node("y", "aten.add.Tensor", self="a", other="b")
     members = small_program(total, inputs=("a", "b"), shape=(-1,))

@@ -17,6 +17,7 @@ from graphkiln._library import Progress
 from graphkiln._options import StrPath
 from graphkiln._pytorch import programs as archives
 from graphkiln._pytorch.source import Source, without_collection
+from graphkiln._request import request
 
 # With only these, the file takes and gives what the module does, and nothing else is written.
 _PLAIN = {
@@ -40,7 +41,8 @@ def convert(
     with without_collection(), tempfile.TemporaryDirectory(prefix="graphkiln-") as folder:
         exported = {name: source.exported() for name, source in sources.items()}
         attempt = _Attempt(sources, exported, Path(folder, "model.pt2"), options, progress)
-        programs, table, is_decomposed = exported, {}, False
+        programs, is_decomposed = exported, False
+        table: dict[Any, Any] = {}
         while True:
             archives.save(programs, attempt.archive)
             try:
@@ -85,8 +87,8 @@ class _Attempt:
             return self._converted(output)
         if not given <= _PLAIN:
             # The conversion's own check then ties the file to the archive.
-            whole = _commands.inspect(self.archive, plugin=self.options.get("plugin"))
-            verdict = self._compare(self.archive, whole["signatures"])
+            with request(self.archive, {"plugin": self.options.get("plugin")}) as whole:
+                verdict = self._compare(self.archive, whole.inspection["signatures"])
             conversion = self._converted(output)
         else:
             conversion = self._converted(None)
@@ -116,10 +118,10 @@ class _Attempt:
         if any("quantize" in str(op) for op in self.ops):
             bounds = {}
         elif types & {torch.float16, torch.bfloat16}:
-            bounds = {"min_sqnr": _SQNR_OF_16_BITS, "min_top1": None}
-        shared = {key: self.options.get(key) for key in ("litert", "threads", "plugin")}
+            bounds = {"min_sqnr": _SQNR_OF_16_BITS}
+        bounds |= {key: self.options.get(key) for key in ("litert", "threads", "plugin")}
         try:
-            return _commands.verify(model, data=data, **bounds, **shared)
+            return _commands.verify(model, data=data, **bounds)
         except _errors.CheckError as error:
             unset = sorted(str(op) for op in self.ops if "empty" in str(op))
             hint = f"\nit may read memory that {unset[0]} left unset" if unset else ""
@@ -134,7 +136,7 @@ class _Attempt:
             for tensor in archives.tensors_of(program).values()
             if not isinstance(tensor, torch.nn.Parameter)
         ]
-        data = {}
+        data: dict[str, Any] = {}
         try:
             for signature in signatures:
                 name = signature["name"]
@@ -150,8 +152,8 @@ class _Attempt:
                 if not torch.equal(tensor, before):
                     tensor.detach().copy_(before)
         graphs = (m.graph for p in self.programs.values() for m in p.graph_module.modules())
-        values = (node.meta.get("val") for graph in graphs for node in graph.nodes)
-        return data, {getattr(value, "dtype", None) for value in values}
+        examples = (node.meta.get("val") for graph in graphs for node in graph.nodes)
+        return data, {getattr(value, "dtype", None) for value in examples}
 
 
 def _array(value: Any) -> Any:

@@ -84,7 +84,7 @@ def _default_decompositions() -> Any:
 
 def decompositions_for(names: Iterable[str]) -> dict[Any, Any]:
     """PyTorch's own, for those of the ops that have one. Random ones would stay random."""
-    table = {}
+    table: dict[Any, Any] = {}
     for name in names:
         op = functools.reduce(
             lambda owner, key: getattr(owner, key, None), name.split("."), torch.ops

@@ -26,9 +26,16 @@ bool writesUnseen(const NodeDef &def, const Call &call) {
          llvm::all_of(def.outputs, [](StringRef name) { return name.empty(); });
 }
 
+/// A norm in training mode.
+bool updatesStatistics(const NodeDef &def) {
+  auto isSet = [&](StringRef key) { return def.find(key) && def.find(key)->number != 0.0; };
+  return def.find("running_mean") &&
+         (isSet("training") || isSet("use_input_stats") || def.target.contains("with_update"));
+}
+
 bool mayWrite(const NodeDef &def) {
   Call call = callOf(def);
-  if (call.destination || def.find("running_mean") || writesUnseen(def, call))
+  if (call.destination || updatesStatistics(def) || writesUnseen(def, call))
     return true;
   return llvm::any_of(def.arguments, [](const Argument &given) {
     return given.graph && llvm::any_of(given.graph->nodes, mayWrite);
@@ -241,6 +248,10 @@ void Scope::run(ArrayRef<StringRef> wanted) {
   llvm::SaveAndRestore nested(session.depth, session.depth + 1);
   require(session.depth <= limits::nesting, "graphs are nested more than ", limits::nesting,
           " deep");
+  // Such as the token that orders effects.
+  for (const Argument &input : graph.inputs)
+    if (input.kind == Argument::Named && !names.contains(input.name))
+      define(input.name);
   for (const NodeDef *def : schedule(wanted)) {
     lowerOrRecord(*def);
     for (StringRef name : def->reads) {

@@ -19,7 +19,8 @@ from torch.utils import _pytree as pytree
 
 FOLDER = Path(__file__).parent.parent / "archives"
 # These also get a twin in Core ATen.
-DECOMPOSED = [*FAMILIES, "views", "state", "changed_input", "open_sizes", "transformer"]
+DECOMPOSED = ["elementwise", "movement", "reductions", "images"]
+DECOMPOSED += ["views", "state", "changed_input", "open_sizes", "transformer"]
 
 
 def without_metadata(value):

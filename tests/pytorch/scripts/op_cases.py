@@ -77,11 +77,32 @@ V.nms(boxes[:, 1:], boxes.sum(1), 0.3); V.roi_align(m, boxes, 2, 0.9, 2, True)
 V.roi_align(m, boxes, (2, 3)); V.roi_pool(m, boxes, 2)
 V.deform_conv2d(m, m[:, :, 1:, 1:].repeat(1, 2, 1, 1), w[..., :2, :2], mask=m[:, :, 1:, 1:])
 """
+# PyTorch would decompose these into a great many ops.
+MATHEMATICS = """
+torch.linalg.lu(x)[0]; torch.linalg.lu(x)[2]; torch.linalg.qr(x.mT)[0]; torch.linalg.qr(x)[1]
+torch.linalg.solve(x[..., :3], p); torch.linalg.lu_solve(*torch.linalg.lu_factor(x[..., :3]), p)
+torch.linalg.cholesky(p @ p.mT + torch.eye(3)); torch.linalg.svdvals(x); x[..., :3].matrix_exp()
+torch.linalg.eigvalsh(x[..., :3]); torch.linalg.inv_ex(x[..., :3] * b[..., :1])[1]
+S.i0e(x * 9); S.i1(x * 9) / x.abs().mul(9).exp(); S.bessel_j0(x * 9); S.bessel_j1(x * 9)
+S.modified_bessel_k0(p); S.scaled_modified_bessel_k1(p * 20); S.erfcx(p * 6); S.log_ndtr(x * 9)
+S.chebyshev_polynomial_t(x.tanh(), i); S.legendre_polynomial_p(x.tanh(), i); torch.histc(x, 5)
+x.where(b, torch.nan).amax(1); x.where(b, torch.nan).argmin(2); x.where(b, torch.nan).nanmedian()
+torch.istft(torch.complex(x, p), 4, 2, window=p[0, 0]); F.embedding_bag(i[0] % 3, x[0], mode="max")
+F.interpolate(m, scale_factor=(1.1, 2.1), mode="bilinear"); F.interpolate(m, scale_factor=2.1)
+A.convolution_backward(m, m, w, [4], [1], [1], [1], False, [0], 1, ALL)[0]
+A.convolution_backward(m[..., :3, :3], m, w[:, :2], [4], [2], [1], [1], False, [0], 2, ALL)[1]
+A.avg_pool2d_backward(m[..., :4, :3], m, [3], [2], [1], True, True, None)
+A._adaptive_avg_pool2d_backward(m[..., :4, :3], m)
+A.embedding_dense_backward(x, i[..., 0] % 4, 5, 1, False)
+A.native_layer_norm_backward(p, x, [4], x.mean(2, True), p.mean(2, True), p[0, 0], p[0, 0], ALL)[0]
+A.native_group_norm_backward(p, x, x.mean(2), p.mean(2), p[0].mean(1), 2, 3, 4, 3, ALL)[0]
+"""
 FAMILIES = {
     "elementwise": ELEMENTWISE,
     "movement": MOVEMENT,
     "reductions": REDUCTIONS,
     "images": IMAGES,
+    "mathematics": MATHEMATICS,
 }
 
 
@@ -107,4 +128,5 @@ class Expressions(torch.nn.Module):
 
     def forward(self, **given):
         names = {"torch": torch, "F": functional, "V": torchvision.ops, **given}
+        names |= {"S": torch.special, "A": torch.ops.aten, "ALL": [True] * 3}
         return {expression: eval(expression, names) for expression in self.expressions}

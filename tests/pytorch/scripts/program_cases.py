@@ -221,6 +221,26 @@ def quantized():
     return of_x(Function(function, **parts), (2, 4))
 
 
+def dynamically_quantized():
+    ops = torch.ops.quantized_decomposed
+
+    def function(m, x):
+        limits = (
+            *ops.choose_qparams.tensor(x, -128, 127, 2**-12, torch.int8),
+            -128,
+            127,
+            torch.int8,
+        )
+        x = ops.dequantize_per_tensor.tensor(ops.quantize_per_tensor.tensor(x, *limits), *limits)
+        return functional.linear(
+            x, ops.dequantize_per_tensor(m.weight, 2**-10, 0, -127, 127, torch.int8)
+        )
+
+    return of_x(
+        Function(function, weight=torch.randint(-127, 128, (3, 16), dtype=torch.int8)), (1, 16)
+    )
+
+
 def nested_ports():
     class Nested(nn.Module):
         def forward(self, image, extras, factor, mask=None):
@@ -247,6 +267,7 @@ def hidden_alias():
 
 PLAIN = [weights, float64, views, open_views, changed_input, regions, control_flow, open_sizes]
 PLAIN += [state, recurrent, small_network, transformer, quantized, nested_ports]
+PLAIN += [dynamically_quantized]
 CASES = {
     **{build.__name__: build for build in itertools.chain(PLAIN, [training, hidden_alias])},
     "float16": lambda: narrow_floats(torch.float16),

@@ -11,10 +11,9 @@ import re
 import warnings
 from pathlib import Path
 
+import graphkiln
 import op_samples
 import torch
-
-import graphkiln
 
 
 def convert(path):

@@ -1,6 +1,7 @@
 // The ops that PT2E leaves in a quantised model, and the fake ones of training.
 
 #include "decompose/nn/LinearScale.h"
+#include "decompose/packed/BlockWeights.h"
 #include "import/torch/lowerings/Common.h"
 
 namespace graphkiln::torch {
@@ -37,9 +38,43 @@ Value quantized(const Node &node, Builder &b, DType storage) {
 
 Values quantize(const Node &node, Builder &b) { return {quantized(node, b, node.type())}; }
 
+/// The first operand of the nearest `Op` on the way back through first operands, or null.
+template <typename Op> Value operandOfNearest(Value x) {
+  constexpr int longestChain = 10;
+  for (int step = 0; step < longestChain; ++step) {
+    Operation *op = x.getDefiningOp();
+    if (!op || op->getNumOperands() == 0)
+      break;
+    x = op->getOperand(0);
+    if (isa<Op>(op))
+      return x;
+  }
+  return {};
+}
+
+/// The floats that were rounded to 8 bits by a scale from their own range, or null.
+Value dynamicallyRounded(const Node &node, Value scale) {
+  Value stored = node.raw(0);
+  Value steps = bitWidth(dtypeOf(stored)) == 8 ? operandOfNearest<RoundOp>(stored) : Value();
+  Operation *division = steps ? steps.getDefiningOp<DivOp>() : nullptr;
+  if (!division || constantOf(scale) || stored.getLoc() != steps.getLoc())
+    return {};
+  Value real = division->getOperand(0);
+  bool hasSameScale = division->getOperand(1) == scale ||
+                      operandOfNearest<ReshapeOp>(division->getOperand(1)) == scale;
+  bool isChosen = StringRef(sourceName(scale.getLoc())).contains("choose_qparams");
+  return hasSameScale && isChosen && operandOfNearest<ReduceMaxOp>(scale) == real ? real : Value();
+}
+
 Values dequantize(const Node &node, Builder &b) {
   node.ignoreAttrs({"quant_min", "quant_max", "out_dtype"});
-  return {nn::dequantizeLinear(b, node.raw(0), linearScaleOf(node))};
+  nn::LinearScale linear = linearScaleOf(node);
+  // A hybrid kernel rounds its input in that way itself.
+  if (Value real = dynamicallyRounded(node, linear.scale)) {
+    b.module()->setAttr(packed::dynamicRangesAttr, mlir::UnitAttr::get(b.context()));
+    return {real};
+  }
+  return {nn::dequantizeLinear(b, node.raw(0), linear)};
 }
 
 Values fakeQuantize(const Node &node, Builder &b) {
