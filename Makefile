@@ -15,7 +15,7 @@ PYTEST = $(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
 export BUILD VENV
 export GRAPHKILN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all configure demo test check sanitize fuzz wheel lint format install clean
+.PHONY: all configure demo test check sanitize fuzz sweep-pytorch wheel lint format install clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -51,6 +51,20 @@ sanitize: $(VENV)/installed $(SEEDS)
 
 fuzz: sanitize
 	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED) --seconds $(FUZZ_SECONDS)
+
+# PyTorch takes 6 GB and the models 5 more, so `test` leaves this out.
+TORCH_PYTHON ?= $(VENV)/torch/bin/python
+WITH_TORCH = PYTHONPATH=$(BUILD)/python $(TORCH_PYTHON)
+sweep-pytorch: all $(VENV)/installed $(TORCH_PYTHON)
+	$(WITH_TORCH) tests/pytorch/scripts/check_live.py
+	$(WITH_TORCH) tests/pytorch/scripts/sweep_ops.py $(BUILD)/pytorch/ops
+	$(VENV)/bin/python tests/pytorch/scripts/judge_ops.py $(BUILD)/pytorch/ops
+	$(WITH_TORCH) -m bench make-exported $(BUILD)/pytorch/models --peers graphkiln litert-torch onnx
+	$(VENV)/bin/python -m bench torch-peers $(BUILD)/pytorch/models --program $(BUILD)/graphkiln
+
+$(VENV)/torch/bin/python: tests/pytorch/requirements.txt
+	$(PYTHON) -m venv $(VENV)/torch
+	$(VENV)/torch/bin/pip install --quiet --requirement $<
 
 # It shares the build folder, so nothing is compiled again.
 wheel: all $(VENV)/installed

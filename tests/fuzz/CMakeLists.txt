@@ -1,4 +1,4 @@
-set(sources Main.cpp Models.cpp Mutators.cpp DataFiles.cpp LanguageModels.cpp)
+set(sources Main.cpp Models.cpp Mutators.cpp DataFiles.cpp Programs.cpp LanguageModels.cpp)
 graphkiln_join_sources(sources plain)
 # It is declared in every build, so that the linter sees it.
 add_executable(graphkiln-fuzz ${sources})

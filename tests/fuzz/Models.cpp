@@ -1,6 +1,7 @@
 // The targets whose input is a model.
 
 #include "Fuzz.h"
+#include "Programs.h"
 #include "data/Arrays.h"
 #include "data/SeededInputs.h"
 #include "driver/Commands.h"
@@ -55,6 +56,7 @@ const Target savedModel(
 const Target checkpoint(
     "checkpoint", [](const Bytes &input) { runModel("saved_model", input); }, mutateCheckpoint);
 const Target onnxModel("onnx", [](const Bytes &input) { runModel("onnx", input); }, mutateMessage);
+const Target pt2Model("pt2", [](const Bytes &input) { runModel("pt2", input); }, mutateProgram);
 const Target tfliteModel("tflite", runFile, mutateWords);
 const Target archive("archive", runFile, mutateBytes);
 

@@ -16,6 +16,7 @@ import seeds
 TARGETS = [
     "graph-def",
     "onnx",
+    "pt2",
     "tflite",
     "saved-model",
     "checkpoint",

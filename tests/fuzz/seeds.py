@@ -186,12 +186,14 @@ def statistics(program, scratch):
 def complete(folder, program, scratch):
     """Turns what `keep_models` has kept into the seeds of every target."""
     import language_seeds
+    import pt2_seeds
 
     split_models(folder)
     manifests = [(MANIFEST + ending).encode() for ending in MANIFEST_ENDINGS]
     for target, contents in {
         "numpy": array_files(),
         "archive": archives(),
+        "pt2": pt2_seeds.programs(),
         "manifest": [*manifests, MANIFEST.encode("utf-16")],
         "statistics": statistics(program, scratch),
         "decoder": [
