@@ -1,6 +1,7 @@
 // The targets whose input is a model.
 
 #include "Fuzz.h"
+#include "Programs.h"
 #include "data/Arrays.h"
 #include "data/SeededInputs.h"
 #include "driver/Commands.h"
@@ -64,6 +65,7 @@ const Target jaxExport("jax", runFile, [](StringRef input, Random &random) {
   byte = static_cast<char>(random() % 4 == 0 ? random() : byte + 2 * (random() % 9) - 8);
   return bytes;
 });
+const Target pt2Model("pt2", [](const Bytes &input) { runModel("pt2", input); }, mutateProgram);
 const Target tfliteModel("tflite", runFile, mutateWords);
 const Target archive("archive", runFile, mutateBytes);
 

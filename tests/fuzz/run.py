@@ -17,6 +17,7 @@ TARGETS = [
     "graph-def",
     "onnx",
     "jax",
+    "pt2",
     "tflite",
     "saved-model",
     "checkpoint",
