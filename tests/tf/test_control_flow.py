@@ -113,6 +113,14 @@ def test_unroll_leaves_a_loop_of_unknown_length_whole():
     assert (counts["WHILE"], counts["EXP"]) == (1, 1)
 
 
+def test_a_long_unrolled_loop_stacks_its_rows_once():
+    def function(x):
+        return tf.scan(lambda a, _: tf.cos(a), tf.zeros(1100), x)
+
+    counts = check_graph(function, (X,), flags=["--unroll"])
+    assert (counts["PACK"], counts["DYNAMIC_UPDATE_SLICE"]) == (1, 0)
+
+
 def test_unroll_leaves_a_very_long_loop_whole():
     def function(x):
         return repeat(10_001, lambda i, a: (tf.cos(a),), x)

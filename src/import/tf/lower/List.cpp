@@ -6,8 +6,9 @@
 namespace graphkiln::tf {
 namespace {
 
-/// Every change copies the loose elements, so a long list goes into a buffer.
-constexpr size_t mostLooseElements = 1024;
+/// Every change copies the loose elements, so a list longer than any unrolled loop goes into a
+/// buffer.
+constexpr int64_t mostLooseElements = 1 << 14;
 
 std::optional<int64_t> knownNumber(Value scalar) {
   std::optional<Ints> numbers = lite::constantInts(scalar);
@@ -82,9 +83,9 @@ List::Form List::form() const {
 lite::Shape List::elementShape() const { return sizes ? common : shapeOfRow(buffer); }
 
 std::optional<Values> List::looseElements() const {
-  if (loose.empty() || knownNumber(count) != std::ssize(loose))
+  if (loose.empty() || knownNumber(count) != std::ssize(loose) || llvm::is_contained(loose, Value()))
     return {};
-  return Values(llvm::make_second_range(loose));
+  return Values(ArrayRef(loose));
 }
 
 Values List::declaredSizes(Builder &b) const {
@@ -107,13 +108,14 @@ List List::filledWithZeros(Builder &b, ArrayRef<Value> sizesOfElement) const {
 List List::settled(Builder &b) const {
   if (loose.empty())
     return *this;
-  Value first = loose.begin()->second;
+  Value first = *llvm::find_if(loose, [](Value element) { return element != nullptr; });
   auto isLikeFirst = [&](Value other) { return lite::shapeOf(other) == lite::shapeOf(first); };
   if (std::optional<Values> all = looseElements(); all && llvm::all_of(*all, isLikeFirst))
     return ofRows(traits, b.pack(*all, 0));
   List result = filledWithZeros(b, b.dims(first));
-  for (const auto &[index, value] : loose)
-    result = result.storing(b, b.intScalar(index), value);
+  for (int64_t index = 0; index < std::ssize(loose); ++index)
+    if (loose[index])
+      result = result.storing(b, b.intScalar(index), loose[index]);
   return result;
 }
 
@@ -136,8 +138,8 @@ Values List::partsAs(Builder &b, Form wanted, function_ref<Values()> sizesOfElem
 }
 
 Value List::element(Builder &b, Value index) const {
-  if (std::optional<int64_t> position = knownNumber(index); position && loose.contains(*position))
-    return loose.at(*position);
+  if (std::optional<int64_t> position = knownNumber(index); position >= 0 && position < std::ssize(loose) && loose[*position])
+    return loose[*position];
   if (!buffer && loose.empty())
     return zerosOfSizes(b, declaredSizes(b), traits.type);
   List whole = settled(b);
@@ -223,7 +225,8 @@ List List::withElement(Builder &b, Value index, Value element) const {
   if (position && limit) {
     require(*position >= 0 && *position < *limit, "index ", *position, " is outside a list of ",
             *limit);
-    if (!result.buffer && loose.size() < mostLooseElements) {
+    if (!result.buffer && *position < mostLooseElements) {
+      result.loose.resize(std::max<size_t>(result.loose.size(), *position + 1));
       result.loose[*position] = element;
       return result;
     }
@@ -264,7 +267,8 @@ List List::resized(Builder &b, Value length) const {
   if (!buffer && (known || loose.empty())) {
     List result = *this;
     result.count = length;
-    result.loose.erase(result.loose.lower_bound(known.value_or(0)), result.loose.end());
+    while (!result.loose.empty() && (std::ssize(result.loose) > known || !result.loose.back()))
+      result.loose.pop_back();
     return result;
   }
   List result = settled(b).atLeast(b, length);

@@ -63,7 +63,8 @@ private:
 
   /// These two hold until there is a buffer.
   Value count;
-  std::map<int64_t, Value> loose;
+  /// By index, up to the last that is set; null where none is.
+  std::vector<Value> loose;
   Value buffer;
   /// These two are for a ragged list.
   Value sizes;
