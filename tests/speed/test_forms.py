@@ -16,6 +16,14 @@ from tflite_builder import Model, options
 SEEDS = range(int(os.environ.get("GRAPHKILN_RANDOM_BATCHES", "1")))
 
 
+def outline(model, name):
+    """The ops of a signature, and the elements of all that they give."""
+    key = next(s for s in model.signatureDefs if s.signatureKey in (name, name.encode()))
+    graph = model.subgraphs[key.subgraphIndex]
+    sizes = [np.prod(graph.tensors[op.outputs[0]].shape) for op in graph.operators]
+    return Comparison._ops(model, name), sizes
+
+
 def tuned(folder, step, builders, seed=0):
     """Returns the names of the cases that the pass changed. Quantised results may be a step off."""
     model = Model()
@@ -32,8 +40,7 @@ def tuned(folder, step, builders, seed=0):
             for runtime in runtimes:
                 assert_close(call(runtime, net.inputs, net.name)[key], wanted, 0, slack, net.name)
     written = read_model(result)
-    ops = Comparison._ops
-    return {name for name in builders if ops(model.table, name) != ops(written, name)}
+    return {name for name in builders if outline(model.table, name) != outline(written, name)}
 
 
 def many(build, count):
@@ -210,12 +217,21 @@ def transposed(x, taps=None, stride=None, padding=None):
     weights, bias = operands_of(x, (3, *taps, x.shape[3]))
     table = options("TransposeConv", padding=padding, strideH=stride[0], strideW=stride[1])
     table.fusedActivationFunction = pick(net, 0, RELU)
-    operands = [shape, weights, x, *([bias] if x.quantization or pick(net, 0, 1) else [])]
+    given = shape
+    if x.shape[1] == 14:
+        shape = [x.shape[0], x.shape[1] * stride[0], x.shape[2] * stride[1], 3]
+        grown = x.sizes().slice(0, 0, 3) * [1, *stride]
+        given = concat([grown, net.constant([3], "int32")], 0)
+    operands = [given, weights, x, *([bias] if x.quantization or pick(net, 0, 1) else [])]
     return opened(net.op("TRANSPOSE_CONV", operands, x.like(shape), table), x)
 
 
 def spread(net):
     return transposed(net.input(pick(net, 1, 2), *pair(net, 1, 2, 5), 4))
+
+
+def open_spread(net):
+    return transposed(net.input(7, 14, pick(net, 3, 7), 4), stride=(2, 2), padding=SAME)
 
 
 def int8_spread(net):
@@ -224,7 +240,7 @@ def int8_spread(net):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_interleave_transposed(tmp_path, seed):
-    cases = many(spread, 60) | many(int8_spread, 16)
+    cases = many(spread, 60) | many(int8_spread, 16) | many(open_spread, 16)
     declined = {
         "unstrided": lambda n: transposed(n.input(1, 4, 4, 4), stride=(1, 1)),
         "gaps": lambda n: transposed(n.input(1, 4, 4, 4), (2, 2), (3, 3), VALID),
@@ -348,6 +364,34 @@ def test_repeat_channels(tmp_path):
         "open": lambda n: multiplied(n.input(1, 7, 14, 4), 2),
     }
     assert tuned(tmp_path, "repeat-channels", cases | declined) == set(cases)
+
+
+def stages(net, x=None):
+    x = x or image(net, 3, open_sizes=True)
+    y = conv(conv(padded(x) if pick(net, 0, 0, 1) else x, (3, 3), None), (1, 1), 4)
+    y = opened(y + x, x) if y.shape == x.shape else y
+    stride = pick(net, (2, 2), (1, 3))
+    return [conv(y, (1, 1), count, stride=stride, padding=VALID) for count in (2, 3)]
+
+
+def int8_stages(net):
+    return [y.dequantize() for y in stages(net, image(net, 3).quantize())]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_stride_earlier(tmp_path, seed):
+    def read(net, *layers):
+        y = conv(image(net, 3), (3, 3))
+        return [conv(y, taps, stride=stride) for taps, stride in layers]
+
+    cases = many(stages, 20) | many(int8_stages, 4)
+    declined = {
+        "also_whole": lambda n: read(n, ((1, 1), (2, 2)), ((1, 1), (1, 1))),
+        "window": lambda n: read(n, ((3, 3), (2, 2))),
+        "other_stride": lambda n: read(n, ((1, 1), (2, 2)), ((1, 1), (2, 3))),
+        "pooled": lambda n: conv(image(n, 3).pool(), (1, 1), stride=(2, 2)),
+    }
+    assert tuned(tmp_path, "stride-earlier", cases | declined, seed) == set(cases)
 
 
 def normed(x):

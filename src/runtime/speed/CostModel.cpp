@@ -32,7 +32,7 @@ enum Term : uint8_t {
   FarBytes,
   /// Separate runs of bytes that are copied.
   Runs,
-  /// Steps of a transposed convolution with a stride, which takes one pixel at a time.
+  /// Steps of a transposed convolution with a stride, which takes a single image pixel by pixel.
   PixelSteps,
   ResizedPixels,
   /// Elements of the ops in `hasSlowIntegerKernel`.
@@ -111,6 +111,9 @@ struct Counter {
     double taps = filter[1] * filter[2] / phases;
     if (phases == 1)
       return multiply({1, pixels, taps, filter[3], filter[0]});
+    auto input = model.sizesOf(op.getInput());
+    if (input[0] > 1)
+      return multiply({pixels / input[2], input[2], taps, filter[3], filter[0]});
     work[PixelSteps] += pixels * std::ceil(filter[0] / machine.columns) * (taps * filter[3] + 8);
   }
 

@@ -42,7 +42,7 @@ void foldPatchColumns(Operation *op, Tuner &tuner) {
     rows.sweeps[1] = {};
     return Values{buildConvolution(b, rows, false, elementTypeOf(op->getResult(0)))};
   };
-  tuner.choose({op, layer->padding}, form, 0.92);
+  tuner.choose({op, layer->padding}, form, 0.96);
 }
 
 // conv(x, w)  ->  conv(conv(x, each column of w as channels), ones that add the columns up)

@@ -1,6 +1,8 @@
-// With a stride, XNNPACK runs a transposed convolution one pixel at a time. But the pixels of one
+// With a stride, XNNPACK runs a transposed convolution of one image pixel by pixel, and it leaves
+// out one whose shape is computed. But the pixels of one
 // phase, those at the same place in each block of stride x stride, are a plain convolution.
 
+#include "optimize/Match.h"
 #include "runtime/speed/Window.h"
 
 namespace graphkiln::runtime {
@@ -11,6 +13,8 @@ namespace {
 /// Along one axis, result `o` sums `x[i] * w[o + cut - i * stride]`.
 struct Spread {
   int64_t inputs, outputs, taps, stride, cut;
+  /// Then `inputs` is only an example, and `outputs` is `stride` times as many.
+  bool isOpen = false;
 
   int64_t blocks() const { return ceilDiv(outputs, stride); }
 };
@@ -66,7 +70,7 @@ Value convolvePhases(Draft &b, TransposeConvOp op, const PhaseTaps &h, const Pha
 
 Value cutTo(Draft &b, Value y, const Spread &h, const Spread &w, int64_t top, int64_t left) {
   Ints sizes = shapeOf(y).sizesOrDynamic();
-  if (sizes[1] == h.outputs && sizes[2] == w.outputs)
+  if (h.isOpen || w.isOpen || (sizes[1] == h.outputs && sizes[2] == w.outputs))
     return y;
   return b.op<SliceOp>(
       {y, b.ints({0, top, left, 0}), b.ints({sizes[0], h.outputs, w.outputs, sizes[3]})});
@@ -85,51 +89,65 @@ Value allPhasesAtOnce(Draft &b, TransposeConvOp op, const Spread &h, const Sprea
 }
 
 Value phaseByPhase(Draft &b, TransposeConvOp op, const Spread &h, const Spread &w) {
-  Values rows;
-  for (int64_t y = 0; y < h.stride; ++y) {
-    Values columns;
+  Values phases, rows;
+  for (int64_t y = 0; y < h.stride; ++y)
     for (int64_t x = 0; x < w.stride; ++x)
-      columns.push_back(convolvePhases(b, op, tapsOfPhases(h, y, 0, h.blocks()),
-                                       tapsOfPhases(w, x, 0, w.blocks())));
-    rows.push_back(b.join(columns, 3));
-  }
+      phases.push_back(convolvePhases(b, op, tapsOfPhases(h, y, 0, h.blocks()),
+                                      tapsOfPhases(w, x, 0, w.blocks())));
+  if (h.isOpen || w.isOpen)
+    return b.op<DepthToSpaceOp>(b.join(phases, 3), {{"block_size", h.stride}});
+  for (int64_t y = 0; y < h.stride; ++y)
+    rows.push_back(b.join(ArrayRef(phases).slice(y * w.stride, w.stride), 3));
   Ints sizes = shapeOf(op.getOutput()).sizesOrDynamic();
   Value y = b.reshape(b.join(rows, 2),
                       {sizes[0], h.blocks() * h.stride, w.blocks() * w.stride, sizes[3]});
   return cutTo(b, y, h, w, 0, 0);
 }
 
+/// Nothing if a phase has no tap, or the sizes do not fit each other.
+std::optional<Spread> spreadOf(TransposeConvOp op, int64_t axis) {
+  constexpr int64_t exampleSize = 1 << 16;
+  Dim inputs = shapeOf(op.getInput())[axis];
+  Dim outputs = shapeOf(op.getOutput())[axis];
+  Spread spread{inputs.sizeOrDynamic(), outputs.sizeOrDynamic(),
+                shapeOf(op.getFilter())[axis].size(), axis == 1 ? op.getStrideH() : op.getStrideW(),
+                0};
+  if (!inputs.isStatic() && outputs == inputs * spread.stride)
+    spread = {exampleSize, exampleSize * spread.stride, spread.taps, spread.stride, 0, true};
+  int64_t span = op.getPadding() == Padding::Same ? 1 : spread.taps;
+  if (spread.inputs <= 0 || spread.outputs < span || spread.taps < spread.stride ||
+      (spread.outputs - span) / spread.stride + 1 != spread.inputs)
+    return std::nullopt;
+  int64_t whole = (spread.inputs - 1) * spread.stride + spread.taps;
+  spread.cut = std::max<int64_t>(whole - spread.outputs, 0) / 2;
+  return spread;
+}
+
 } // namespace
 
 // transpose_conv(x, w)  ->  interleave(conv(x, the taps of w for each phase))
-// Holds for a fixed height and width, when every phase has a tap.
+// Holds when the height and width are fixed, or grow by exactly one stride.
 void convolveThenInterleave(Operation *root, Tuner &tuner) {
   constexpr int64_t mostPhases = 64;
   auto op = dyn_cast<TransposeConvOp>(root);
-  if (!op || !whyXnnpackDeclines(op).empty() || !hasPlainRows(op.getFilter()) ||
+  if (!op || !optimizer::hasRank(op.getInput(), 4) || !optimizer::hasRank(op.getOutput(), 4) ||
+      !shapeOf(op.getInput())[3].isStatic() || bytesOf(op.getFilter()) == 0 ||
+      !(isFloat32(op.getInput()) || dtypeOf(op.getInput()) == DType::Int8) ||
+      activationOf(op) > Activation::Relu6 || !hasPlainRows(op.getFilter()) ||
       (isAbsent(op.getBias()) ? !isFloat32(op.getOutput()) : !hasPlainRows(op.getBias())))
     return;
-  std::array<Spread, 2> spreads{};
-  for (auto [axis, suffix, spread] : llvm::zip(std::array{1, 2}, StringRef("hw"), spreads)) {
-    spread = {shapeOf(op.getInput())[axis].sizeOrDynamic(),
-              shapeOf(op.getOutput())[axis].sizeOrDynamic(), shapeOf(op.getFilter())[axis].size(),
-              intOption(op, text("stride_", suffix)), 0};
-    bool isSame = op.getPadding() == Padding::Same;
-    int64_t span = isSame ? 1 : spread.taps;
-    if (spread.inputs <= 0 || spread.outputs < span || spread.taps < spread.stride ||
-        (spread.outputs - span) / spread.stride + 1 != spread.inputs)
-      return;
-    int64_t whole = (spread.inputs - 1) * spread.stride + spread.taps;
-    spread.cut = std::max<int64_t>(whole - spread.outputs, 0) / 2;
-  }
-  auto [h, w] = spreads;
-  if (h.stride * w.stride == 1 || h.stride * w.stride > mostPhases)
+  std::optional<Spread> h = spreadOf(op, 1), w = spreadOf(op, 2);
+  if (!h || !w || h->stride * w->stride == 1 || h->stride * w->stride > mostPhases)
     return;
-  std::vector<Form> forms{[&](Draft &b) { return Values{phaseByPhase(b, op, h, w)}; }};
-  if (h.stride == w.stride)
-    forms.emplace_back([&](Draft &b) { return Values{allPhasesAtOnce(b, op, h, w)}; });
+  // An open size is never cut.
+  bool isOpen = h->isOpen || w->isOpen;
+  if (isOpen && (h->stride != w->stride || h->outputs % h->stride + w->outputs % w->stride != 0))
+    return;
+  std::vector<Form> forms{[&](Draft &b) { return Values{phaseByPhase(b, op, *h, *w)}; }};
+  if (h->stride == w->stride && (!isOpen || h->cut % h->stride + w->cut % w->stride == 0))
+    forms.emplace_back([&](Draft &b) { return Values{allPhasesAtOnce(b, op, *h, *w)}; });
   // The rates are those of floats, and the integer kernel loses less.
-  tuner.choose(root, forms, isQuantized(op.getFilter()) ? 0.42 : 0.7);
+  tuner.choose(root, forms, isQuantized(op.getFilter()) ? 0.42 : 0.8);
 }
 
 } // namespace graphkiln::runtime

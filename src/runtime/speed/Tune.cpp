@@ -28,6 +28,7 @@ TuningStep tuningStep(const char *name, const char *summary, Goal goal = Goal::S
 const TuningStep tuningSteps[]{
     tuningStep<computeOnlyWhatIsRead>("compute-what-is-read",
                                       "Moves a slice before the ops that it wastes"),
+    tuningStep<strideEarlier>("stride-earlier", "Skips the pixels that a later stride would"),
     tuningStep<repeatChannels>("repeat-channels", "Runs a depthwise layer without its multiplier"),
     tuningStep<splitDepthwise>("split-depthwise", "Runs a large depthwise kernel in pieces"),
     tuningStep<convolveThenInterleave>("interleave-transposed",

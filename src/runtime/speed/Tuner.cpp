@@ -1,6 +1,8 @@
 #include "runtime/speed/Tuner.h"
 
 #include "lite/Functions.h"
+#include "runtime/OpOrder.h"
+#include "runtime/faults/Outputs.h"
 #include "support/Job.h"
 
 namespace graphkiln::runtime {
@@ -109,6 +111,8 @@ void Tuner::apply(StringRef name, Rule rule) {
       if (op->getBlock() != &retired && infoOf(op) && !op->hasAttr("version"))
         rule(op, *this);
     }
+    if (!retired.empty())
+      separateOutputs(function);
     retired.clear();
   }
 }
@@ -126,7 +130,9 @@ std::unique_ptr<Candidate> Tuner::fastest(const Replaced &replaced, ArrayRef<For
   if (std::ranges::min(before) < leastGain)
     return nullptr;
   auto cannotRun = [&](Operation *op) {
-    return isOperator(op) && target.obstacleTo(op).severity == Obstacle::Severity::Unloadable;
+    using enum Obstacle::Severity;
+    return isOperator(op) &&
+           target.obstacleTo(op).severity >= (isLayer(op) ? Declined : Unloadable);
   };
 
   std::unique_ptr<Candidate> best;
@@ -153,7 +159,11 @@ std::unique_ptr<Candidate> Tuner::fastest(const Replaced &replaced, ArrayRef<For
 }
 
 void Tuner::choose(const Replaced &replaced, ArrayRef<Form> forms, double share) {
-  if (forms.empty())
+  // A form reads its operands at another time.
+  auto readsState = [](Operation *op) {
+    return op && llvm::any_of(op->getOperands(), isUpdatedInPlace);
+  };
+  if (forms.empty() || llvm::any_of(replaced.ops, readsState))
     return;
   std::unique_ptr<Candidate> best =
       options.ignoresCosts

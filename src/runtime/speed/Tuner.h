@@ -70,6 +70,7 @@ private:
 };
 
 void computeOnlyWhatIsRead(Operation *op, Tuner &tuner);
+void strideEarlier(Operation *op, Tuner &tuner);
 void joinSiblings(Operation *op, Tuner &tuner);
 void foldPatchColumns(Operation *op, Tuner &tuner);
 void convolveColumnsApart(Operation *op, Tuner &tuner);
