@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from flatbuffers import flexbuffers
 from harness import CORPUS, assert_close, graphkiln, needs_corpus, op_counts, refusal
-from runtime import tiny_models as tiny
 from runtime.arenas import has_plan, run_in_reported_arena, whole_arena
 from runtime.models import Sample, convert_with_report
 from runtimes import Micro
 from tflite_builder import Model, options
+
+from runtime import tiny_models as tiny
 
 MICRO = "--target", "micro"
 PLANS = (), ("--memory-plan",)

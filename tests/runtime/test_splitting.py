@@ -6,12 +6,13 @@ import re
 import numpy as np
 import pytest
 from harness import CORPUS, needs_corpus, op_counts, refusal
-from runtime import tiny_models as tiny
 from runtime.arenas import has_plan, run_in_reported_arena, whole_arena
 from runtime.models import Sample, convert_with_report
 from runtime.wide_nets import WideNet
 from runtimes import Micro
 from tflite_builder import options
+
+from runtime import tiny_models as tiny
 
 MICRO = "--target", "micro"
 SEEDS = range(int(os.environ.get("GRAPHKILN_SPLIT_SEEDS", "16")))
