@@ -1,21 +1,19 @@
 // Reads an ONNX model and lowers it to one entry function.
 
-#include "decompose/nn/Window.h"
+#include "decompose/packed/BlockWeights.h"
 #include "import/ReadingFile.h"
+#include "import/onnx/DynamicRanges.h"
 #include "import/onnx/Interface.h"
 #include "import/onnx/Scope.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
 #include "import/onnx/SharedSizes.h"
-#include "import/onnx/format/ElementTypes.h"
+#include "lite/Classes.h"
 #include "lite/Functions.h"
 #include "support/InlinedSize.h"
 
 namespace graphkiln::onnx {
 namespace {
-
-constexpr int64_t oldestOpset = 7;
-constexpr int64_t newestOpset = 29;
 
 void requireKnownOpset(const Opsets &opsets) {
   auto own = opsets.find("");
@@ -24,38 +22,20 @@ void requireKnownOpset(const Opsets &opsets) {
                 newestOpset, " are supported\nexport it again, or use onnx.version_converter");
 }
 
-Value addPort(Builder &b, FuncOp function, const InputPort &port, const SourceOptions &options) {
-  b.setLocation(lite::namedLocation(b.context(), port.name));
-  Type type = b.type(portType(port.name, port.type));
-  if (!movesChannels(port.shape, options))
-    return b.cast(lite::addInput(function, port.name, port.shape, type), computeType(port.type));
-  lite::Dims dims = port.shape.dims();
-  std::rotate(dims.begin() + 1, dims.begin() + 2, dims.end());
-  Value argument = lite::addInput(function, port.name, dims, type);
-  function.setArgAttr(function.getNumArguments() - 1, lite::channelsLastAttr,
-                      mlir::UnitAttr::get(b.context()));
-  return nn::toChannelsFirst(b, b.cast(argument, computeType(port.type)));
-}
-
-void returnPorts(Builder &b, FuncOp function, ArrayRef<OutputPort> ports, Values results,
-                 const SourceOptions &options) {
-  std::vector<std::string> names;
-  SmallVector<unsigned> moved;
-  for (auto [index, port, result] : llvm::enumerate(ports, results)) {
-    if (!isTensor(result))
-      unsupported("output ", quote(port.name), " is not a tensor");
-    b.setLocation(lite::namedLocation(b.context(), port.name));
-    if (movesChannels(shapeOf(result), options)) {
-      result = nn::toChannelsLast(b, result);
-      moved.push_back(index);
-    }
-    if (port.isFloat16)
-      result = b.cast(result, DType::Float16);
-    names.push_back(port.name.str());
+void nameClasses(FuncOp function, ArrayRef<Value> results, const Session &session) {
+  for (auto [index, result] : llvm::enumerate(results)) {
+    Tensor classes = session.classes.lookup(result);
+    if (!classes || shapeOf(result)[-1] != classes.size())
+      continue;
+    SmallVector<mlir::Attribute> names;
+    for (int64_t i = 0; i < classes.size(); ++i)
+      names.push_back(
+          mlir::StringAttr::get(function.getContext(), classes.dtype() == DType::String
+                                                           ? classes.values<StringRef>()[i].str()
+                                                           : text(classes.values<int64_t>()[i])));
+    function.setResultAttr(index, lite::classesAttr,
+                           mlir::ArrayAttr::get(function.getContext(), names));
   }
-  lite::setOutputs(function, results, names);
-  for (unsigned index : moved)
-    function.setResultAttr(index, lite::channelsLastAttr, mlir::UnitAttr::get(b.context()));
 }
 
 void requireModestInlining(const Model &model) {
@@ -92,7 +72,10 @@ OwnedModule lowerModel(MLIRContext &context, Session &session, const Interface &
   }
   session.unsupportedOps.throwIfAny(session.advice);
   returnPorts(b, function, interface.outputs, results, session.options);
+  nameClasses(function, results, session);
 
+  if (session.hasDynamicRanges)
+    (*module)->setAttr(packed::dynamicRangesAttr, mlir::UnitAttr::get(&context));
   eraseSequences(*module);
   lite::removeDeadCode(*module);
   session.float64.requireFloat32Suffices(*module);
@@ -149,6 +132,7 @@ OwnedModule importModel(MLIRContext &context, const Source &source, const Source
     requireKnownOpset(function.opsets);
   if (!model.functions.empty())
     requireModestInlining(model);
+  restoreDynamicLayers(model, options);
   return importParsed(context, model, *source.files, options);
 }
 

@@ -1,6 +1,6 @@
 #include "import/onnx/Scope.h"
 
-#include "import/onnx/Quantized.h"
+#include "import/onnx/OldOpsets.h"
 #include "import/onnx/Schedule.h"
 #include "import/onnx/Sequence.h"
 #include "import/onnx/Session.h"
@@ -67,6 +67,9 @@ const Attribute *Frame::resolve(const Attribute &attribute) const {
 
 int64_t Frame::opsetOf(StringRef domain) const {
   auto found = opsets.find(domain);
+  // Early exports of classical models name only their own domain. ONNX Runtime takes its newest.
+  if (found == opsets.end() && domain.empty() && opsets.contains("ai.onnx.ml"))
+    return newestOpset;
   require(found != opsets.end(), "the model imports no opset for domain ", quote(domain));
   return found->second;
 }
@@ -160,7 +163,9 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
   const LoweringEntry *entry = Lowerings::find(def.qualifiedOp());
   bool isCustom = !function && !entry;
   if (isCustom && !session.options.allowCustomOps && !Builder::knowsCustomOp(def.op))
-    unsupported("\ncut the graph around it with --input-tensor or --output-tensor");
+    unsupported('\n', resultOfOutsideStep(def)
+                          ? adviceToFeed(def)
+                          : "cut the graph around it with --input-tensor or --output-tensor");
   Values inputs;
   for (StringRef name : def.inputs)
     inputs.push_back(name.empty() ? Value() : lookup(b, name));
@@ -171,7 +176,12 @@ Values Scope::lowerNode(Builder &b, const NodeDef &def) {
 
   Type kept = entry->onQuantized == OnQuantized::KeepScale ? openQuantized(b, inputs) : Type();
   auto lower = [&](Builder &at, ArrayRef<Value> operands) {
-    Node node(def, *this, at, Values(operands));
+    Values own(operands);
+    std::optional<NodeDef> upgraded;
+    if (auto opset = frame.opsets.find(def.domain);
+        def.domain.empty() && opset != frame.opsets.end() && opset->second < oldestLoweredOpset)
+      upgradeNode(at, upgraded.emplace(def), own, opset->second);
+    Node node(upgraded ? *upgraded : def, *this, at, std::move(own));
     Values outputs = entry->lower(node, at);
     node.refuseUnread();
     return outputs;

@@ -6,6 +6,7 @@
 #include "support/DType.h"
 #include "support/ModelFiles.h"
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <vector>
@@ -72,6 +73,8 @@ struct Graph {
   std::vector<ValueInfo> annotations;
 };
 
+constexpr int64_t oldestOpset = 1, newestOpset = 29;
+
 /// The version of each domain.
 using Opsets = std::map<StringRef, int64_t>;
 
@@ -88,6 +91,10 @@ struct Model {
   Opsets opsets;
   /// By domain, name and overload.
   std::map<std::tuple<StringRef, StringRef, StringRef>, Function> functions;
+  /// Of the tensors of nodes that the file does not have.
+  std::deque<std::string> madeNames;
+  /// Whether layers that round their inputs as they run now stand as float ones.
+  bool hasDynamicRanges = false;
 
   /// Null unless the node calls a function of the model.
   const Function *functionFor(const NodeDef &node) const;
@@ -95,6 +102,10 @@ struct Model {
 
 Model readModel(const ModelFiles &files, StringRef path);
 
+/// The type of the first output of a node that looks into strings or maps, which LiteRT cannot.
+std::optional<DType> resultOfOutsideStep(const NodeDef &node);
+/// Says where to cut the model behind such a node.
+std::string adviceToFeed(const NodeDef &node);
 /// The type that the nodes which read a tensor require of it, if they tell.
 std::optional<DType> typeRequiredOf(const Graph &graph, StringRef tensor);
 
