@@ -84,7 +84,10 @@ def run_micro(module, path, _resolver, _signature, calls):
     model = module.convert_bytearray_to_object(Path(path).read_bytes())
     for inputs in calls:
         for index, value in enumerate(inputs):
-            interpreter.set_input(value, index)
+            # An int64 or float16 input may have another type on Micro.
+            dtype = interpreter.get_input_details(index)["dtype"]
+            is_changed = value.dtype in (np.int64, np.float16)
+            interpreter.set_input(value.astype(dtype) if is_changed else value, index)
         interpreter.invoke()
         yield [interpreter.get_output(i) for i in range(len(model.subgraphs[0].outputs))]
 

@@ -5,6 +5,8 @@
 #include "runtime/faults/GpuFences.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/Passes.h"
+#include "runtime/micro/CustomOps.h"
+#include "runtime/micro/Micro.h"
 #include "support/Job.h"
 
 namespace graphkiln::runtime {
@@ -34,6 +36,8 @@ void fitBeforeQuantizing(ModuleOp module, const Target &target) {
   if (!isRestricted(target))
     return;
   Phase phase("fit");
+  if (target.device == Device::Micro)
+    defineDetectionKernel(module);
   fitToTarget(module, target,
               {.forDelegate = target.device == Device::Gpu,
                .mayChangeWeights = false,
@@ -42,6 +46,9 @@ void fitBeforeQuantizing(ModuleOp module, const Target &target) {
 
 void fitOrRefuse(ModuleOp module, const Target &target, bool optimizes, bool integerOnly) {
   Phase phase("fit");
+  // The quantiser may have joined uint8 weights to int8 activations.
+  if (target.device == Device::Micro)
+    moveUnsignedToSigned(module);
   fitToTarget(module, target,
               {.forDelegate = servesDelegate(target, optimizes), .mayUseFloat = !integerOnly});
   avoidIntegerFaults(module, target.device);

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from flatbuffers import flexbuffers
 from harness import CORPUS, assert_close, graphkiln, needs_corpus, op_counts, refusal
+from optimize.nets import Net
 from runtime.arenas import has_plan, run_in_reported_arena, whole_arena
 from runtime.models import Sample, convert_with_report
 from runtimes import Micro
@@ -139,3 +140,24 @@ def test_the_bound_counts_the_records(tmp_path):
     assert report["memory"]["arena_bytes"] < 8192 < whole_arena(report, 32) == least
     figures = re.findall(r"MODEL_ARENA_BYTES (\d+)", (tmp_path / "c/model.h").read_text())
     assert np.int64(figures).tolist() == [whole_arena(report), least]
+
+
+@pytest.mark.parametrize("regular", [False, True])
+def test_a_detector_is_calibrated_through_its_op(regular, tmp_path):
+    sample = Sample(tmp_path, lambda net: tiny.detector(net, regular))
+    flags = "--quantize", "int8", *tiny.int8_flags(sample)[-2:]
+    result, report = convert_with_report(sample.path, *MICRO, *flags, "--litert", "none")
+    outputs = run_in_reported_arena(result, report, sample.inputs)
+    assert_close(outputs["y2"], sample.outputs["y2"], atol=0.02)
+    assert outputs["y3"] == 10
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"max_classes_per_detection": 2}, "beyond its outputs"), ({"num_classes": 9}, "has boxes")],
+)
+def test_a_detection_op_that_would_overrun_is_refused(settings, message, tmp_path):
+    model = Model()
+    net = Net(model, "serving_default")
+    net.finish(tiny.detector(net, **settings))
+    assert message in refusal(model.save(tmp_path / "a.tflite"), tmp_path / "no.tflite", *MICRO)

@@ -1,6 +1,8 @@
 """Types and ops that Micro has no kernels for, in those that it has."""
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from flatbuffers import flexbuffers
 from harness import assert_close, op_counts, read_model, refusal, run
@@ -212,3 +214,39 @@ def test_groups_are_separated_for_old_runtimes(mode, tmp_path):
         assert [int(part) for part in report["min_runtime_version"].split(".")] <= [2, 5, 0]
         actual = run(result, sample.inputs)["y0"]
         assert_close(actual, sample.outputs["y0"], atol=0.15 if mode else 1e-5)
+
+
+def test_trained_uint8_weights_with_a_zero_point(tmp_path):
+    """As ONNX Runtime's quantiser makes them with `weight_type=QUInt8`."""
+    rng = np.random.default_rng(0)
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["" : 17]>
+        g (float[1, 3, 6, 6] x) => (float[1, 4, 4, 4] y)
+        <float s = {0.02}, uint8 z = {120}, float t = {0.004}, uint8 u = {100}> {
+            q = QuantizeLinear(x, s, z)
+            a = DequantizeLinear(q, s, z)
+            w = DequantizeLinear(stored, t, u)
+            c = Conv(a, w)
+            r = QuantizeLinear(c, s, z)
+            y = DequantizeLinear(r, s, z)
+        }""")
+    stored = rng.integers(0, 256, (4, 3, 3, 3), np.uint8)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(stored, "stored"))
+    onnx.save(model, source := tmp_path / "model.onnx")
+    inputs = {"x": rng.uniform(-1, 1, (1, 3, 6, 6)).astype(np.float32)}
+    (expected,) = onnxruntime.InferenceSession(source).run(None, inputs)
+    result, report = convert_with_report(source, *MICRO)
+    assert_close(run_in_reported_arena(result, report, inputs)["y"], expected, atol=0.021)
+
+
+def test_a_variable_has_the_shape_of_what_it_is_given(tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    handle = graph.op(
+        "VAR_HANDLE", [], graph.tensor([], "resource"), options("VarHandle", sharedName="v")
+    )
+    graph.op("ASSIGN_VARIABLE", [handle, graph.input("x", [2, 3])], [])
+    graph.output("y", graph.op("READ_VARIABLE", [handle], graph.tensor(None)))
+    result, report = convert_with_report(model.save(tmp_path / "a.tflite"), *MICRO)
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+    assert_close(run_in_reported_arena(result, report, {"x": x})["y"], x)

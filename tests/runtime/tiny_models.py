@@ -99,7 +99,7 @@ def attention(net):
     return (scores.softmax() @ x.dense(16)).dense(128).relu().dense(16)
 
 
-def detector(net, regular=False):
+def detector(net, regular=False, **changes):
     """Its outputs have no shapes, as in the files of TensorFlow's converter."""
     x = net.input(1, 22, 22, 3).conv(8, 3, 2, VALID, RELU)
     boxes, scores = (x.conv(10 * size, 1).reshape(1, 1000, size) for size in (4, 3))
@@ -110,7 +110,7 @@ def detector(net, regular=False):
     results = [net.value([]) for _ in range(4)]
     for result in results:
         net.graph.table.tensors[result.index].hasRank = False
-    table = bytes(flexbuffers.Dumps(settings))
+    table = bytes(flexbuffers.Dumps(settings | changes))
     operands = [boxes, scores.op("LOGISTIC"), anchors]
     return net.op("TFLite_Detection_PostProcess", operands, results, table)
 

@@ -17,5 +17,11 @@ inline bool isCustom(Operation *op, StringRef code) {
 /// A count or a flag among the options of a custom op; 0 if it is not there. Refuses damaged
 /// options, and a number that is negative or beyond 32 bits.
 int64_t customCount(Operation *op, const char *name);
+float customReal(Operation *op, const char *name);
+
+/// Refuses a detection op whose tensors and options do not fit each other, or Micro's kernel.
+void requireDetectionShapes(Operation *op);
+/// Lets the evaluator run the module's detection op, for the rest of the job.
+void defineDetectionKernel(ModuleOp module);
 
 } // namespace graphkiln::runtime

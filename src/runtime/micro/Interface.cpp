@@ -1,6 +1,7 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "optimize/Passes.h"
+#include "runtime/OpOrder.h"
 #include "runtime/micro/CustomOps.h"
 #include "runtime/micro/Micro.h"
 #include "runtime/micro/Retyping.h"
@@ -48,6 +49,33 @@ bool fixShapesWithoutRules(ModuleOp module) {
   return changed;
 }
 
+/// A variable keeps the size of what is first assigned to it. Returns whether a read was open.
+bool fixShapesOfVariables(ModuleOp module) {
+  std::map<std::pair<StringRef, StringRef>, Shape> shapes;
+  SmallVector<std::pair<Value, std::pair<StringRef, StringRef>>> reads;
+  for (Operation *op : opsWhere(module, llvm::IsaPred<AssignVariableOp, ReadVariableOp>)) {
+    auto handle = op->getOperand(0).getDefiningOp<VarHandleOp>();
+    if (!handle)
+      continue;
+    std::pair name(handle.getContainer(), handle.getSharedName());
+    if (isa<ReadVariableOp>(op))
+      reads.emplace_back(op->getResult(0), name);
+    else if (Shape own = shapeOf(op->getOperand(1));
+             own.isStatic() &&
+             shapes.emplace(name, own).first->second.elementCount() != own.elementCount())
+      unsupported("Micro needs fixed shapes, and the variable ", quote(name.second), " is given ",
+                  shapes[name], " and ", own);
+  }
+  bool changed = false;
+  for (auto [value, name] : reads) {
+    if (!shapeOf(value).isStatic() && shapes.contains(name)) {
+      value.setType(tensorType(shapes[name], elementTypeOf(value)));
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 /// Micro's kernel reads floats, whatever the type.
 void dequantizeForDetection(Operation *op) {
   BuilderBefore b(op);
@@ -58,13 +86,14 @@ void dequantizeForDetection(Operation *op) {
     operand.set(constantOf(operand.get()) ? b.constant(requiredConstant(reals, "the anchors"))
                                           : reals);
   }
+  requireDetectionShapes(op);
 }
 
 void inlineComposite(CompositeOp op, const mlir::SymbolTable &symbols) {
   FuncOp body = functionNamed(op.getDecomposition(), symbols);
   if (!llvm::equal(body.front().getArgumentTypes(), op->getOperandTypes()) ||
       !llvm::equal(outputsOf(body).getTypes(), op->getResultTypes()) ||
-      !body.getOps<CompositeOp>().empty() || !isPure(op, symbols))
+      llvm::any_of(operatorsOf(body), touchesState))
     return;
   mlir::IRMapping values;
   values.map(body.getArguments(), op->getOperands());
@@ -111,7 +140,7 @@ void fixInterface(ModuleOp module) {
   try {
     do
       optimizer::inferShapesPass.run(module);
-    while (fixShapesWithoutRules(module));
+    while (fixShapesWithoutRules(module) || fixShapesOfVariables(module));
   } catch (const Error &error) {
     throw error.within("with a batch of 1 (--input-tensor NAME=SIZES gives another)");
   }

@@ -135,9 +135,7 @@ void moveUnsignedToSigned(ModuleOp module) {
   refreshFunctionType(entry);
   SmallVector<Operation *> ops = opsWhere(module, isOperator);
   auto isRefused = [](Operation *op) {
-    return llvm::any_of(tensorsOf(op),
-                        [](Value v) { return isComputed(v) && isUnsignedReal(v); }) &&
-           !whyMicroRefuses(op).empty();
+    return llvm::any_of(tensorsOf(op), isUnsignedReal) && !whyMicroRefuses(op).empty();
   };
   if (llvm::none_of(ops, isRefused) || !llvm::all_of(ops, hasSignedForm))
     return;
