@@ -35,6 +35,8 @@ struct SourceOptions {
   bool unroll = false;
   bool allowCustomOps = false;
   bool allowFlex = false;
+  /// Micro has a kernel for `TFLite_Detection_PostProcess`, and none for the ops that replace it.
+  bool keepsDetectionOp = false;
 };
 
 } // namespace graphkiln

@@ -103,6 +103,7 @@ SourceOptions sourceOptions(const Settings &settings) {
   options.unroll = settings.isOn("unroll");
   options.allowCustomOps = settings.isOn("allow-custom-ops");
   options.allowFlex = settings.isOn("allow-flex");
+  options.keepsDetectionOp = settings.string("target") == "micro";
   return options;
 }
 

@@ -170,6 +170,7 @@ Items Interpreter::applyRule(const Step &step) {
   // A frozen detector names the runtime's own custom op, which the user may prefer.
   bool staysCustom =
       options.allowCustomOps && step.op() == detectionPostProcess && step.hasAttr("_output_shapes");
+  staysCustom |= options.keepsDetectionOp && step.op() == detectionPostProcess;
   if (!isKnown(step.op()) || staysCustom || Builder::knowsCustomOp(step.op()))
     return passThrough(step);
   if (const HandlerEntry *handler = Handlers::find(step.op())) {

@@ -86,6 +86,12 @@ bool canPassThrough(const SourceOptions &options, StringRef kind) {
 
 Items passThrough(const Step &step) {
   const SourceOptions &options = step.interpreter.options;
+  if (options.keepsDetectionOp && step.op() == detectionPostProcess) {
+    SmallVector<Type> types(4,
+                            lite::tensorType(lite::Shape::unranked(), step.b.type(DType::Float32)));
+    Values results = step.b.custom(step.op(), customOptions(step), step.inputs(), types);
+    return {results.begin(), results.end()};
+  }
   if (!canPassThrough(options, step.op()))
     unsupported("the op is not supported");
   bool isPlugin = Builder::knowsCustomOp(step.op());
