@@ -11,6 +11,7 @@ import resource
 import sys
 import time
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import litert_lm
@@ -77,7 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="such as SmolLM2-135M-Instruct's")
     parser.add_argument("--theirs", type=Path, help="keeps the peer's files and measurements")
     parser.add_argument("--ours", type=Path, help="keeps graphkiln's")
-    parser.add_argument("--text", type=Path, default=ROOT / "docs/architecture.md")
+    parser.add_argument("--text", type=Path, help="default: a chapter of Python's reference")
     parser.add_argument("--tokens", type=int, default=512, help="of the text, for the divergence")
     parser.add_argument("--prompts", type=int, nargs="+", default=[128, 384, 896])
     parser.add_argument("--turns", type=int, default=5)
@@ -86,7 +87,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     litert_lm.set_min_log_severity(litert_lm.LogSeverity.ERROR)
     tokenizer = AutoTokenizer.from_pretrained(args.folder)
-    tokens = tokenizer(args.text.read_text()).input_ids[: args.tokens]
+    text = args.text.read_text() if args.text else topics["execmodel"]
+    tokens = tokenizer(text).input_ids[: args.tokens]
     with torch.no_grad():
         source = AutoModelForCausalLM.from_pretrained(args.folder, dtype=torch.float32)
         wanted = log_softmax(source(torch.tensor([tokens])).logits[0].numpy())

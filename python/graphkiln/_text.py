@@ -69,11 +69,13 @@ def as_files(data: Any, folder: Path, model: Files) -> list[str]:
     """`data` is a text, a path, token ids, what a tokeniser returns, or an iterable of those."""
     data = data() if callable(data) else data
     is_one = isinstance(data, (str, os.PathLike, Mapping)) or hasattr(data, "__array__")
-    items = [data] if is_one else list(data)
+    items: list[Any] = [data] if is_one else list(data)
     if not items:
         raise UsageError(f"the {folder.name} data holds no samples")
+    if isinstance(items[0], int):
+        items = [items]
     paths, texts, arrays = [], [], []
-    for item in [items] if isinstance(items[0], int) else items:
+    for item in items:
         if _is_path(item) and os.fspath(item).lower().endswith(".txt"):
             texts.append(_read_text(os.fspath(item)))
         elif _is_path(item):

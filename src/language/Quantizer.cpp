@@ -134,18 +134,23 @@ Quantized quantizeDecoder(const Decoder &model, const quantize::Request &request
     given = kept;
   }
 
-  result.wroteCalibration = hasIntegers && given.empty();
+  if (!hasIntegers)
+    given.clear();
   result.wroteMeasured = evaluated.empty();
   Smoother smoother(model);
   auto watch = std::bind_front(&Smoother::observe, &smoother);
-  int64_t forCalibration = result.wroteCalibration ? amounts.calibrationTexts : 0;
+  // A few given sentences alone would calibrate worse than none.
+  int64_t lacking = amounts.calibrationTexts - tokensIn(given) / amounts.length;
+  int64_t forCalibration = hasIntegers ? std::max<int64_t>(lacking, 0) : 0;
   int64_t forMeasuring = result.wroteMeasured ? amounts.measuredTexts : 0;
   Samples written =
       writeSamples(model, forCalibration + forMeasuring, amounts.length, forCalibration, watch);
   Samples measured = result.wroteMeasured ? written.slice(forCalibration, forMeasuring)
                                           : runSamples(model, evaluated);
-  Samples calibration = given.empty() || !hasIntegers ? written.slice(0, forCalibration)
-                                                      : runSamples(model, given, watch);
+  Samples calibration = written.slice(0, forCalibration);
+  result.writtenTokens = calibration.tokens();
+  if (!given.empty())
+    calibration = runSamples(model, given, watch).followedBy(calibration);
   result.calibrationTokens = calibration.tokens();
 
   if (hasIntegers && options.methods.equalization)

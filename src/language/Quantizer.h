@@ -25,9 +25,9 @@ struct Plan {
 struct Quantized {
   Decoder model;
   Plan plan;
-  int64_t calibrationTokens = 0;
-  /// Whether the model wrote the texts itself.
-  bool wroteCalibration = false, wroteMeasured = false;
+  /// In all, and those of them that the model wrote itself.
+  int64_t calibrationTokens = 0, writtenTokens = 0;
+  bool wroteMeasured = false;
   Divergence divergence;
 };
 

@@ -15,7 +15,10 @@ struct Samples {
 
   int64_t tokens() const { return states ? states.dim(0) : 0; }
   Samples slice(size_t first, size_t count) const;
+  Samples followedBy(const Samples &others) const;
 };
+
+int64_t tokensIn(ArrayRef<Text> texts);
 
 int32_t drawToken(ArrayRef<float> logits, std::mt19937_64 &random);
 /// The model writes `count` texts, always the same ones. `watch` sees the first `watched`.

@@ -26,10 +26,12 @@ bool Session::canDecode(ModuleOp module) {
   FuncOp decode = functionOf(module, "decode");
   if (!decode)
     return false;
-  auto isLike = [](Type type, DType dtype, int64_t rank) {
+  // A small file may declare ports of any size.
+  int64_t room = 1 << 28;
+  auto isLike = [&](Type type, DType dtype, int64_t rank) {
     lite::Shape shape = lite::shapeOf(type);
     return lite::dtypeOf(type) == dtype && shape.isStatic() && shape.rank() == rank &&
-           product(shape.sizes()) > 0;
+           product(shape.sizes()) > 0 && (room -= product(shape.sizes())) > 0;
   };
   llvm::StringMap<Type> inputs, outputs;
   for (auto [i, type] : llvm::enumerate(decode.getArgumentTypes()))

@@ -70,7 +70,7 @@ Texts readTexts(ArrayRef<std::string> paths, int64_t vocabulary, int64_t longest
   }
   llvm::erase_if(all, [](const Text &text) { return text.size() < 2; });
   require(paths.empty() || !all.empty(), quoteList(paths), " holds no text of two tokens or more");
-  int64_t total = llvm::sum_of(llvm::map_range(all, std::mem_fn(&Text::size)), int64_t{0});
+  int64_t total = tokensIn(all);
   Texts chosen;
   for (int64_t passed = 0, taken = 0; Text &text : all) {
     bool isDue = taken * total <= passed * mostTokens;

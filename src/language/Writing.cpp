@@ -40,14 +40,21 @@ int32_t drawToken(ArrayRef<float> logits, std::mt19937_64 &random) {
   return static_cast<int32_t>(llvm::max_element(logits) - logits.begin());
 }
 
+int64_t tokensIn(ArrayRef<Text> texts) {
+  return llvm::sum_of(llvm::map_range(texts, std::mem_fn(&Text::size)), int64_t{0});
+}
+
 Samples Samples::slice(size_t first, size_t count) const {
-  auto tokensBefore = [&](size_t end) {
-    return llvm::sum_of(llvm::map_range(ArrayRef(texts).take_front(end), std::mem_fn(&Text::size)),
-                        int64_t{0});
-  };
-  int64_t begin = tokensBefore(first);
-  return {ArrayRef(texts).slice(first, count),
-          rowsOf(states, begin, tokensBefore(first + count) - begin)};
+  ArrayRef<Text> part = ArrayRef(texts).slice(first, count);
+  return {part, rowsOf(states, tokensIn(ArrayRef(texts).take_front(first)), tokensIn(part))};
+}
+
+Samples Samples::followedBy(const Samples &others) const {
+  Samples all{texts, Tensor::allocate(DType::Float32, {tokens() + others.tokens(), states.dim(1)})};
+  llvm::append_range(all.texts, others.texts);
+  float *rest = llvm::copy(states.values<float>(), all.states.mutableValues<float>().begin());
+  llvm::copy(others.states.values<float>(), rest);
+  return all;
 }
 
 Samples writeSamples(const Decoder &model, int64_t count, int64_t length, int64_t watched,

@@ -50,9 +50,10 @@ void describeQuantizedDecoder(Account &account, const language::Quantized &quant
                          {"layers", std::move(layers)},
                          {"calibration_tokens", quantized.calibrationTokens}};
   std::string mode = nameOf(options.precision).str();
-  if (quantized.calibrationTokens > 0)
-    mode +=
-        ", calibrated on " + countedTokens(quantized.calibrationTokens, quantized.wroteCalibration);
+  int64_t all = quantized.calibrationTokens, own = quantized.writtenTokens;
+  if (all > 0)
+    mode += text(", calibrated on ", countedTokens(all, own == all),
+                 own > 0 && own < all ? text(", of which the model wrote ", own) : "");
   account.summary.emplace_back("quantized", mode);
   if (!raised.empty())
     account.summary.emplace_back("raised", "to 8 bits: " + quoteList(raised, 2));

@@ -102,7 +102,9 @@ def test_token_ids_calibrate_with_any_padding(tmp_path):
     files = set()
     for name in ("cut.npy", "negative.npy", "masked.npz"):
         report, _ = quantize(folder, "--quantize", "int4", "--calibration", tmp_path / name)
-        assert (report["calibration_tokens"], report["measured_tokens"]) == (14 * 20, 2 * 20)
+        # The model makes up the rest of the eight texts that it needs.
+        assert report["calibration_tokens"] == 14 * 20 + 4 * 64
+        assert report["measured_tokens"] == 2 * 20
         files.add((folder / "m.tflite").read_bytes())
     assert len(files) == 1
 

@@ -69,6 +69,7 @@ def test_a_context_ends_where_the_frequencies_change(name, tmp_path):
         (lambda w: w.pop(DOWN), f"lacks the tensor '{DOWN}'"),
         (lambda w: w.update({DOWN: w[DOWN].T}), "[64,32], but 'config.json' calls for [32,64]"),
         (lambda w: w[DOWN].fill(np.nan), f"'{DOWN}' holds a NaN"),
+        (lambda w: w[DOWN].fill(-1e30), "a huge number"),
         (lambda w: w.update(extra=np.zeros(1)), "no use: 'extra'"),
     ],
 )

@@ -19,7 +19,7 @@ def test_text_and_its_token_ids_give_one_file(tmp_path):
 
     expected = convert(ids)
     assert expected.model.startswith(b"LITERTLM")
-    assert expected.report["quantization"]["calibration_tokens"] == sum(map(len, ids))
+    assert convert(ids[:1]).model != expected.model
     for data in (TEXTS, lambda: iter(TEXTS), [tmp_path / "a.txt", TEXTS[1]]):
         assert convert(data).model == expected.model
     with pytest.raises(graphkiln.Error, match=r"mistyped\.npy"):

@@ -14,10 +14,15 @@ namespace {
 constexpr int64_t keyAxis = 2, valueAxis = 3;
 
 /// Each is longer than the last by a step, or by up to a quarter.
-Ints branchLengths(const GraphOptions &options, int64_t tokens) {
+Ints branchLengths(const Architecture &model, const GraphOptions &options, int64_t tokens) {
   constexpr int64_t step = 128;
+  // For one token, copying out most of a cache costs more than it saves.
+  bool hasWindows = llvm::any_of(model.layers, [&](LayerKind kind) {
+    return kind.window != 0 && kind.window < options.context;
+  });
+  int64_t end = tokens == 1 && !hasWindows ? options.context * 3 / 4 : options.context;
   Ints lengths;
-  for (int64_t length = step; options.branches && length < options.context;
+  for (int64_t length = step; options.branches && length < end;
        length += std::max<int64_t>(length / 4 / step, 1) * step)
     if (length >= tokens)
       lengths.push_back(length);
@@ -30,7 +35,7 @@ Ints branchLengths(const GraphOptions &options, int64_t tokens) {
 CacheAttention::CacheAttention(Builder &b, const Architecture &model, const GraphOptions &options,
                                Value positions)
     : b(b), model(model), options(options), tokens(lite::shapeOf(positions).sizes().front()),
-      lengths(branchLengths(options, tokens)) {
+      lengths(branchLengths(model, options, tokens)) {
   Value start = b.slice(positions, 0, 0, 1);
   Value end = b.add(start, tokens), isBeyond;
   for (int64_t length : ArrayRef(lengths).drop_back()) {

@@ -95,20 +95,23 @@ Decoder configured(StringRef config) {
   return model;
 }
 
-template <typename Bits> bool hasFullExponent(const Tensor &tensor, Bits exponent) {
+template <typename Bits> bool staysBelow(const Tensor &tensor, Bits limit) {
   Bits largest = 0;
   for (Bits bits : tensor.values<Bits>())
-    largest = std::max<Bits>(largest, bits & exponent);
-  return largest == exponent;
+    largest = std::max<Bits>(largest, bits & std::numeric_limits<Bits>::max());
+  return largest < limit;
 }
 
-bool isFinite(const Tensor &tensor) {
-  bool isBad =
-      tensor.dtype() == DType::Float32
-          ? hasFullExponent<uint32_t>(tensor, 0x7F800000)
-          : hasFullExponent<int16_t>(tensor, tensor.dtype() == DType::Float16 ? 0x7C00 : 0x7F80);
+/// Only damage gives a weight whose square is beyond float32.
+void requireOrdinary(const Tensor &tensor, StringRef name) {
+  constexpr auto limit = std::bit_cast<int32_t>(0x1p64F);
+  constexpr int16_t halfInfinity = 0x7C00;
+  DType type = tensor.dtype();
+  require(type == DType::Float32
+              ? staysBelow(tensor, limit)
+              : staysBelow<int16_t>(tensor, type == DType::Float16 ? halfInfinity : limit >> 16),
+          "the tensor ", quote(name), " holds a NaN, an infinity or a huge number");
   tensor.bytes().evict();
-  return !isBad;
 }
 
 class FolderWeights {
@@ -164,7 +167,7 @@ private:
     bool isHead = name == tableName && model.isTied && !checkpoint.contains(stored(name)) &&
                   checkpoint.contains(stored(headName));
     Tensor tensor = checkpoint.take(stored(isHead ? headName : name), shape);
-    require(isFinite(tensor), "the tensor ", quote(name), " holds a NaN or an infinity");
+    requireOrdinary(tensor, name);
     return tensor;
   }
 
@@ -210,7 +213,7 @@ private:
     Tensor real = lite::isQuantized(value) ? eval::dequantize(*stored, value.getType())
                   : staysNarrow            ? *stored
                                            : stored->convertedTo(DType::Float32);
-    require(isFinite(real), "the weights of ", quote(name), " hold a NaN or an infinity");
+    requireOrdinary(real, name);
     return real;
   }
 
