@@ -15,7 +15,7 @@ PYTEST = $(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
 export BUILD VENV
 export GRAPHKILN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all configure demo test check sanitize fuzz wheel lint format install clean
+.PHONY: all configure demo test check sanitize fuzz record-jax sweep-jax sweep-pytorch wheel lint format install clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -51,6 +51,35 @@ sanitize: $(VENV)/installed $(SEEDS)
 
 fuzz: sanitize
 	$(VENV)/bin/python tests/fuzz/run.py $(SANITIZED) --seconds $(FUZZ_SECONDS)
+
+# JAX has environments of its own. The tests read what the first of these writes.
+JAX = tests/stablehlo/with-jax.sh
+record-jax:
+	rm -rf tests/stablehlo/recorded.zip $(BUILD)/jax-models
+	$(JAX) old tests/stablehlo/record.py tests/stablehlo/recorded.zip others
+	$(JAX) new tests/stablehlo/record.py tests/stablehlo/recorded.zip starred nets others
+	$(JAX) old tests/stablehlo/make_saved_models.py $(BUILD)/jax-models --scale 1 --batch 0 \
+	  --zip tests/stablehlo/saved_models.zip
+
+sweep-jax: all $(VENV)/installed
+	rm -f $(BUILD)/jax-sweep.zip
+	$(JAX) old tests/stablehlo/record.py $(BUILD)/jax-sweep.zip starred
+	$(JAX) new tests/stablehlo/record.py $(BUILD)/jax-sweep.zip all nets harnesses
+	PYTHONPATH=tests $(VENV)/bin/python tests/stablehlo/sweep.py $(BUILD)/jax-sweep.zip
+
+# PyTorch takes 6 GB and the models 5 more, so `test` leaves this out.
+TORCH_PYTHON ?= $(VENV)/torch/bin/python
+WITH_TORCH = PYTHONPATH=$(BUILD)/python $(TORCH_PYTHON)
+sweep-pytorch: all $(VENV)/installed $(TORCH_PYTHON)
+	$(WITH_TORCH) tests/pytorch/scripts/check_live.py
+	$(WITH_TORCH) tests/pytorch/scripts/sweep_ops.py $(BUILD)/pytorch/ops
+	$(VENV)/bin/python tests/pytorch/scripts/judge_ops.py $(BUILD)/pytorch/ops
+	$(WITH_TORCH) -m bench make-exported $(BUILD)/pytorch/models --peers graphkiln litert-torch onnx
+	$(VENV)/bin/python -m bench torch-peers $(BUILD)/pytorch/models --program $(BUILD)/graphkiln
+
+$(VENV)/torch/bin/python: tests/pytorch/requirements.txt
+	$(PYTHON) -m venv $(VENV)/torch
+	$(VENV)/torch/bin/pip install --quiet --requirement $<
 
 # It shares the build folder, so nothing is compiled again.
 wheel: all $(VENV)/installed

@@ -138,36 +138,46 @@ std::vector<Network::Outputs> Meter::expectedFor(const Wave &wave) {
   return expected;
 }
 
-Measurement Meter::measure(ModuleOp quantized) {
+Measurement Meter::measureFirst(ModuleOp quantized, size_t most) {
   Network candidate(quantized);
   SmallVector<FuncOp> to = lite::entryFunctions(quantized);
   auto run = [&](Wave wave, size_t) {
+    wave.examples = wave.examples.take_front(most - wave.begin);
     for (auto [example, sample] : llvm::zip(wave.examples, wave.samples))
       sample.inputs =
           data::retyped(std::move(sample.inputs), entries[example.entry], to[example.entry]);
     return candidate.run(wave);
   };
-  return measureWorst(1, [](const Wave &) {}, run);
+  return measureWorst(1, [](const Wave &) {}, run, most);
 }
 
 Measurement
 Meter::measureWorst(size_t candidates, function_ref<void(const Wave &)> start,
-                    function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish) {
+                    function_ref<std::vector<Network::Outputs>(const Wave &, size_t)> finish,
+                    size_t most) {
   Phase phase("measure");
   std::vector<Tally> tallies(candidates, {decltype(Tally::noises)(entries.size())});
   network.reset();
-  forEachWave(all, "measuring", [&](const Wave &wave) {
-    start(wave);
-    std::vector<Network::Outputs> expected = expectedFor(wave);
-    for (auto [candidate, tally] : llvm::enumerate(tallies))
-      for (auto [example, sample, wanted, got] :
-           llvm::zip(wave.examples, wave.samples, expected, finish(wave, candidate)))
-        tally.add(example, sample, yardsticks[example.entry], wanted, got);
-  });
+  Measurement measurement{static_cast<int64_t>(std::min(all.size(), most))};
+  // The reference runs whole waves, which it remembers.
+  forEachWave(ArrayRef(all).take_front(llvm::alignTo(measurement.samples, waveSize)), "measuring",
+              [&](const Wave &wave) {
+                start(wave);
+                std::vector<Network::Outputs> expected = expectedFor(wave);
+                for (auto [candidate, tally] : llvm::enumerate(tallies)) {
+                  for (auto [example, sample, wanted, got] :
+                       llvm::zip(wave.examples, wave.samples, expected, finish(wave, candidate))) {
+                    tally.add(example, sample, yardsticks[example.entry], wanted, got);
+                    if (candidate == 0 && measurement.firstOutputs.size() < glancedExamples)
+                      measurement.firstOutputs.push_back(got);
+                  }
+                }
+              });
   network.reset();
 
-  Measurement measurement{std::ssize(all)};
   for (auto [number, entry] : llvm::enumerate(entries)) {
+    if (tallies.front().noises[number].empty())
+      continue;
     for (auto [i, yardstick] : llvm::enumerate(yardsticks[number])) {
       OutputNoise &output = measurement.outputs.emplace_back(OutputNoise{
           lite::signatureOf(entry).str(), lite::outputName(entry, i), {}, yardstick.isJudged});

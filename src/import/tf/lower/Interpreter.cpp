@@ -1,5 +1,7 @@
 #include "import/tf/lower/Interpreter.h"
 
+#include "import/tf/lower/TextAdvice.h"
+
 #include "import/tf/lower/Variables.h"
 #include "import/tf/read/OpOutputs.h"
 #include "support/Job.h"
@@ -170,6 +172,7 @@ Items Interpreter::applyRule(const Step &step) {
   // A frozen detector names the runtime's own custom op, which the user may prefer.
   bool staysCustom =
       options.allowCustomOps && step.op() == detectionPostProcess && step.hasAttr("_output_shapes");
+  staysCustom |= options.keepsDetectionOp && step.op() == detectionPostProcess;
   if (!isKnown(step.op()) || staysCustom || Builder::knowsCustomOp(step.op()))
     return passThrough(step);
   if (const HandlerEntry *handler = Handlers::find(step.op())) {
@@ -278,6 +281,9 @@ void Interpreter::throwIfFailed() const {
     UnsupportedOps ops;
     for (const auto &[node, reason] : refused)
       ops.add(kindOf(node), nodeName(node), reason);
+    if (std::string advice = adviceOnText(llvm::to_vector(llvm::make_first_range(refused)));
+        !advice.empty())
+      ops.throwIfAny(advice);
     bool hasUnknownOp = llvm::is_contained(llvm::make_second_range(refused), "");
     ops.throwIfAny(hasUnknownOp ? "cut the graph with --input-tensor and --output-tensor, or keep "
                                   "these ops with --allow-flex or --allow-custom-ops"
