@@ -250,3 +250,15 @@ def test_a_variable_has_the_shape_of_what_it_is_given(tmp_path):
     result, report = convert_with_report(model.save(tmp_path / "a.tflite"), *MICRO)
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     assert_close(run_in_reported_arena(result, report, {"x": x})["y"], x)
+
+
+@pytest.mark.parametrize("index", [0, 2, -1])
+def test_a_row_is_picked_at_a_computed_place(index, tmp_path):
+    def build(net):
+        begin = typed_input(net, np.int32([5, index]))
+        table = options("StridedSlice", beginMask=1, endMask=1, shrinkAxisMask=2)
+        x = net.input(2, 4, 3)
+        return x.op("STRIDED_SLICE", begin, begin + 1, [1, 1], shape=[2, 3], table=table)
+
+    sample = Sample(tmp_path, build)
+    assert_close(on_micro(sample)[0]["y0"], sample.inputs["x1"][:, index])
