@@ -31,7 +31,7 @@ class JaxGenerator(IdiomGenerator):
         return is_positive.select(x, self.pick([expm1, x * self.nearly(0.2)]))
 
     def jax_gelu(self, x):
-        y = -x * math.sqrt(0.5)
+        known, y = len(self.net.results), -x * math.sqrt(0.5)
         square, size = y * y, y.op("ABS")
         near = horner(1 / square, *NEAR, -0.274112701, 0.563825965)
         fit = size.compare("LESS", 2).select(near, horner(1 / square, *FAR, 0.564189494))
@@ -39,6 +39,8 @@ class JaxGenerator(IdiomGenerator):
         tail = (-square).compare("LESS", -88.7228394).select(self.net.constant(0), tail)
         outer = y.compare("LESS", 0).select(2 - tail, tail)
         inner = 1 - y * horner(square, *ERF, 1.12837911)
+        # The branches that are not taken overflow, so they must not become outputs.
+        del self.net.results[known:]
         return 0.5 * x * size.compare("LESS", 1).select(inner, outer)
 
     def jax_log_softmax(self, x):

@@ -6,6 +6,7 @@ A program is `NAME.jax` and `NAME.npz`, whose arrays are `CALL/in/N` and `CALL/o
 """
 
 import argparse
+import dataclasses
 import functools
 import io
 import re
@@ -18,6 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import export, lax
 from jax.scipy import signal, special, stats
+from jaxlib.mlir.dialects import stablehlo
 from stablehlo.nets import flax_nets
 from stablehlo.programs import PROGRAMS, key_of
 
@@ -80,7 +82,11 @@ def add(archive, name, function, specs, calls, keywords=None, **options):
     if f"{name}.jax" in archive.NameToInfo:
         return
     keywords = keywords or {}
+    target = options.pop("target", None)
     exported = export.export(function, **options)(*specs, **keywords)
+    if target:
+        older = stablehlo.serialize_portable_artifact_str(exported.mlir_module(), target)
+        exported = dataclasses.replace(exported, mlir_module_serialized=older)
     arrays = {}
     for number, inputs in enumerate(calls):
         for side, tree in (("in", (inputs, keywords)), ("out", function(*inputs, **keywords))):
@@ -181,6 +187,13 @@ def add_others(archive):
     save("unsupported", unsupported, [m[:3, :3]])
     save("trees", trees, [{"image": [v, -v]}, x], keywords={"scale": v})
     save("pairs", lambda x: x.reshape(-1, 2).sum(1), [v], ["2 * n"])
+    for target in ("0.9.0", "0.12.0", "0.14.0", "1.0.0"):
+        save(
+            target,
+            lambda x, i: jnp.exp(x[i] @ x.T).at[i].add(1),
+            [x, np.int32([2, 0])],
+            target=target,
+        )
     save("sharded", sharded, [x])
     save("half", lambda x: jnp.tanh(x @ jnp.ones((6, 2), x.dtype)), [np.float16(x)])
     save("bfloat", lambda x: x.astype("bfloat16") @ weights(6, 2).astype(jnp.bfloat16), [x])

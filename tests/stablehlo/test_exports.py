@@ -34,6 +34,13 @@ def test_results(export, name):
     assert_matches(program.convert(), program.calls)
 
 
+@pytest.mark.parametrize("version", ["0.9.0", "0.12.0", "0.14.0", "1.0.0"])
+def test_older_versions_of_stablehlo(export, version):
+    program = export(version)
+    assert f"StableHLO_v{version}".encode() in program.source.read_bytes()
+    assert_matches(program.convert(), program.calls)
+
+
 def test_ports_are_named_by_their_places(export):
     [signature] = harness.load(export("trees").convert()).get_signature_list().values()
     # JAX drops an argument that is never read, and its name with it.

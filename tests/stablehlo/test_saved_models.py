@@ -31,6 +31,17 @@ def test_results(cases, tmp_path, name, is_fixed):
     assert "VAR_HANDLE" not in harness.op_counts(result)
 
 
+def test_sharding_is_ignored(tmp_path):
+    graph = """
+    node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+    node { name: "spread" op: "XlaSharding" input: "x" attr { key: "sharding" value { s: "1" } } }
+    node { name: "y" op: "Neg" input: "spread" }
+    """
+    (tmp_path / "graph.pbtxt").write_text(graph)
+    result = harness.convert(tmp_path / "graph.pbtxt", tmp_path / "out", "--input-tensor=x=2")
+    assert harness.op_counts(result) == {"NEG": 1}
+
+
 def test_an_unknown_op_names_its_layer(cases, tmp_path):
     main = cases / "flax-recurrent-open/saved_model/saved_model.pb"
     content = main.read_bytes()

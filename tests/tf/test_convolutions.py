@@ -292,17 +292,6 @@ def test_gradients_of_separable_and_volume_layers(padding):
     check(gradients, floats(2, 8, 9, 3), fixed(floats(3, 2, 3, 2)), fixed(floats(6)), modes=BATCH)
 
 
-def test_gradients_that_take_the_forward_operands():
-    def variants(x, w, gradient):
-        deep = {"out_backprop": gradient[None], "strides": [1, 1, 2, 1, 1], "padding": "SAME"}
-        return [
-            raw.Conv3DBackpropFilter(input=x[None], filter=w[None], **deep),
-            raw.Conv3DBackpropInput(input=x[None], filter=w[None], **deep),
-        ]
-
-    check(variants, floats(2, 6, 5, 3), floats(3, 2, 3, 4), floats(2, 3, 5, 4), modes=["static"])
-
-
 def test_the_gradient_of_a_grouped_filter():
     def gradient(x, given, groups=2):
         sizes = [3, 2, 2, 3 * groups]

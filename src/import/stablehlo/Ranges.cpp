@@ -20,7 +20,10 @@ std::optional<Range> Ranges::ofResult(Operation *op, int depth) const {
   if (isa<CastOp, ReshapeOp, TransposeOp, BroadcastToOp, GatherOp, SliceOp, StridedSliceOp>(op))
     return operand(0);
   if (isa<ArgMaxOp, ArgMinOp>(op)) {
-    Dim size = shapeOf(op->getOperand(0))[static_cast<int64_t>(operand(1).low)];
+    std::optional<Ints> axis = constantInts(op->getOperand(1));
+    Shape shape = shapeOf(op->getOperand(0));
+    Dim size =
+        axis && axis->size() == 1 && shape.hasRank() ? shape[axis->front()] : Dim::anonymous();
     return Range{0, size.isStatic() ? static_cast<double>(size.size()) - 1 : INT32_MAX};
   }
   if (isa<RangeOp>(op) && splatOf(op->getOperand(2)) == 1)

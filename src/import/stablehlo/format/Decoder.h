@@ -17,7 +17,7 @@ public:
   /// A failure may only mean that the reader wants to read a part first, and will ask again.
   LogicalResult read(Reader &reader, StringRef dialect, mlir::Attribute &result);
   LogicalResult read(Reader &reader, StringRef dialect, Type &result);
-  /// Whether entries refer to themselves, so that the reader would have asked for ever.
+  /// Whether entries contain themselves, or nest so deep that the reader asked too often.
   bool gaveUp() const { return readsLeft < 0; }
 
   /// The elements of a tensor attribute: all, or one that stands for all.

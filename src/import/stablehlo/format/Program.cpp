@@ -96,7 +96,8 @@ Program::Program(const Bytes &bytecode) : decoder(&context, bytecode) {
         return decoder.read(reader, dialect, result);
       });
   bool wasRead = mlir::succeeded(mlir::readBytecodeFile({bytecode.str(), ""}, &top, config));
-  require(!decoder.gaveUp(), "the program is damaged: an attribute or a type contains itself");
+  require(!decoder.gaveUp(),
+          "the program is damaged: its attributes nest without end, or too deep");
   require(wasRead, "the program is damaged: ", quote(complaint));
 
   require(!top.empty() && top.front().getNumRegions() == 1, "the program is no module");

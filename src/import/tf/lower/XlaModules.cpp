@@ -28,7 +28,13 @@ Items callXlaModule(const Step &step) {
   return passThrough(step);
 }
 
+Items unsharded(const Step &step) {
+  step.ignoreAttrs({"sharding", "unspecified_dims"});
+  return {step.item(0)};
+}
+
 const Handlers xlaModuleHandlers{
+    {"XlaSharding", unsharded, HandlerEntry::Forwards},
     {"XlaCallModule", callXlaModule, HandlerEntry::Pure, "see [JAX](jax.md)"}};
 
 } // namespace

@@ -44,15 +44,9 @@ Values depthwiseConvolution(const Node &node, Builder &b) {
                                                windowOf(node, layout), shapeOf(filter)[3].size()))};
 }
 
-/// Some versions of the ops take the forward op's input, and others only its shape.
-Value requestedShape(const Node &node, Builder &b) {
-  bool isTensor = node.op() == "Conv3DBackpropInput";
-  return isTensor ? b.shape(node.input(0)) : b.cast(node.input(0), DType::Int32);
-}
-
-/// Its entries from `first` on.
+/// The entries of the first input, a shape, from `first` on.
 Values requestedSizes(const Node &node, Builder &b, int64_t first, int64_t count) {
-  Value shape = requestedShape(node, b);
+  Value shape = b.cast(node.input(0), DType::Int32);
   Values sizes;
   for (int64_t axis = first; axis < first + count; ++axis)
     sizes.push_back(b.gather(shape, b.intScalar(axis)));
@@ -61,7 +55,7 @@ Values requestedSizes(const Node &node, Builder &b, int64_t first, int64_t count
 
 Value transposed(const Node &node, Builder &b, const Layout &layout, Value filter, int64_t groups) {
   int64_t spatialRank = rankOf(filter) - 2;
-  bool onlySpatial = shapeOf(requestedShape(node, b))[0] == spatialRank;
+  bool onlySpatial = shapeOf(node.input(0))[0] == spatialRank;
   Values sizes = requestedSizes(node, b, onlySpatial ? 0 : layout.firstSpatialAxis(), spatialRank);
   return layout.leave(b, nn::transposedConvolution(b, layout.enter(b, node.input(2)), filter, {},
                                                    windowOf(node, layout), sizes, groups));
@@ -73,7 +67,7 @@ Values transposedConvolution(const Node &node, Builder &b) {
   int64_t rank = rankOf(filter);
   Layout layout(node, rank - 2);
   int64_t groups = 1;
-  if (shapeOf(requestedShape(node, b))[0] == rank) {
+  if (shapeOf(node.input(0))[0] == rank) {
     Value channels = requestedSizes(node, b, layout.firstSpatialAxis() == 1 ? rank - 1 : 1, 1)[0];
     groups = groupsOf(nn::knownSize(channels), filter);
   }
@@ -133,7 +127,7 @@ Values patches(const Node &node, Builder &b) {
 
 /// The sum, over all windows, of each window times the gradient of its result.
 Values filterGradient(const Node &node, Builder &b) {
-  Ints sizes = rankOf(node.input(1)) == 1 ? node.intsInput(1) : shapeOf(node.input(1)).sizes();
+  Ints sizes = node.intsInput(1);
   int64_t rank = rankOf(node.input(0));
   require(rank > 2 && std::ssize(sizes) == rank, "the filter ", sizes, " does not fit the input");
   Layout layout(node, rank - 2);
@@ -178,9 +172,9 @@ Values mirroredConvolution(const Node &node, Builder &b) {
 const Lowerings convolutionsLowerings{
     {"Conv Conv2D Conv3D", convolution},
     {"DepthwiseConv2dNative", depthwiseConvolution},
-    {"Conv2DBackpropInput Conv3DBackpropInput Conv3DBackpropInputV2", transposedConvolution},
+    {"Conv2DBackpropInput Conv3DBackpropInputV2", transposedConvolution},
     {"DepthwiseConv2dNativeBackpropInput", transposedDepthwise},
-    {"Conv2DBackpropFilter Conv3DBackpropFilter Conv3DBackpropFilterV2 "
+    {"Conv2DBackpropFilter Conv3DBackpropFilterV2 "
      "DepthwiseConv2dNativeBackpropFilter",
      filterGradient},
     {"FusedPadConv2D FusedResizeAndPadConv2D", mirroredConvolution},
