@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Exports JAX programs into a zip file, with inputs and with what JAX computes from them.
 
-It needs JAX, which the tests do not: they read `recorded.zip`, which `make jax-records` writes.
+It needs JAX, which the tests do not: they read `recorded.zip`, which `make record-jax` writes.
 A program is `NAME.jax` and `NAME.npz`, whose arrays are `CALL/in/N` and `CALL/out/N`.
 """
 
@@ -195,6 +195,7 @@ def add_others(archive):
             target=target,
         )
     save("sharded", sharded, [x])
+    save("state", lambda a, b: (a + 1, jax.jit(lambda kept: kept)(b), a), [v, v])
     save("half", lambda x: jnp.tanh(x @ jnp.ones((6, 2), x.dtype)), [np.float16(x)])
     save("bfloat", lambda x: x.astype("bfloat16") @ weights(6, 2).astype(jnp.bfloat16), [x])
     save("float8", lambda x: x.astype(jnp.float8_e4m3fn).astype("float32"), [x])

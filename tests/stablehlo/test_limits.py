@@ -98,7 +98,10 @@ CASES = {
     "long list": (with_list(numbers(1, 2**40, 1)), "the program is damaged"),
     "cycle": (with_list(numbers(1, 1, 2)), "the program is damaged"),
     "long cycle": (with_list(*(numbers(1, 1, 2 + (i + 1) % 40) for i in range(40))), "is damaged"),
-    "deep list": (with_list(*(numbers(1, 1, 3 + i) for i in range(900)), numbers(1, 0)), "too deep"),
+    "deep list": (
+        with_list(*(numbers(1, 1, 3 + i) for i in range(900)), numbers(1, 0)),
+        "too deep",
+    ),
     "calls": (calls(40, 2), "grows to over 2000000 ops"),
 }
 

@@ -20,7 +20,7 @@ def convert(tmp_path):
 
 def test_the_records_are_those_of_the_starred_programs():
     keys = {name.split("/")[1].removesuffix("-open") for name in RECORDS.names}
-    assert {key for key in keys if "-" not in key} == set(STARRED), "run `make jax-records`"
+    assert {key for key in keys if "-" not in key} == set(STARRED), "run `make record-jax`"
 
 
 @pytest.mark.parametrize("name", [name for name in RECORDS.names if "other-" not in name])

@@ -5,7 +5,9 @@ import zipfile
 import harness
 import numpy as np
 import pytest
-from stablehlo.records import HERE
+import tensorflow as tf
+from stablehlo.records import HERE, OLD, Records
+from tensorflow.compiler.tf2xla.python import xla
 
 ARCHIVE = zipfile.ZipFile(HERE / "saved_models.zip")
 CASES = sorted({name.split("/")[0] for name in ARCHIVE.namelist()})
@@ -29,6 +31,32 @@ def test_results(cases, tmp_path, name, is_fixed):
         harness.assert_close(actual["output_0"], arrays[f"out{call}:output_0"])
     # Keras writes back the state of its batch norms and of its dropout, unchanged.
     assert "VAR_HANDLE" not in harness.op_counts(result)
+
+
+def test_only_what_is_written_back_unchanged_is_frozen(tmp_path):
+    content = Records().archive.read(f"{OLD}/other-state.jax")
+    start = content.index(b"ML\xefR")
+    program = content[start : start + int.from_bytes(content[start - 4 : start], "little")]
+    owner = tf.Module()
+    owner.state = counted, kept, copied = [tf.Variable(tf.fill([8], n)) for n in (1.0, 10.0, 100.0)]
+
+    @tf.function(input_signature=[tf.TensorSpec([8])])
+    def step(x):
+        before = x + counted + kept + copied
+        results = xla.call_module(
+            [counted, kept], module=program, version=9, Tout=[tf.float32] * 3, Sout=[[8]] * 3
+        )
+        for variable, value in zip(owner.state, results, strict=True):
+            variable.assign(value)
+        return before
+
+    tf.saved_model.save(owner, tmp_path / "model", step)
+    result = harness.convert(tmp_path / "model", tmp_path / "model.tflite")
+    interpreter = harness.load(result)
+    totals = [harness.call(interpreter, {"x": np.zeros(8)})["output_0"][0] for _ in range(3)]
+    assert totals == [111, 13, 15]
+    # Two variables remain, each with its first value and its update.
+    assert harness.op_counts(result)["ASSIGN_VARIABLE"] == 4
 
 
 def test_sharding_is_ignored(tmp_path):
