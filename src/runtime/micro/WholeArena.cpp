@@ -87,9 +87,10 @@ private:
   }
 
   void follow(FuncOp function, int64_t depth) {
-    constexpr int64_t longestRun = 1 << 24;
-    require(depth <= limits::nesting && clock <= longestRun,
-            "subgraphs are nested too deep for Micro to plan their memory");
+    require(depth <= limits::nesting, "subgraphs are nested more than ", limits::nesting, " deep");
+    require(clock <= limits::nodes,
+            "Micro plans its memory call by call, which comes to more than ", limits::nodes,
+            " ops");
     hold(function.getArguments());
     for (Operation *op : operatorsOf(function)) {
       ++clock;
