@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     for case in chosen_cases(args):
         ours, by_onnx = args.scratch / "ours.tflite", args.scratch / f"{case.name}.tflite"
         start = children_seconds()
-        convert(args.program, case.model, ours)
+        convert(args.program, case.model, ours, "--threads=1")
         times = [children_seconds() - start, recorded_seconds(case, "graphkiln")]
         theirs = recorded_seconds(case, "litert-torch")
         for gain, time in zip(gains.values(), times, strict=True):

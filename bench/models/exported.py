@@ -9,6 +9,7 @@ graphkiln package.
 import argparse
 import gc
 import inspect
+import io
 import json
 import re
 import resource
@@ -141,7 +142,8 @@ def route(peer: str, module: Any, example: Any, shapes: Any, folder: Path) -> Ca
     else:
         import graphkiln.torch as converter
     path = folder / f"peers/{peer}.tflite"
-    return lambda: converter.convert(module, (), example, dynamic_shapes=shapes).export(str(path))
+    options = {"dynamic_shapes": shapes} | ({"threads": 1} if peer == "graphkiln" else {})
+    return lambda: converter.convert(module, (), example, **options).export(str(path))
 
 
 def export(subject: Subject, folder: Path, peers: list[str]) -> None:
@@ -178,6 +180,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # Waiting threads would count as work, and a first export imports much.
+    torch.set_num_threads(1)
+    torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(2),)), io.BytesIO())
     for name, build in SUBJECTS.items():
         if re.search(args.only, name):
             torch.manual_seed(0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import io
 import json
 import os
 import threading
@@ -129,10 +130,11 @@ class Job:
         return dict(report)
 
     def result(self) -> bytes:
-        content = bytearray(self._call("result_size"))
-        view = (ctypes.c_char * len(content)).from_buffer(content)
-        self._check(self._call("copy_result", view, len(content)))
-        return bytes(content)
+        # A `BytesIO` hands over its buffer without a copy.
+        file = io.BytesIO(bytes(size := self._call("result_size")))
+        with file.getbuffer() as view:
+            self._check(self._call("copy_result", (ctypes.c_char * size).from_buffer(view), size))
+        return file.getvalue()
 
     def _call(self, name: str, *arguments: object) -> Any:
         return getattr(self._library, f"graphkiln_{name}")(self._handle, *arguments)

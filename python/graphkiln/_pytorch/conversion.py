@@ -38,8 +38,26 @@ def convert(
     options: dict[str, Any],
     progress: Progress | None = None,
 ) -> Conversion:
-    with without_collection(), tempfile.TemporaryDirectory(prefix="graphkiln-") as folder:
-        exported = {name: source.exported() for name, source in sources.items()}
+    with without_collection():
+        try:
+            return _convert(sources, output, options, progress, has_lines=False)
+        except _errors.UnsupportedError as refusal:
+            is_live = any(isinstance(each.model, torch.nn.Module) for each in sources.values())
+            if not is_live or not archives.refused_ops(refusal):
+                raise
+        # Recording source lines takes a quarter of an export, and only a refusal needs them.
+        return _convert(sources, output, options, progress, has_lines=True)
+
+
+def _convert(
+    sources: Mapping[str, Source],
+    output: StrPath | None,
+    options: dict[str, Any],
+    progress: Progress | None,
+    has_lines: bool,
+) -> Conversion:
+    with tempfile.TemporaryDirectory(prefix="graphkiln-") as folder:
+        exported = {name: source.exported(has_lines) for name, source in sources.items()}
         attempt = _Attempt(sources, exported, Path(folder, "model.pt2"), options, progress)
         programs, is_decomposed = exported, False
         table: dict[Any, Any] = {}
@@ -91,15 +109,29 @@ class _Attempt:
                 verdict = self._compare(self.archive, whole.inspection["signatures"])
             conversion = self._converted(output)
         else:
-            conversion = self._converted(None)
+            is_enough = "verify" not in given and self._is_example_enough()
+            conversion = self._converted(None, no_verify=is_enough)
             verdict = self._compare(conversion.model, conversion.report["signatures"])
+            if is_enough:
+                conversion.report["check"]["reason"] = "the file was compared with PyTorch instead"
             if output is not None:
                 write_file(output, conversion.model)
         conversion.report["pytorch"] = verdict
         return conversion
 
-    def _converted(self, output: StrPath | None) -> Conversion:
-        return _commands.convert(self.archive, output, progress=self.progress, **self.options)
+    def _converted(self, output: StrPath | None, **changes: Any) -> Conversion:
+        options = {**self.options, **changes}
+        return _commands.convert(self.archive, output, progress=self.progress, **options)
+
+    def _is_example_enough(self) -> bool:
+        """Whether seeded inputs could show no more: there is one path, and the example varies."""
+        leaves = pytree.tree_leaves([source.example for source in self.sources.values()])
+        return (
+            all(torch.is_tensor(x) and x.numel() > 1 for x in leaves)
+            and all(bool((x != x.flatten()[0]).any()) for x in leaves)
+            and not any(program.range_constraints for program in self.programs.values())
+            and not {str(op) for op in self.ops} & {"cond", "while_loop"}
+        )
 
     def _is_comparable(self) -> bool:
         if any(source.example is None for source in self.sources.values()):
@@ -129,7 +161,7 @@ class _Attempt:
             raise _errors.CheckError(message, error.report) from None
 
     def _recorded(self, signatures: list[dict[str, Any]]) -> tuple[dict[str, Any], set[Any]]:
-        """One call of each signature, as `verify` takes it, and the types that PyTorch uses."""
+        """A call of each signature for `verify`, or two with state, and PyTorch's types."""
         state = [
             (tensor, tensor.clone())
             for program in self.programs.values()
@@ -137,20 +169,27 @@ class _Attempt:
             if not isinstance(tensor, torch.nn.Parameter)
         ]
         data: dict[str, Any] = {}
+
+        def record(side: str, signature: dict[str, Any], values: list[Any], call: str) -> None:
+            for port, value in zip(signature[f"{side}puts"], values, strict=False):
+                data[f"{side}{call}@{signature['name']}:{port['name']}"] = _array(value)
+
+        def changed() -> list[tuple[Any, Any]]:
+            return [(tensor, before) for tensor, before in state if not torch.equal(tensor, before)]
+
         try:
-            for signature in signatures:
-                name = signature["name"]
-                source, specs = self.sources[name], self.programs[name].graph_signature.input_specs
-                given = [spec for spec in specs if spec.kind.name == "USER_INPUT"]
-                leaves = zip(pytree.tree_leaves(source.example), given, strict=False)
-                inputs = [leaf for leaf, spec in leaves if not hasattr(spec.arg, "value")]
-                for side, values in (("in", inputs), ("out", source.results())):
-                    ports = zip(signature[f"{side}puts"], values, strict=False)
-                    data |= {f"{side}@{name}:{port['name']}": _array(x) for port, x in ports}
+            for call in ("", "1"):
+                for signature in signatures if not call or changed() else ():
+                    source = self.sources[signature["name"]]
+                    specs = self.programs[signature["name"]].graph_signature.input_specs
+                    given = [spec for spec in specs if spec.kind.name == "USER_INPUT"]
+                    leaves = zip(pytree.tree_leaves(source.example), given, strict=False)
+                    inputs = [leaf for leaf, spec in leaves if not hasattr(spec.arg, "value")]
+                    record("in", signature, inputs, call)
+                    record("out", signature, source.results(), call)
         finally:
-            for tensor, before in state:
-                if not torch.equal(tensor, before):
-                    tensor.detach().copy_(before)
+            for tensor, before in changed():
+                tensor.detach().copy_(before)
         graphs = (m.graph for p in self.programs.values() for m in p.graph_module.modules())
         examples = (node.meta.get("val") for graph in graphs for node in graph.nodes)
         return data, {getattr(value, "dtype", None) for value in examples}
@@ -159,7 +198,9 @@ class _Attempt:
 def _array(value: Any) -> Any:
     """In the type that the file has."""
     tensor = torch.as_tensor(value).detach().cpu().resolve_conj().resolve_neg()
-    return (tensor.float() if tensor.dtype in (torch.bfloat16, torch.float64) else tensor).numpy()
+    is_narrowed = tensor.dtype in (torch.bfloat16, torch.float64)
+    # It may be a buffer, which the next call changes.
+    return (tensor.float() if is_narrowed else tensor.clone()).numpy()
 
 
 def write_file(path: StrPath, content: bytes) -> None:

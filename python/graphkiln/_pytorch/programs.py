@@ -15,6 +15,7 @@ import torch
 
 from graphkiln._errors import UnsupportedError
 from graphkiln._export import DEFAULT_SIGNATURE
+from graphkiln._pytorch.source import cause_of
 
 
 def ops_of(program: Any) -> Iterator[Any]:
@@ -33,8 +34,7 @@ def _save_one(program: Any, file: Path | io.BytesIO) -> None:
     except OSError:
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise UnsupportedError(f"PyTorch cannot save the program: {cause}") from error
+        raise UnsupportedError(f"PyTorch cannot save the program: {cause_of(error)}") from error
 
 
 def save(programs: Mapping[str, Any], path: Path) -> None:
@@ -94,6 +94,8 @@ def decompositions_for(names: Iterable[str]) -> dict[Any, Any]:
         for known in (_default_decompositions(), torch._decomp.decomposition_table):
             if op in known:
                 table.setdefault(op, known[op])
+        if op._can_decompose():
+            table.setdefault(op, op.decompose)
     return table
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from graphkiln._errors import UnsupportedError, UsageError
+from graphkiln._errors import ModelError, UnsupportedError, UsageError
 
 
 @contextlib.contextmanager
@@ -24,6 +24,10 @@ def without_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def cause_of(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def plain(value: Any) -> Any:
@@ -62,10 +66,13 @@ class Source:
         """`forward` may write to its inputs, and export takes one tensor given twice for one."""
         return pytree.tree_map_only(torch.Tensor, lambda x: x.detach().clone(), self.example)
 
-    def exported(self) -> Any:
+    def exported(self, has_lines: bool) -> Any:
         if not isinstance(self.model, torch.nn.Module):
             return self.model
+        settings = torch.fx.config
+        was_silent = getattr(settings, "do_not_emit_stack_traces", False)
         try:
+            settings.do_not_emit_stack_traces = was_silent or not has_lines
             with self.model.register_forward_hook(lambda _module, _inputs, result: plain(result)):
                 return torch.export.export(
                     self.model,
@@ -74,13 +81,18 @@ class Source:
                     strict=self.strict,
                 )
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = cause_of(error)
             raise UnsupportedError(f"torch.export cannot trace the model: {cause}") from error
+        finally:
+            settings.do_not_emit_stack_traces = was_silent
 
     def results(self) -> list[Any]:
         """The tensors and numbers that PyTorch gives for the example, in order."""
         module = self.model if isinstance(self.model, torch.nn.Module) else self.model.module()
         arguments, keywords = self.copied_example()
-        with torch.no_grad():
-            leaves = pytree.tree_leaves(plain(module(*arguments, **keywords)))
+        try:
+            with torch.no_grad():
+                leaves = pytree.tree_leaves(plain(module(*arguments, **keywords)))
+        except Exception as error:
+            raise ModelError(f"PyTorch cannot run the example: {cause_of(error)}") from error
         return [leaf for leaf in leaves if isinstance(leaf, (torch.Tensor, int, float))]

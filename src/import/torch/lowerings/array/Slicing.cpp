@@ -34,8 +34,18 @@ Value sliceOf(const Node &node, Builder &b, Value x) {
   return sliced.build();
 }
 
+/// A small table that is filled in piece by piece then stays one constant.
+Value foldedIfSmall(Builder &b, Value x) {
+  constexpr int64_t mostElements = 1 << 14;
+  bool isSmall = shapeOf(x).isStatic() && shapeOf(x).elementCount().size() <= mostElements;
+  std::optional<Tensor> known = isSmall && !isQuantized(x) ? computeConstant(x) : std::nullopt;
+  return known ? b.constant(*known) : x;
+}
+
 /// `whole` with `part` from `start` on.
 Value withPartAt(Builder &b, Value whole, Value part, int64_t axis, Value start) {
+  if (part = foldedIfSmall(b, part); constantOf(part))
+    whole = foldedIfSmall(b, whole);
   Dim length = shapeOf(whole)[axis];
   Dim count = shapeOf(part)[axis];
   if (length == count)
