@@ -69,6 +69,7 @@ class ConvertOptions(SourceOptions, total=False):
     emit_c: StrPath | None
     c_name: str | None
     memory_plan: bool
+    retype_inputs: bool
     no_memory_plan: bool
     report: StrPath | Sequence[StrPath] | None
     verify: bool | None

@@ -92,7 +92,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   lite::removeDeadCode(*module);
   quantize::quantizeInputs(*module, options.quantizedInputs);
   if (isMicro)
-    runtime::fixInterface(*module);
+    runtime::fixInterface(*module, options.micro.retypesInputs);
   if (isMicro && !isTflite)
     runtime::numberClassLabels(*module);
   check::Check check(*module, options.check, target.device);
@@ -107,7 +107,7 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   }
 
   if (isMicro)
-    runtime::narrowIntegers(*module);
+    runtime::narrowIntegers(*module, options.micro.retypesInputs);
   if (request.isCalibrated())
     runtime::fitBeforeQuantizing(*module, target);
   if (StringRef subject = subjectBeforeRounding(*module, options, isTflite); !subject.empty())

@@ -20,6 +20,7 @@ struct MicroOptions {
   /// Where the C sources go, and what their names start with.
   std::optional<std::string> sourceFolder;
   std::string sourceName;
+  bool retypesInputs = false;
 };
 
 struct ConvertOptions {

@@ -24,10 +24,19 @@ def typed_input(net, values, **quantization):
 
 def on_micro(sample, *flags):
     """Returns the outputs, and the warnings as one text."""
-    result, report = convert_with_report(sample.path, *MICRO, *flags)
+    result, report = convert_with_report(sample.path, *MICRO, "--retype-inputs", *flags)
     ports = report["signatures"][0]["inputs"]
     inputs = {port["name"]: sample.inputs[port["name"]].astype(port["dtype"]) for port in ports}
     return run_in_reported_arena(result, report, inputs), "\n".join(report["warnings"])
+
+
+@pytest.mark.parametrize(("given", "taken"), [("int64", "int32"), ("float16", "float32")])
+def test_an_input_changes_its_type_only_when_asked(given, taken, tmp_path):
+    model = Model()
+    graph = model.graph("serving_default")
+    graph.output("y", graph.op("CAST", [graph.input("x", [3], given)], graph.tensor([3])))
+    error = refusal(model.save(tmp_path / "model.tflite"), tmp_path / "result.tflite", *MICRO)
+    assert f"--retype-inputs makes it {taken}" in error
 
 
 def test_uint8_ops_run_in_int8(tmp_path):

@@ -22,7 +22,7 @@ std::vector<const FlagGroup *> convertCommandFlags() {
 
 const Command convertCommand(
     "convert", "Convert a model to an optimised .tflite file",
-    {{"model", "A SavedModel folder, a .pb, .pbtxt, .onnx or .tflite file, or an archive of one"}},
+    {{"model", "A TensorFlow, PyTorch, JAX, ONNX, Hugging Face or LiteRT model, or an archive of one"}},
     convertCommandFlags, runConvert);
 
 } // namespace

@@ -14,6 +14,7 @@ const FlagGroup &targetFlags() {
         Flag::AfterCalibration},
        {"no-memory-plan", Switch, "", "For micro: embed no plan, even to meet --max-arena",
         Flag::AfterCalibration},
+       {"retype-inputs", Switch, "", "For micro: let int64 inputs be int32, and float16 float32"},
        {"emit-c", OutputPath, "DIR", "For micro: also write the model and its op resolver as C",
         Flag::AfterCalibration},
        {"c-name", Text, "NAME", "Starts the names of those files and symbols. Default: model",
@@ -32,8 +33,8 @@ runtime::Target targetOf(const Settings &settings) {
                  quote(*spelling));
   }
   if (target.device != runtime::Device::Micro)
-    for (StringRef flag : {"max-arena", "emit-c", "memory-plan", "no-memory-plan"})
-      if (flag.ends_with("memory-plan") ? settings.isOn(flag) : settings.has(flag))
+    for (StringRef flag : {"max-arena", "emit-c", "memory-plan", "no-memory-plan", "retype-inputs"})
+      if (flag == "max-arena" || flag == "emit-c" ? settings.has(flag) : settings.isOn(flag))
         usageError("--", flag, " needs --target micro");
   return target;
 }
@@ -53,7 +54,8 @@ MicroOptions microOptions(const Settings &settings) {
                                             : refusesPlan ? Never
                                                           : IfNeeded},
           settings.string("emit-c"),
-          name};
+          name,
+          settings.isOn("retype-inputs")};
 }
 
 } // namespace graphkiln

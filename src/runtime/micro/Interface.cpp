@@ -116,7 +116,7 @@ void spellOutForMicro(ModuleOp module) {
   separateComplexParts(module);
 }
 
-void fixInterface(ModuleOp module) {
+void fixInterface(ModuleOp module, bool retypesInputs) {
   SmallVector<FuncOp> entries = entryFunctions(module);
   if (entries.size() != 1)
     unsupported(
@@ -144,7 +144,7 @@ void fixInterface(ModuleOp module) {
   } catch (const Error &error) {
     throw error.within("with a batch of 1 (--input-tensor NAME=SIZES gives another)");
   }
-  widenHalves(module);
+  widenHalves(module, retypesInputs);
 }
 
 } // namespace graphkiln::runtime

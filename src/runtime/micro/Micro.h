@@ -10,14 +10,14 @@ namespace graphkiln::runtime {
 
 /// Gives the one entry function inputs of fixed shapes: an open batch size becomes 1. Refuses
 /// several entry functions, and any other open size. Floats of 16 bits become float32.
-void fixInterface(ModuleOp module);
+void fixInterface(ModuleOp module, bool retypesInputs);
 
 /// Replaces composite ops and complex numbers by what the optimiser can work on.
 void spellOutForMicro(ModuleOp module);
 
 // These change nothing in a module that Micro takes as it is.
 /// Computes int64 in int32, unless the model shows that its numbers do not fit.
-void narrowIntegers(ModuleOp module);
+void narrowIntegers(ModuleOp module, bool retypesInputs);
 /// Computes quantised uint8 in int8. The inputs and outputs keep their types.
 void moveUnsignedToSigned(ModuleOp module);
 

@@ -29,6 +29,15 @@ void warnOfPorts(FuncOp entry, DType from, DType to) {
               " in the file, as Micro lacks kernels for ", from));
 }
 
+/// C has no check of a tensor's type, so firmware that fed the source's would get nonsense.
+void refuseInputsOf(ModuleOp module, DType from, DType to) {
+  FuncOp entry = entryFunctions(module).front();
+  for (auto [index, input] : llvm::enumerate(entry.getArguments()))
+    if (hasPlainType(input, from))
+      unsupported("Micro lacks kernels for ", from, ", the type of the input ",
+                  quote(inputName(entry, index)), "\n--retype-inputs makes it ", to);
+}
+
 bool hasComputed(Operation *op, DType type) {
   return llvm::any_of(tensorsOf(op),
                       [&](Value v) { return isComputed(v) && hasPlainType(v, type); });
@@ -108,7 +117,7 @@ void replaceType(ModuleOp module, DType from, DType to,
   }
 }
 
-void widenHalves(ModuleOp module) {
+void widenHalves(ModuleOp module, bool retypesInputs) {
   for (DType half : {DType::Float16, DType::BFloat16}) {
     auto holds = [&](Operation *op) { return isOperator(op) && hasComputed(op, half); };
     auto isRefused = [&](Operation *op) { return holds(op) && !whyMicroLacksKernel(op).empty(); };
@@ -118,18 +127,22 @@ void widenHalves(ModuleOp module) {
     };
     if ((!anyOp(module, isRefused) && !anyOp(module, isCast)) || anyOp(module, readsBits))
       continue;
+    if (!retypesInputs)
+      refuseInputsOf(module, half, DType::Float32);
     warn(text(half, " is computed in float32, without its rounding"));
     replaceType(module, half, DType::Float32, [](Operation *) { return true; });
   }
 }
 
-void narrowIntegers(ModuleOp module) {
+void narrowIntegers(ModuleOp module, bool retypesInputs) {
   auto isRefused = [](Operation *op) {
     return isOperator(op) && hasComputed(op, DType::Int64) && !whyMicroRefuses(op).empty();
   };
   if (!anyOp(module, isRefused) ||
       anyOp(module, [](Operation *op) { return isOperator(op) && needsInt64(op); }))
     return;
+  if (!retypesInputs)
+    refuseInputsOf(module, DType::Int64, DType::Int32);
   if (SmallVector<Operation *> risks = opsWhere(module, mayOverflow); !risks.empty())
     warn(text("int64 is computed in int32, so the result of ", displayName(risks.front()), ' ',
               quote(sourceName(risks.front()->getLoc())),

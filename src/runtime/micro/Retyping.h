@@ -32,7 +32,7 @@ void replaceType(ModuleOp module, DType from, DType to,
                  function_ref<bool(Operation *)> convertsFor);
 
 /// Computes float16 and bfloat16 in float32.
-void widenHalves(ModuleOp module);
+void widenHalves(ModuleOp module, bool retypesInputs);
 /// Computes with the two parts of complex numbers, and Fourier transforms as matrix products.
 void separateComplexParts(ModuleOp module);
 
