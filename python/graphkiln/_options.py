@@ -75,6 +75,7 @@ class ConvertOptions(SourceOptions, total=False):
     no_verify: bool
     litert: StrPath | None
     no_optimize: bool
+    optimize_for: Literal["size", "speed"] | None
     bundle: bool
     disable_pass: Names | None
     threads: int | None

@@ -70,7 +70,8 @@ def _convert(
                 wider = {**archives.decompositions_for(names), **table}
                 # Even without a table, decomposing takes the writes in place out of a program.
                 writes = not is_decomposed and any("_." in name for name in names)
-                if len(wider) == len(table) and not writes:
+                is_training = "in training mode" in str(refusal)
+                if is_training or (len(wider) == len(table) and not writes):
                     raise _without_hint(refusal) from None
                 table, is_decomposed = wider, True
                 try:

@@ -62,8 +62,26 @@ Options placeWindows(Builder &b, Value &input, ArrayRef<WindowAxis> axes) {
   return options;
 }
 
+/// The runtime's op has no groups. This sums a depthwise convolution of the frames for each step in
+/// depth, where that one would need an op for each channel.
+Value depthwise3d(Builder &b, Value input, Value filter, Value bias, ArrayRef<WindowAxis> axes,
+                  int64_t groups) {
+  Window window{{axes[1].stride, axes[2].stride}, {axes[1].dilation, axes[2].dilation}};
+  Values taps = tapsAlong(b, padForWindows(b, input, axes), 1, axes[0]);
+  Value sum;
+  for (auto [frames, weights] : llvm::zip_equal(taps, b.unpack(filter, 1))) {
+    Value part = convolution(b, array::mergeLeadingAxes(b, frames, 2), weights,
+                             sum ? Value() : bias, window, groups);
+    sum = sum ? b.add(sum, part) : part;
+  }
+  return b.reshapeTo(sum,
+                     b.vector({array::sizesOf(b, taps[0], 0, 2), array::sizesOf(b, sum, 1, 4)}));
+}
+
 Value convolution3d(Builder &b, Value input, Value filter, Value bias, ArrayRef<WindowAxis> axes,
                     int64_t groups) {
+  if (groups > axes[0].size && shapeOf(filter)[-1] == 1 && shapeOf(input).hasRank())
+    return depthwise3d(b, input, filter, bias, axes, groups);
   Options options = placeWindows(b, input, axes);
   Values results;
   for (auto [part, weights, offsets] :
