@@ -16,7 +16,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from bench.models.layers import Layer, sweep
+from bench.models.layers import Graph, Layer, sweep
 from bench.program import convert
 from bench.runner import Array, Runner
 from bench.table import Table
@@ -26,6 +26,8 @@ PLAIN = ["--disable-pass", "tune-for-xnnpack"]
 SPEED = ["--optimize-for", "speed"]
 # So many layers run in turns, and push each other's weights out of the cache.
 GROUP = 6
+# The position of that term in CostModel.cpp.
+WEIGHT_BYTES = 5
 
 
 @dataclass
@@ -33,7 +35,22 @@ class Form:
     layer: Layer
     work: list[str]
     call: Callable[[], object]
-    seconds: float = np.inf
+    # The best times after other layers, and after itself.
+    cold: float = np.inf
+    warm: float = np.inf
+
+    def measure(self) -> None:
+        times = []
+        for _ in range(2):
+            begin = time.thread_time()
+            self.call()
+            times.append(time.thread_time() - begin)
+        self.cold, self.warm = min(self.cold, times[0]), min(self.warm, times[1])
+
+    @property
+    def seconds(self) -> float:
+        """A network finds some of its data in the cache. A short layer has little else."""
+        return self.warm if self.warm < 5e-5 else (self.cold + self.warm) / 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,13 +94,9 @@ def forms_of(layer: Layer, args: argparse.Namespace) -> list[Form]:
 def measured(args: argparse.Namespace, seed: int) -> list[list[Form]]:
     layers = [forms_of(layer, args) for layer in sweep(seed, args.rounds)]
     # Each group has its turns at several times, as a busy machine can be slow for a while.
-    for start in [*range(0, len(layers), GROUP)] * 5:
-        for form in [form for forms in layers[start : start + GROUP] for form in forms] * 3:
-            # A short one would only show how cold the caches are.
-            for _ in range(3 if form.seconds < 5e-5 else 1):
-                begin = time.thread_time()
-                form.call()
-                form.seconds = min(form.seconds, time.thread_time() - begin)
+    for start in [*range(0, len(layers), GROUP)] * 4:
+        for form in [form for forms in layers[start : start + GROUP] for form in forms] * 2:
+            form.measure()
     return layers
 
 
@@ -99,6 +112,17 @@ def fitted_rates(counts: Array) -> Array:
     return rates
 
 
+def streaming_rate(args: argparse.Namespace) -> float:
+    """Nanoseconds for a byte of weights that outgrow every cache, as those of a network do."""
+    inputs, outputs = 1024, 32768
+    graph = Graph(1, inputs)
+    y = graph.op("Gemm", "x", graph.random(outputs, inputs), transB=1)
+    (form,) = forms_of(Layer("dense", graph, [y]), args)
+    for _ in range(15):
+        form.measure()
+    return 1e9 * form.seconds / (4 * inputs * outputs)
+
+
 def fit(args: argparse.Namespace) -> None:
     # Integer layers have no rates of their own.
     rows = [
@@ -111,6 +135,7 @@ def fit(args: argparse.Namespace) -> None:
     rates = fitted_rates(counts)
     errors = np.abs(counts @ rates - 1)
     print(f"{len(rows)} forms; median error {np.median(errors):.0%}, largest {errors.max():.0%}")
+    rates[WEIGHT_BYTES] = streaming_rate(args)
     tile = ", ".join(f"{float(size):g}" for size in rows[0][0][1:4])
     start = f'{{"{args.machine}", '
     row = f"{start}{tile}, {{{', '.join(f'{rate:.3g}' for rate in rates)}}}}},"

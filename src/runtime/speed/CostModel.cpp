@@ -26,8 +26,6 @@ enum Term : uint8_t {
   DepthwiseTaps,
   /// Read or written by ops other than layers.
   MovedBytes,
-  /// Those of ops too small to be shared among threads.
-  SmallBytes,
   /// Read or written by any op, as far as they outgrow a core's own cache.
   FarBytes,
   /// Separate runs of bytes that are copied.
@@ -40,6 +38,8 @@ enum Term : uint8_t {
   FloatSoftmaxes,
   /// Multiplications of a product that XNNPACK leaves out.
   IntegerProducts,
+  /// Moved by ops too small for threads to share. It has no rate of its own.
+  SmallBytes,
   TermCount
 };
 using Work = std::array<double, TermCount>;
@@ -229,7 +229,7 @@ double onTwoThreads(const Work &work, const Work &rates) {
   double time = work[Calls] * wakingTime + work[SmallBytes] * rates[MovedBytes] * (1 - memoryShare);
   for (size_t term = 0; term < TermCount; ++term) {
     bool isAlone = llvm::is_contained({Calls, ResizedPixels, SlowIntegers}, term);
-    bool isMemory = llvm::is_contained({WeightBytes, MovedBytes, SmallBytes, FarBytes}, term);
+    bool isMemory = llvm::is_contained({WeightBytes, MovedBytes, FarBytes}, term);
     time += work[term] * rates[term] * (isAlone ? 1 : isMemory ? memoryShare : 0.5);
   }
   return time;
@@ -240,7 +240,8 @@ void printWork(ModuleOp module) {
   for (const Machine &machine : machines) {
     llvm::errs() << machine.name << ' ' << machine.rows << ' ' << machine.windowRows << ' '
                  << machine.columns;
-    for (double count : workOf(CostModel(function), machine, operatorsOf(function)))
+    Work work = workOf(CostModel(function), machine, operatorsOf(function));
+    for (double count : ArrayRef(work).take_front(SmallBytes))
       llvm::errs() << ' ' << count;
     llvm::errs() << '\n';
   }
