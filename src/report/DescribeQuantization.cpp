@@ -29,7 +29,7 @@ json::Value describeLayer(const LayerReport &layer) {
 json::Value describeOutputNoise(const quantize::OutputNoise &output) {
   json::Object result{{"signature", jsonText(output.signature)},
                       {"name", jsonText(output.name)},
-                      {"sqnr_db", rounded(output.noise().sqnr())}};
+                      {"sqnr_db", rounded(output.noise().literalSqnr())}};
   if (output.noise().agreement())
     result["agreement"] = rounded(output.noise().agreement());
   if (!output.isJudged)

@@ -82,6 +82,7 @@ def test_picks_may_change_places(tmp_path):
     source = net.returns(boxes=net.op("GATHER", boxes, best, table="Gather")).save(tmp_path)
     result = quantize(source, tmp_path, CALIBRATION, "--layer-precision", "FULLY_CONNECTED=int8")
     assert result.least_sqnr(UNSEEN) < 10 and outputs_of(result)["boxes"]["agreement"] > 99
+    assert outputs_of(result)["boxes"]["sqnr_db"] < 10
     data = save(tmp_path / "unseen.npz", **UNSEEN)
     harness.graphkiln("verify", result.path, "--against", source, "--data", data)
 

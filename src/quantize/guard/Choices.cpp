@@ -86,6 +86,8 @@ bool areManySteps(ArrayRef<Tensor> seen) {
 }
 
 void addChoices(Noise &noise, Meaning meaning, const Tensor &expected, const Tensor &actual) {
+  if (isFloat(expected.dtype()))
+    noise.noteValues(expected, actual);
   bool isList = meaning == Meaning::Ranking || meaning == Meaning::Picks;
   if (isList && expected.rank() == actual.rank())
     return addPicks(noise, meaning == Meaning::Ranking, expected, actual);

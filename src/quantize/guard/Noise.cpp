@@ -41,6 +41,13 @@ void Noise::addChoices(double wrong, double all) {
   add({all, wrong});
 }
 
+void Noise::noteValues(const Tensor &expected, const Tensor &actual) {
+  data::Energies sums = ofValues.value_or(data::Energies()), own = energiesOf(expected, actual);
+  ofValues = {sums.signalEnergy + own.signalEnergy, sums.noiseEnergy + own.noiseEnergy};
+}
+
+double Noise::literalSqnr() const { return boundedSqnr(ofValues.value_or(total)); }
+
 std::optional<double> Noise::agreement() const {
   if (!isOfChoices)
     return std::nullopt;

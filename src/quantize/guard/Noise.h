@@ -12,6 +12,8 @@ public:
   /// Of one sample.
   void add(const data::Energies &energies);
   void addChoices(double wrong, double all);
+  /// For choices that are floats: the same sample, for `literalSqnr`.
+  void noteValues(const Tensor &expected, const Tensor &actual);
 
   int64_t samples() const { return count; }
   /// False if the two differed in an infinity or a NaN.
@@ -23,6 +25,8 @@ public:
   double ratio() const;
   /// Signal over error, in decibels, within `largestSqnr` either way.
   double sqnr() const;
+  /// The same, but for choices that of their values, or of right over wrong if those are no floats.
+  double literalSqnr() const;
   /// What the SQNR on all such data is unlikely to be below: two standard errors lower.
   double cautiousSqnr() const;
 
@@ -32,6 +36,7 @@ private:
   int64_t count = 0;
   bool isOfChoices = false;
   data::Energies total;
+  std::optional<data::Energies> ofValues;
   double signalSquares = 0, errorSquares = 0, products = 0;
 };
 
