@@ -2,6 +2,7 @@
 
 #include "builder/Builder.h"
 #include "eval/Kernel.h"
+#include "eval/Runtime.h"
 #include "lite/Functions.h"
 #include "quantize/Network.h"
 #include "support/Job.h"
@@ -50,7 +51,8 @@ void correctLayer(const Layer &layer, Operation *copy, const PatchMean &floatMea
 /// Runs the pure ops of a function one at a time, each on all examples.
 class Sweep {
 public:
-  Sweep(FuncOp function, ArrayRef<Example> examples) : examples(examples) {
+  Sweep(FuncOp function, ArrayRef<Example> examples)
+      : examples(examples), runtime(function->getParentOfType<ModuleOp>()) {
     for (const Sample &sample : loadWave(examples).samples)
       for (auto [argument, input] :
            llvm::zip(function.getArguments(), argumentsFor(function, sample)))
@@ -103,7 +105,7 @@ private:
       SmallVector<Tensor, 4> inputs;
       for (Value operand : op->getOperands())
         inputs.push_back(tensorOf(operand, i));
-      results[i] = eval::evaluate(op, inputs, nullptr, &caches[worker]);
+      results[i] = eval::evaluate(op, inputs, &runtime, &caches[worker]);
     });
     for (const SmallVector<Tensor, 1> &tensors : results)
       for (auto [result, tensor] : llvm::zip(op->getResults(), tensors))
@@ -111,6 +113,8 @@ private:
   }
 
   ArrayRef<Example> examples;
+  /// For its buffers, which spare the page faults of fresh memory.
+  eval::Runtime runtime;
   /// A tensor for each example, or one for all.
   llvm::DenseMap<Value, std::vector<Tensor>> live;
   llvm::DenseMap<Value, unsigned> usesSeen;
