@@ -215,8 +215,9 @@ def test_a_wide_softmax_runs_on_micro(tmp_path, width, flags):
     flat, peaked = np.zeros((2, 1, width), np.float32)
     peaked[0, 7] = 8
     samples = {"x": np.concatenate([flat, peaked] * 5)}
+    plain = quantize(source, tmp_path, samples, "--no-repair", "--no-optimize")
     with pytest.raises(RuntimeFailure, match="died"):
-        run_on("micro", quantize(source, tmp_path, samples).path, [[flat]])
+        run_on("micro", plain.path, [[flat]])
     result = quantize(source, tmp_path, samples, "--target", "micro", *flags)
     for x in (flat, peaked):
         expected = np.exp(x) / np.exp(x).sum()

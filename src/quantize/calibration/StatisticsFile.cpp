@@ -1,5 +1,6 @@
 #include "lite/Functions.h"
 #include "quantize/calibration/Matching.h"
+#include "support/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -12,8 +13,6 @@ namespace json = llvm::json;
 
 constexpr llvm::StringLiteral formatName = "graphkiln-statistics";
 constexpr int64_t formatVersion = 2;
-/// The format nests five deep. The parser recurses, so anything far deeper is refused unread.
-constexpr int deepestNesting = 16;
 
 /// Covers the ops, their wiring and their constants: everything that decides the activations.
 /// Version 1 has no other proof of its model, so what is hashed must stay as it is.
@@ -173,30 +172,15 @@ PatchMean patchMeanFrom(const json::Value &entry, const Layer &layer) {
   return mean;
 }
 
-bool nestsTooDeep(StringRef content) {
-  int depth = 0;
-  bool inString = false;
-  for (size_t i = 0; i < content.size() && depth <= deepestNesting; ++i) {
-    if (content[i] == '\\')
-      ++i;
-    else if (content[i] == '"')
-      inString = !inString;
-    else if (!inString)
-      depth += StringRef("[{").count(content[i]) - StringRef("]}").count(content[i]);
-  }
-  return depth > deepestNesting;
-}
-
 json::Value parsed(StringRef content) {
-  std::optional<json::Value> root;
-  if (!nestsTooDeep(content))
-    root = llvm::expectedToOptional(json::parse(content));
-  const json::Object *fields = root ? root->getAsObject() : nullptr;
-  require(fields && fields->getString("format") == formatName, "not a file of statistics");
+  require(content.ltrim().starts_with("{"), "not a file of statistics");
+  json::Value root = parseJson(content);
+  const json::Object *fields = root.getAsObject();
+  require(fields->getString("format") == formatName, "not a file of statistics");
   int64_t version = present(fields->getInteger("version"), "version");
   require(version >= 1 && version <= formatVersion, "statistics of version ", version,
           " cannot be read\ncalibrate again");
-  return std::move(*root);
+  return root;
 }
 
 /// Refuses statistics that are plainly not of this source.
