@@ -10,14 +10,17 @@ namespace {
 using JsonValue = llvm::json::Value;
 
 /// Values under the same key hold the same kind of thing.
-void collectValues(JsonValue &value, StringRef key, std::map<StringRef, std::vector<JsonValue *>> &byKey) {
+void collectValues(JsonValue &value, StringRef key,
+                   std::map<StringRef, std::vector<JsonValue *>> &byKey) {
   byKey[key].push_back(&value);
   if (llvm::json::Array *list = value.getAsArray())
     for (JsonValue &item : *list)
       collectValues(item, key, byKey);
   if (llvm::json::Object *fields = value.getAsObject())
     for (auto &[name, field] : *fields)
-      collectValues(field, field.getAsObject() && key == "tensor_values" ? "declaration" : StringRef(name), byKey);
+      collectValues(field,
+                    field.getAsObject() && key == "tensor_values" ? "declaration" : StringRef(name),
+                    byKey);
 }
 
 void mutateValue(JsonValue &value, const JsonValue &peer, StringRef key, Random &random) {
@@ -25,10 +28,12 @@ void mutateValue(JsonValue &value, const JsonValue &peer, StringRef key, Random 
   if (key == "target" && random() % 2 == 0) {
     static const std::vector<OpRow> ops = allFrontEnds().at("pt2")->supportedOps();
     StringRef op = ops[random() % ops.size()].op;
-    value = text("torch.ops.aten.", op, random() % 8 == 0 ? "_" : "", op.contains('.') ? "" : ".default");
+    value = text("torch.ops.aten.", op, random() % 8 == 0 ? "_" : "",
+                 op.contains('.') ? "" : ".default");
   } else if (std::optional<int64_t> number = value.getAsInteger()) {
     auto narrow = static_cast<int32_t>(*number);
-    std::string changed = mutateWords({reinterpret_cast<const char *>(&narrow), sizeof narrow}, random);
+    std::string changed =
+        mutateWords({reinterpret_cast<const char *>(&narrow), sizeof narrow}, random);
     std::memcpy(&narrow, changed.data(), std::min(changed.size(), sizeof narrow));
     value = random() % 16 == 0 ? INT64_MAX - static_cast<int64_t>(random() % 2) : narrow;
   } else if (std::optional<bool> truth = value.getAsBoolean()) {
@@ -47,7 +52,9 @@ void mutateValue(JsonValue &value, const JsonValue &peer, StringRef key, Random 
 std::string zipped(const std::map<std::string, Bytes> &members) {
   std::string files;
   std::string directory;
-  auto put = [](std::string &to, auto number) { to.append(reinterpret_cast<const char *>(&number), sizeof number); };
+  auto put = [](std::string &to, auto number) {
+    to.append(reinterpret_cast<const char *>(&number), sizeof number);
+  };
   for (const auto &[name, content] : members) {
     // From the version that is needed to the length of the extra fields.
     std::string shared(14, '\0');
@@ -78,7 +85,8 @@ std::string mutateProgram(StringRef input, Random &random) {
     for (const data::ZipMember &member : data::listZip(Bytes::copyOf(input))) {
       members[member.name] = member.stored;
       if (member.name.ends_with(".json"))
-        documents.insert(documents.end(), StringRef(member.name).contains("/models/") ? 8 : 1, member.name);
+        documents.insert(documents.end(), StringRef(member.name).contains("/models/") ? 8 : 1,
+                         member.name);
     }
     require(!documents.empty() && random() % 32 != 0, "the zip itself changes");
     Bytes &content = members[documents[random() % documents.size()]];

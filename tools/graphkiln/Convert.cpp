@@ -22,7 +22,8 @@ std::vector<const FlagGroup *> convertCommandFlags() {
 
 const Command convertCommand(
     "convert", "Convert a model to an optimised .tflite file",
-    {{"model", "A TensorFlow, PyTorch, JAX, ONNX, Hugging Face or LiteRT model, or an archive of one"}},
+    {{"model",
+      "A TensorFlow, PyTorch, JAX, ONNX, Hugging Face or LiteRT model, or an archive of one"}},
     convertCommandFlags, runConvert);
 
 } // namespace

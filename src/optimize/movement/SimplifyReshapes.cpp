@@ -37,8 +37,8 @@ LogicalResult mergeReshapes(Operation *op, Rewriter &rewriter) {
   Value source = op->getOperand(0).getDefiningOp()->getOperand(0);
   if (shapeOf(source) == shapeOf(op->getResult(0)))
     return rewriter.replaceWith(source);
-  if (!isa<ReshapeOp>(op) || (hangsOnInputSizes(op->getOperand(1)) &&
-                              outline(source) != outline(op->getOperand(0))))
+  if (!isa<ReshapeOp>(op) ||
+      (hangsOnInputSizes(op->getOperand(1)) && outline(source) != outline(op->getOperand(0))))
     return rewriter.decline("the shape follows from the middle one");
   return rewriter.replaceWith(rewriter.reshapeTo(source, op->getOperand(1)));
 }

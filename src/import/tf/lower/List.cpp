@@ -83,7 +83,8 @@ List::Form List::form() const {
 lite::Shape List::elementShape() const { return sizes ? common : shapeOfRow(buffer); }
 
 std::optional<Values> List::looseElements() const {
-  if (loose.empty() || knownNumber(count) != std::ssize(loose) || llvm::is_contained(loose, Value()))
+  if (loose.empty() || knownNumber(count) != std::ssize(loose) ||
+      llvm::is_contained(loose, Value()))
     return {};
   return Values(ArrayRef(loose));
 }
@@ -138,7 +139,8 @@ Values List::partsAs(Builder &b, Form wanted, function_ref<Values()> sizesOfElem
 }
 
 Value List::element(Builder &b, Value index) const {
-  if (std::optional<int64_t> position = knownNumber(index); position >= 0 && position < std::ssize(loose) && loose[*position])
+  if (std::optional<int64_t> position = knownNumber(index);
+      position >= 0 && position < std::ssize(loose) && loose[*position])
     return loose[*position];
   if (!buffer && loose.empty())
     return zerosOfSizes(b, declaredSizes(b), traits.type);

@@ -36,7 +36,8 @@ Values averagePool(const Node &node, Builder &b) {
 std::optional<nn::Pool> evenPool(Value x, ArrayRef<Value> outputs) {
   nn::Pool pool;
   Shape shape = shapeOf(x);
-  for (auto [dim, count] : llvm::zip_equal(ArrayRef(shape.dims()).take_back(outputs.size()), outputs)) {
+  for (auto [dim, count] :
+       llvm::zip_equal(ArrayRef(shape.dims()).take_back(outputs.size()), outputs)) {
     std::optional<Dim> size =
         knownSize(count) == 0 ? std::nullopt : dim.dividedBy(knownSize(count));
     if (!size || !size->isStatic())
