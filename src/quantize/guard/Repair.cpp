@@ -9,6 +9,8 @@ namespace {
 
 /// A repair aims higher than what sets it off, as XNNPACK rounds otherwise than the evaluator.
 constexpr double repairMargin = 0.5;
+/// A model that measures up is left alone if its standard errors leave no more doubt, in decibels.
+constexpr double forgivenDoubt = 0.5;
 /// How far above ruin the inputs of `verify` are kept.
 constexpr double verifyMargin = 4;
 /// With so small a share of the allowed noise, no second opinion is asked for.
@@ -104,14 +106,22 @@ Candidate Repair::run() {
     wasSlow = !best.wishes.empty();
   }
   subject.correctBiases(best);
-  std::optional<double> evident = evidentShortfall(best, goal);
-  double least = evident ? *evident : shortfallOf(best, goal);
-  if (least <= (spares.isLenient ? lenientShortfall : 1))
+  bool isForgiving =
+      !options.hasBound() && !spares.calibration.empty() && options.precision != Precision::Float16;
+  Goal ofStart = goal;
+  if (isForgiving)
+    *ofStart.sqnr -= forgivenDoubt;
+  std::optional<double> evident = evidentShortfall(best, ofStart);
+  double least = evident ? *evident : shortfallOf(best, ofStart);
+  const OutputNoise *worst = latest.worstOutput();
+  bool isPoor = isForgiving && worst && worst->noise().sqnr() < *goal.sqnr;
+  if (!isPoor && least <= (spares.isLenient ? lenientShortfall : 1))
     return best;
   poorStart = latest;
+  best.measurement.reset();
   if (!options.hasBound()) {
     *goal.sqnr += repairMargin;
-    least *= std::pow(10, repairMargin / 10);
+    least *= std::pow(10, (*goal.sqnr - *ofStart.sqnr) / 10);
   }
 
   Phase phase("search precisions");
