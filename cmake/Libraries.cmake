@@ -84,7 +84,8 @@ function(graphkiln_library name)
   graphkiln_join_sources(plain plain)
   graphkiln_join_sources(hot hot)
   # Clang would refuse the precompiled header for its other -O level, on which it does not depend.
-  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "-O2;-Xclang=-fno-validate-pch")
+  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS
+                              "-O2;-Xclang=-fno-validate-pch;${hot_sanitizers}")
   graphkiln_add_objects(graphkiln_${name} ${hot} ${plain} ${ARG_SOURCES})
   target_link_libraries(graphkiln_${name} PUBLIC ${ARG_LINKS})
   if(NOT ARG_NO_DIALECT)

@@ -12,3 +12,9 @@ set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr,fu
 add_compile_options(${sanitizers} -fno-omit-frame-pointer -gline-tables-only
                     -fno-sanitize-coverage=stack-depth,trace-cmp,indirect-calls)
 add_link_options(${sanitizers})
+# Only loops over tensors get every check of pointers, inline. Elsewhere that doubles the time to
+# compile, and ASan sees a wild pointer anyway.
+set(pointer_checks null,alignment,pointer-overflow)
+add_compile_options(-fno-sanitize=${pointer_checks},object-size,nonnull-attribute,returns-nonnull-attribute
+                    -fsanitize-address-outline-instrumentation)
+set(hot_sanitizers -fsanitize=${pointer_checks} -fno-sanitize-address-outline-instrumentation)

@@ -54,7 +54,10 @@ def test_the_thread_count_does_not_change_the_bytes(tmp_path):
         (("convert", FASHION, "-o", "m", "--quantize", "int7"), "not 'int7'"),
         (("convert", FASHION, "-o", "m", "--threads", "many"), "a whole number"),
         (("convert", FASHION, "-o", "m", "--input-tensor", "image=1,x"), "NAME=1,224,224,3"),
-        (("convert", FASHION, "-o", "m", "--dim", "batch=1"), "only to an ONNX model"),
+        (
+            ("convert", FASHION, "-o", "m", "--dim", "batch=1"),
+            "only to a JAX export or an ONNX model",
+        ),
         (("convert", FASHION, "-o", "m", "--disable-pass", "nothing"), "the nearest is"),
         (("convert", FASHION, "-o", "m", "--quantized-input", "image=uint8,1,256"), "zero point"),
         (("convert", FASHION, "-o", "m", "--trace", "m"), "two outputs"),

@@ -35,7 +35,10 @@ def checked_arena(sample, *flags):
 )
 def test_every_op_runs_right_or_is_refused(word, least, tmp_path):
     names, flags = stateless_ops(word), ("--no-optimize", "--no-verify")
-    message = refusal(OpCollection(tmp_path, names, word).path, tmp_path / "no", *MICRO, *flags)
+    every = OpCollection(tmp_path, names, word).path
+    message = graphkiln(
+        "convert", every, "-o", tmp_path / "all", *MICRO, *flags, expect=None
+    ).stderr
     names = [name for name in names if name not in re.findall(r"^ *'(\w+)': ", message, re.M)]
     assert len(names) >= least
     ops = OpCollection(tmp_path, names, word)
