@@ -168,10 +168,10 @@ def test_the_steps_of_a_loop(tmp_path):
 def test_the_folded_size(tmp_path):
     model = onnx_text(
         tmp_path,
-        """g (float[2] x) => (y) <int64[1] count = {100000000}> {
-            zeros = ConstantOfShape<value = int64[1] {0}>(count)
-            axis = ReduceMax(zeros)
-            y = Unsqueeze(x, axis)
+        """g (float[1,1,1] x) => (y) <int64[1] count = {100000000}> {
+            ones = ConstantOfShape<value = int64[1] {1}>(count)
+            size = ReduceMax(ones)
+            y = Col2Im(x, size, size)
         }""",
     )
     assert "over the limit of 268.4 MB" in refusal(model)
