@@ -52,7 +52,7 @@ def test_recurrent_layers(op, dynamic, tmp_path):
 @pytest.mark.parametrize(("length", "dynamic"), [(70, False), (81, False), (64, True), (70, True)])
 def test_long_sequences_run_in_chunks(length, dynamic, tmp_path):
     g = Graph(dynamic=dynamic)
-    add_layer(g, "LSTM", g.input(length, 3, 3, fixed=[2]), "reverse", {})
+    add_layer(g, "LSTM", g.input(length, 64, 3, fixed=[2]), "reverse", {})
     # An open length may be any, so it gets windows within windows.
     assert harness.op_counts(g.check(tmp_path))["WHILE"] == (3 if dynamic else 2)
 

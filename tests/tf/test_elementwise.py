@@ -200,7 +200,7 @@ def test_fake_quantization():
             quantization.fake_quant_with_min_max_vars(x, low, 1.3),
             quantization.fake_quant_with_min_max_vars(x, 0.0, 0.0),
         ]
-        for bits, narrow in [(8, False), (8, True), (4, False), (12, True), (16, False)]:
+        for bits, narrow in [(8, False), (8, True), (4, False), (12, True), (15, False)]:
             options = {"num_bits": bits, "narrow_range": narrow}
             results += [
                 quantization.fake_quant_with_min_max_args(x, -0.7, 1.1, **options),
@@ -212,6 +212,13 @@ def test_fake_quantization():
         return results
 
     check(variants, floats(8, 3), -0.4, atol=1e-6)
+
+
+def test_sixteen_trained_bits_become_int16_within_a_step():
+    def snap(x):
+        return tf.quantization.fake_quant_with_min_max_args(x, -0.7, 1.1, num_bits=16)
+
+    assert check(snap, floats(8, 3), rtol=0, atol=1.1 / 32767)["QUANTIZE"] > 0
 
 
 def test_trained_ranges_become_quantized_types():
@@ -274,6 +281,26 @@ def test_the_gradient_of_a_bias():
         return [raw.BiasAddGrad(out_backprop=x, data_format=form) for form in ("NHWC", "NCHW")]
 
     check(variants, floats(2, 3, 4, 5))
+
+
+@pytest.mark.parametrize("mode", ["REFLECT", "SYMMETRIC"])
+def test_the_gradient_of_a_mirror(mode):
+    check(lambda g: raw.MirrorPadGrad(input=g, paddings=[[1, 2], [0, 1]], mode=mode), floats(7, 4))
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_the_gradient_of_a_batch_norm(training):
+    def variants(gradient, x, scale):
+        mean, variance = tf.nn.moments(x, [0, 1, 2])
+        given = {"y_backprop": gradient, "x": x, "scale": scale, "is_training": training}
+        given |= {"reserve_space_1": mean, "reserve_space_2": variance}
+        return [
+            *raw.FusedBatchNormGrad(**given)[:3],
+            *raw.FusedBatchNormGradV2(**given)[:3],
+            *raw.FusedBatchNormGradV3(**given, reserve_space_3=scale)[:3],
+        ]
+
+    check(variants, floats(2, 3, 3, 4) ** 2, floats(2, 3, 3, 4), floats(4), atol=1e-4)
 
 
 def test_the_axes_of_a_broadcast():
