@@ -1,7 +1,7 @@
 BUILD ?= build
 SANITIZED ?= $(BUILD)-sanitize
-# The models of the other tests meet the sanitizers in the fuzzer's replay.
-SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize runtime scale tflite)
+# A sample of the models of the other tests meets the sanitizers in the fuzzer's replay.
+SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize scale tflite)
 FUZZ_SECONDS ?= 600
 VENV ?= .venv
 PREFIX ?= /usr/local

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import graphkiln
+from harness import IS_SANITIZED, graphkiln
 from meddling import CHANGES, meddled_model
 
 INT8 = "--quantize", "int8", "--calibration", "samples.npy", "--threads", 1
@@ -47,6 +47,7 @@ def test_no_command_gives_a_result(tmp_path, command, change):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="ASan handles the signal itself")
 def test_a_crash_is_blamed_on_a_change_only_if_there_was_one(tmp_path):
     crash = "kill -SEGV $PPID"
     done = meddle(tmp_path, "inspect", ON_IMPORT=f"truncate -s 0 model.onnx; {crash}")

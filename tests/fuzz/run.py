@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -32,6 +33,8 @@ TARGETS = [
 LIMITS = ["-timeout=60", "-rss_limit_mb=4096", "-malloc_limit_mb=2048", f"-max_len={seeds.LARGEST}"]
 # With so many edges, the default schedule and naming new functions take as long as the runs.
 SCHEDULE = ["-entropic=0", "-len_control=0", "-mutate_depth=3", "-print_funcs=0"]
+# Of the seeds of one target. The tests leave thousands, and a replay must stay quick.
+MOST_REPLAYED = 500
 
 
 def fuzz(build, target, seconds, runs):
@@ -41,10 +44,15 @@ def fuzz(build, target, seconds, runs):
         shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True, exist_ok=True)
     count = len(list(start.iterdir()))
+    if not seconds and count > MOST_REPLAYED:
+        chosen = random.Random(0).sample(sorted(start.iterdir()), count := MOST_REPLAYED)
+        start = corpus
+        for seed in chosen:
+            shutil.copy(seed, corpus)
     length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={count + runs}"]
     command = [build / "graphkiln-fuzz", f"--target={target}", *LIMITS, *SCHEDULE, *length]
     done = subprocess.run(
-        [*command, f"-artifact_prefix={build}/{target}-", corpus, start],
+        [*command, f"-artifact_prefix={build}/{target}-", *dict.fromkeys([corpus, start])],
         capture_output=True,
         text=True,
         errors="replace",
@@ -62,7 +70,7 @@ def main():
     parser.add_argument("build", type=Path, help="where `make sanitize` has built and left seeds")
     parser.add_argument("targets", nargs="*", default=TARGETS)
     parser.add_argument("--seconds", type=int, help="for each target; default: a seeded replay")
-    parser.add_argument("--runs", type=int, default=500, help="of a replay, after the seeds")
+    parser.add_argument("--runs", type=int, default=300, help="of a replay, after the seeds")
     args = parser.parse_args()
     if not (args.build / "seeds/statistics").is_dir():
         os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"

@@ -162,7 +162,16 @@ mlir::Block &bodyOf(Operation *op, unsigned region) {
 DType declaredType(Type type) {
   if (auto other = dyn_cast<mlir::OpaqueType>(lite::elementTypeOf(type)))
     unsupported("LiteRT cannot compute with ", other.getTypeData());
-  return lite::dtypeOf(type);
+  Type element = lite::elementTypeOf(type);
+  if (isa<mlir::IntegerType>(element))
+    return lite::dtypeOf(element);
+  // The program's context has no `lite` dialect, so its other types cannot be compared with.
+  using enum DType;
+  for (DType real :
+       {Float32, Float16, Float64, BFloat16, Float8E4M3FN, Float8E5M2, Complex64, Complex128})
+    if (element == lite::elementTypeFor(element.getContext(), real))
+      return real;
+  refuse("a value is no tensor of numbers");
 }
 
 lite::Shape declaredShape(Type type) {
