@@ -36,7 +36,10 @@ bool isUnusuallySlow(std::chrono::duration<double> taken) {
   constexpr double slow = 4;
   constexpr double memory = 100;
   usualSeconds += (std::min(taken.count(), slow * usualSeconds) - usualSeconds) / memory;
-  return taken.count() > std::max(slow * usualSeconds, 0.04);
+  // On a slow machine, a target with few seeds would otherwise lose them all.
+  static int alwaysKept = 32;
+  alwaysKept -= alwaysKept > 0;
+  return alwaysKept == 0 && taken.count() > std::max(slow * usualSeconds, 0.04);
 }
 
 void judge(const Error &error) {
