@@ -1,8 +1,5 @@
 """Integer kernels that wrap or abort, and numbers that must not be rounded."""
 
-from pathlib import Path
-
-import ai_edge_litert
 import harness
 import numpy as np
 import onnx
@@ -192,7 +189,7 @@ def test_the_judge_sees_what_only_the_builtin_kernels_get_wrong(tmp_path):
         """g (float[1,64] x) => (float[1,64] y) <float c = {1e12}, float s = {0.1}, int8 z = {5}>
         { h = Mul(x, c) q = QuantizeLinear(h, s, z) y = DequantizeLinear(q, s, z) }""",
     )
-    library = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
+    library = harness.LITERT_LIBRARY
     flags = "--litert", library, "--disable-pass", "saturate-quantize"
     assert "without XNNPACK" in harness.refusal(source, tmp_path / "wrapping.tflite", *flags)
     harness.convert(source, tmp_path / "repaired.tflite", "--litert", library)
