@@ -31,8 +31,7 @@ uint64_t affordableTensor(ModuleOp module) {
   return static_cast<uint64_t>(std::max(0x1p27, 2 * constantBytesOf(module)));
 }
 
-bool isAffordable(ModuleOp module) {
-  constexpr double mostConstantBytes = 0x1p30;
+bool runsWithin(ModuleOp module, double mostWork) {
   uint64_t mostBytes = affordableTensor(module);
   double work = 0;
   auto isAffordableSoFar = [&](Value value) {
@@ -40,15 +39,19 @@ bool isAffordable(ModuleOp module) {
       return true;
     int64_t bytes = bytesOf(value);
     work += workOf(value, bytes / static_cast<int64_t>(elementSize(lite::dtypeOf(value))));
-    return work <= affordableWork && std::cmp_less_equal(bytes, mostBytes);
+    return work <= mostWork && std::cmp_less_equal(bytes, mostBytes);
   };
-  return constantBytesOf(module) <= mostConstantBytes &&
-         llvm::all_of(module.getOps<FuncOp>(), [&](FuncOp function) {
-           return llvm::all_of(function.getArguments(), isAffordableSoFar) &&
-                  llvm::all_of(function.front(), [&](Operation &op) {
-                    return llvm::all_of(op.getResults(), isAffordableSoFar);
-                  });
-         });
+  return llvm::all_of(module.getOps<FuncOp>(), [&](FuncOp function) {
+    return llvm::all_of(function.getArguments(), isAffordableSoFar) &&
+           llvm::all_of(function.front(), [&](Operation &op) {
+             return llvm::all_of(op.getResults(), isAffordableSoFar);
+           });
+  });
+}
+
+bool isAffordable(ModuleOp module) {
+  constexpr double mostConstantBytes = 0x1p30;
+  return constantBytesOf(module) <= mostConstantBytes && runsWithin(module, affordableWork);
 }
 
 } // namespace graphkiln::runtime

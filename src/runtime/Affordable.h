@@ -16,6 +16,10 @@ double workOf(Value result, int64_t elements);
 /// The most bytes of one computed tensor, so that a small model cannot ask for much memory.
 uint64_t affordableTensor(ModuleOp module);
 
+/// Whether one run takes at most `mostWork`, and has no tensor above `affordableTensor`.
+bool runsWithin(ModuleOp module, double mostWork);
+
+/// Also bounds the weights, of which the check holds several copies.
 bool isAffordable(ModuleOp module);
 
 } // namespace graphkiln::runtime

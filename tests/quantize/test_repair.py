@@ -140,6 +140,18 @@ def test_a_model_that_takes_no_seeded_input_says_so(tmp_path):
     x = net.op("SQRT", net.add(net.input("x", [1, 64]), np.float32(-5)))
     source = net.returns(y=net.dense(x, 64, 64)).save(tmp_path)
     assert "not measured" in Quantized(source, tmp_path, "--quantize", "dynamic").warnings
+    message = harness.refusal(source, tmp_path / "no", "--quantize", "int4")
+    assert "4-bit weights cannot be measured, as the model gives no numbers" in message
+    assert Quantized(source, tmp_path, "--quantize", "int4", "--no-repair").warnings == ""
+
+
+def test_a_model_that_draws_random_numbers_is_measured_on_the_same_draws(tmp_path):
+    net = Net()
+    noise = net.op("RANDOM_STANDARD_NORMAL", [1, 64], table="Random")
+    x = net.add(net.input("x", [1, 64]), noise)
+    source = net.returns(y=net.dense(x, 64, 64)).save(tmp_path)
+    result = Quantized(source, tmp_path, "--quantize", "dynamic")
+    assert 35 < result.report["outputs"][0]["sqnr_db"] < 60 and result.warnings == ""
 
 
 def deaf_filter(net, *shape):

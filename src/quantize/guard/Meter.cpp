@@ -88,9 +88,14 @@ void Yardstick::compare(const Sample &sample, const Tensor &expected, const Tens
     noise.add(own);
 }
 
+std::string whyUnevaluable(ModuleOp module) {
+  std::vector<std::string> missing = eval::opsWithoutKernel(module);
+  return missing.empty() ? "" : text("graphkiln cannot evaluate ", quoteList(missing, 3));
+}
+
 std::string whyIncomparable(ModuleOp module) {
-  if (std::vector<std::string> missing = eval::opsWithoutKernel(module); !missing.empty())
-    return text("graphkiln cannot evaluate ", quoteList(missing, 3));
+  if (std::string why = whyUnevaluable(module); !why.empty())
+    return why;
   bool isRandom = lite::anyOp(
       module,
       llvm::IsaPred<lite::RandomUniformOp, lite::RandomStandardNormalOp, lite::MultinomialOp>);

@@ -53,7 +53,10 @@ struct Yardstick {
   bool isJudged = true;
 };
 
-/// Why two forms of the module cannot be compared, on any inputs; else empty.
+/// Why the evaluator cannot run the module; else empty.
+std::string whyUnevaluable(ModuleOp module);
+/// The same for a comparison with LiteRT or with a rewritten graph, which draw other random
+/// numbers.
 std::string whyIncomparable(ModuleOp module);
 
 /// Compares quantised copies of a module with the module, always on the same examples.

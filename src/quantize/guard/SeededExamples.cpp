@@ -18,6 +18,8 @@ namespace {
 constexpr size_t seedsOfVerify = 4, mostSeeds = 32;
 /// About a twentieth of a second for each run of them all.
 constexpr double workOfAll = 5e7;
+/// More than the check may take: rounding ruins a model far more often than a rewrite does.
+constexpr double mostWork = 10 * runtime::affordableWork;
 
 /// Empty without statistics.
 Range seenRange(const Statistics *statistics, Value value) {
@@ -102,7 +104,7 @@ private:
               .run(loadWave(first),
                    [&](size_t, Value value, const Tensor &tensor) {
                      work += runtime::workOf(value, tensor.size());
-                     require(work <= runtime::affordableWork, "too much work");
+                     require(work <= mostWork, "too much work");
                      require(keepsToRange(value, tensor), "unlike the real inputs");
                    })
               .front();
@@ -139,8 +141,8 @@ private:
 
 SeededExamples seedExamples(ModuleOp module, const Statistics *statistics) {
   Phase phase("seed inputs");
-  SeededExamples result{.whyNot = whyIncomparable(module)};
-  if (result.whyNot.empty() && !runtime::isAffordable(module))
+  SeededExamples result{.whyNot = whyUnevaluable(module)};
+  if (result.whyNot.empty() && !runtime::runsWithin(module, mostWork))
     result.whyNot = "the model is too large to be run unasked";
   if (!result.whyNot.empty())
     return result;

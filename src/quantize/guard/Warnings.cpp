@@ -173,6 +173,12 @@ void warnOfMixedScales(const Hazards &hazards, const Options &options, bool areF
 }
 
 void warnOfPoorResult(const Result &result, const Options &options) {
+  // Unlike 8 bits, 4 ruin most models that are not repaired.
+  if (!result.whyUnmeasured.empty() && !result.measurement && options.precision == Precision::Int4)
+    throwError(ErrorKind::Check,
+               text("the error of 4-bit weights cannot be measured, as ", result.whyUnmeasured,
+                    "\nadd --calibration or --evaluation, or use --quantize dynamic; --no-repair "
+                    "writes the plain result anyway"));
   if (!result.whyUnmeasured.empty())
     warn(text("the error was not measured",
               result.measurement && result.calibrationSamples > 0 ? " on real data" : "", ", as ",
