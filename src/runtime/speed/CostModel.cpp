@@ -225,7 +225,7 @@ Work workOf(const CostModel &model, const Machine &machine, ArrayRef<Operation *
 /// An estimate: arithmetic is shared evenly, memory less so, and the runtime's own kernels and
 /// small ops not at all. Each op must wake the second thread.
 double onTwoThreads(const Work &work, const Work &rates) {
-  constexpr double wakingTime = 500, memoryShare = 0.7;
+  constexpr double wakingTime = 2000, memoryShare = 0.7;
   double time = work[Calls] * wakingTime + work[SmallBytes] * rates[MovedBytes] * (1 - memoryShare);
   for (size_t term = 0; term < TermCount; ++term) {
     bool isAlone = llvm::is_contained({Calls, ResizedPixels, SlowIntegers}, term);

@@ -125,7 +125,7 @@ bool Tuner::isAffordable(int64_t bytes, double share) const {
 
 std::unique_ptr<Candidate> Tuner::fastest(const Replaced &replaced, ArrayRef<Form> forms,
                                           double share) {
-  constexpr double leastGain = 2000;
+  constexpr double leastGain = 2000, mostMeanShare = 0.94;
   Times before = costs->timesOf(withOwnWeights(replaced.ops));
   if (std::ranges::min(before) < leastGain)
     return nullptr;
@@ -136,14 +136,14 @@ std::unique_ptr<Candidate> Tuner::fastest(const Replaced &replaced, ArrayRef<For
   };
 
   std::unique_ptr<Candidate> best;
-  double bestScore = 1;
+  double bestScore = std::pow(mostMeanShare, machineCount);
   for (const Form &form : forms) {
     auto candidate = std::make_unique<Candidate>(form, replaced.place);
-    double score = 1, worstShare = 0, gain = HUGE_VAL;
+    double score = 1, worstShare = 0, gain = 0;
     for (auto [time, was] : llvm::zip(costs->timesOf(candidate->ops), before)) {
       score *= time / was;
       worstShare = std::max(worstShare, time / was);
-      gain = std::min(gain, was - time);
+      gain += (was - time) / machineCount;
     }
     if (worstShare > share || gain < leastGain || score >= bestScore)
       continue;

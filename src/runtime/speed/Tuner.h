@@ -50,7 +50,7 @@ public:
   /// Tries the rule on each op, the last first.
   void apply(StringRef name, Rule rule);
   /// Keeps the fastest form of those that the target runs, that the file has room for, and that
-  /// take at most `share` of the time on every machine.
+  /// take at most `share` of the time on every machine, and clearly less in the mean.
   void choose(const Replaced &replaced, ArrayRef<Form> forms, double share = 0.88);
 
   const Target &target;

@@ -254,7 +254,8 @@ void useWinograd(Operation *op, Tuner &tuner) {
           forms.emplace_back([&, tiles = std::array{h, w}, batches](Draft &b) {
             return Values{WinogradForm(b, *layer, tiles, batches).build(shapeOf(op->getResult(0)))};
           });
-  tuner.choose({op, layer->padding}, forms);
+  // Level is enough for the fastest machine: phones compute far less for each byte that they read.
+  tuner.choose({op, layer->padding}, forms, /*share=*/1.02);
 }
 
 } // namespace graphkiln::runtime
