@@ -44,11 +44,23 @@ struct Step {
     SmallVector<Tensor, 1> outputs(op->getNumResults());
     invoke(kernel, {op, inputs, shapes, outputs, &runtime, &cache});
     // Most ops run once, and then the next one can pack its weights into the same memory.
-    if (!std::exchange(hasRun, true))
+    if (!std::exchange(hasRun, true) || !findsRoomForCache(runtime))
       cache.reset();
     if (isConstant)
       constantResults = outputs;
     return outputs;
+  }
+
+  /// Each thread has an evaluator of its own, so a large model is packed anew at each run.
+  bool findsRoomForCache(Runtime &runtime) {
+    constexpr int64_t mostPackedWeights = 1 << 27;
+    if (!cache || packedWeights > 0 || cache->sources.empty())
+      return true;
+    int64_t count = cache->sources.front().size();
+    if (runtime.packedWeights + count > mostPackedWeights)
+      return false;
+    runtime.packedWeights += packedWeights = count;
+    return true;
   }
 
   Operation *op;
@@ -63,6 +75,7 @@ struct Step {
   Ints lastShapeKey;
   lite::Shapes shapes;
   std::unique_ptr<KernelCache> cache;
+  int64_t packedWeights = 0;
   bool hasRun = false;
 };
 
@@ -129,6 +142,7 @@ public:
       return;
     for (Step &step : steps) {
       step.cache.reset();
+      runtime.packedWeights -= std::exchange(step.packedWeights, 0);
       step.constantResults.clear();
       step.hasRun = false;
     }

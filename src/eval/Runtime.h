@@ -47,6 +47,8 @@ public:
   Resources resources;
   BufferPool buffers;
   Evaluator::Observer observer;
+  /// The number that kernels keep between runs.
+  int64_t packedWeights = 0;
 
 private:
   class Program;
