@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from numpy.typing import NDArray
@@ -71,7 +72,23 @@ class Runner:
 
 
 def run_calls(model: Path, calls: list[Arrays]) -> list[Arrays]:
-    return list(map(Runner(model).call, calls))
+    """With real values, also where the file's ports are quantised."""
+    function = Runner(model).interpreter.get_signature_runner("serving_default")
+    inputs, outputs = function.get_input_details(), function.get_output_details()
+
+    def stored(value: Array, port: dict[str, Any]) -> Array:
+        scale, zero = port["quantization"]
+        if scale:
+            limits = np.iinfo(port["dtype"])
+            value = np.clip(np.round(value / scale) + zero, limits.min, limits.max)
+        return typed(value, port)
+
+    def real(value: Array, port: dict[str, Any]) -> Array:
+        scale, zero = port["quantization"]
+        return (value.astype(np.float32) - zero) * scale if scale else value
+
+    results = (function(**{k: stored(v, inputs[k]) for k, v in call.items()}) for call in calls)
+    return [{k: real(v, outputs[k]) for k, v in result.items()} for result in results]
 
 
 def in_child(function: Callable[..., Result], *arguments: object) -> Result:

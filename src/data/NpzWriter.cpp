@@ -1,10 +1,9 @@
 // Always writes the 64-bit form of sizes and offsets, so that there is one path for any size.
 
 #include "data/Arrays.h"
+#include "data/Zip.h"
 #include "data/ZipFormat.h"
 #include "support/OutputFile.h"
-
-#include <zlib.h>
 
 namespace graphkiln::data {
 namespace {
@@ -27,7 +26,7 @@ std::string writeMember(StringRef name, ArrayRef<StringRef> pieces, uint64_t pos
   for (StringRef piece : pieces) {
     size += piece.size();
     if (!piece.empty())
-      checksum = crc32_z(checksum, piece.bytes_begin(), piece.size());
+      checksum = zipChecksum(piece, checksum);
   }
   constexpr uint16_t utf8Names = 0x800;
   constexpr uint16_t firstDay = 0x21;

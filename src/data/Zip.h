@@ -25,6 +25,9 @@ std::optional<Bytes> appendedZip(const Bytes &file, uint64_t earliest);
 /// The archive with the offsets that it needs when it starts at `position` in a file.
 Bytes relocateZip(const Bytes &archive, uint64_t position);
 
+/// Of a member whose earlier bytes, if any, have the checksum `before`.
+uint32_t zipChecksum(StringRef content, uint32_t before = 0);
+
 /// Reads a member from front to back.
 class ZipStream {
 public:

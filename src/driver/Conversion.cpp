@@ -135,6 +135,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   {
     Phase phase("serialize");
     conversion.image = tflite::serialize(*module);
+    if (options.destination)
+      conversion.image.stage(*options.destination);
   }
   if (isMicro)
     addSources(conversion, options.micro, arena);

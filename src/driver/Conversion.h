@@ -16,7 +16,7 @@ struct Conversion : Account {
   SideFiles sideFiles;
 };
 
-/// Converts in memory, within the current job. Writes no file.
+/// Converts within the current job. No file appears.
 Conversion convert(const Source &source, const ConvertOptions &options,
                    quantize::SharedStatistics *statistics = nullptr);
 

@@ -122,6 +122,7 @@ Conversion convertOtherDecoder(const Source &source, const check::File &original
         "--context and --prefill need a Hugging Face folder, or a bundle that graphkiln made, "
         "which must be in float unless it is quantised anew");
   options.makesBundle = false;
+  options.destination.reset();
   options.reports.clear();
   std::optional<quantize::Options> asked = options.quantization.options;
   if (!asked || asked->hasBound() || !language::Session::canDecode(*original.module))

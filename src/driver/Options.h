@@ -26,6 +26,8 @@ struct MicroOptions {
 struct ConvertOptions {
   SourceOptions source;
   bool makesBundle = false;
+  /// Where `save` will put the file, for a caller that does not keep its bytes beyond that.
+  std::optional<std::string> destination;
   SmallVector<quantize::QuantizedInput> quantizedInputs;
   runtime::Target target;
   MicroOptions micro;

@@ -84,19 +84,23 @@ Bytes Bytes::mapFile(const std::string &path) {
   size_t size = stamp->size;
   if (size == 0)
     return {watchMapping(path, *stamp, {}), {}};
+  Bytes result = mapOpenFile(file, size, path);
+  struct Mapping {
+    std::shared_ptr<const void> pages, watch;
+  };
+  result.owner = std::make_shared<Mapping>(result.owner, watchMapping(path, *stamp, result.range));
+  return result;
+}
+
+Bytes Bytes::mapOpenFile(int file, size_t size, const std::string &name) {
   // The file goes over a longer anonymous mapping, so that the padding is readable here too.
   size_t reserved = size + readablePadding;
   void *memory = mmap(nullptr, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
-    cannotRead(path, std::strerror(errno));
-  struct Mapping {
-    std::shared_ptr<const void> pages, watch;
-  };
-  StringRef range(static_cast<char *>(memory), size);
-  Mapping mapping{ownMapping(memory, reserved), watchMapping(path, *stamp, range)};
-  Bytes result(std::make_shared<Mapping>(std::move(mapping)), range);
+    cannotRead(name, std::strerror(errno));
+  Bytes result(ownMapping(memory, reserved), {static_cast<char *>(memory), size});
   if (mmap(memory, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED)
-    cannotRead(path, std::strerror(errno));
+    cannotRead(name, std::strerror(errno));
   result.mapped = true;
   return result;
 }

@@ -18,6 +18,8 @@ public:
   static Bytes copyOf(StringRef content);
   /// Maps a file for reading.
   static Bytes mapFile(const std::string &path);
+  /// The same for one that no other program knows, and so needs no watching. `name` is for errors.
+  static Bytes mapOpenFile(int file, size_t size, const std::string &name);
 
   const char *data() const { return range.data(); }
   /// Only for whoever allocated the bytes, before sharing them.

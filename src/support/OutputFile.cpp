@@ -22,24 +22,35 @@ using StagedFiles = std::vector<std::unique_ptr<StagedFile>>;
 /// Those of the innermost `writeTogether`.
 thread_local StagedFiles *waitingFiles = nullptr;
 
+/// Where the path leads, so that a symbolic link stays one. An open file may have no name.
+std::optional<fs::path> replaceableFile(const std::string &path) {
+  std::error_code error;
+  if (!fs::exists(path, error))
+    return path;
+  fs::path destination = fs::canonical(path, error);
+  if (leadsTo(path, Stream::Output) || !fs::is_regular_file(destination, error))
+    return std::nullopt;
+  return destination;
+}
+
 } // namespace
 
 OutputFile::OutputFile(std::string name, Durability durability)
     : path(std::move(name)), durability(durability) {
-  std::error_code error;
-  bool exists = fs::exists(path, error);
-  // Where the path leads, so that a symbolic link stays one. An open file may have no name.
-  fs::path destination = exists ? fs::canonical(path, error) : fs::path(path);
-  if (leadsTo(path, Stream::Output)) {
-    file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-  } else if (exists && !fs::is_regular_file(destination, error)) {
-    file = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
-  } else {
-    staged = std::make_unique<StagedFile>(path, destination);
+  if (std::optional<fs::path> destination = replaceableFile(path)) {
+    staged = std::make_unique<StagedFile>(path, *destination);
     file = staged->create();
+  } else if (leadsTo(path, Stream::Output)) {
+    file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else {
+    file = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
   }
   if (file < 0)
     cannotWrite(path);
+}
+
+bool OutputFile::wouldBeStaged(const std::string &path) {
+  return replaceableFile(path).has_value();
 }
 
 OutputFile::~OutputFile() {
@@ -58,9 +69,13 @@ void OutputFile::write(StringRef content) {
   writeThrough(content);
 }
 
+Bytes OutputFile::readBack() {
+  writeThrough(std::exchange(pending, {}));
+  return Bytes::mapOpenFile(file, written, path);
+}
+
 void OutputFile::commit() {
-  writeThrough(pending);
-  pending.clear();
+  writeThrough(std::exchange(pending, {}));
   // Some file systems have nothing to sync with.
   if (isSynced() && fsync(file) != 0 && errno != EINVAL)
     cannotWrite(path);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/Text.h"
+#include "support/Bytes.h"
 
 #include <memory>
 #include <vector>
@@ -24,7 +24,12 @@ public:
   OutputFile &operator=(const OutputFile &) = delete;
   ~OutputFile();
 
+  /// Whether nothing reaches the path before `commit`.
+  static bool wouldBeStaged(const std::string &path);
+
   void write(StringRef content);
+  /// What has been written, from a file that is staged.
+  Bytes readBack();
   void commit();
 
 private:

@@ -42,7 +42,7 @@ std::string linkBeside(const fs::path &destination, const std::string &file) {
 int openNameless(const fs::path &folder, mode_t mode) {
   if (access("/proc/self/fd", F_OK) != 0)
     return -1;
-  return open(folder.empty() ? "." : folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+  return open(folder.empty() ? "." : folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
 }
 
 /// What cannot be carried over leaves the file with fewer readers, never more.
@@ -78,7 +78,7 @@ int StagedFile::create() {
   int file = openNameless(fs::path(destination).parent_path(), mode);
   if (file < 0)
     temporaryPath = claimTemporaryName(destination, [&](const char *name) {
-      return (file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0;
+      return (file = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0;
     });
   if (file >= 0 && replaces)
     copyPermissions(destination, old, file);

@@ -86,7 +86,9 @@ def test_an_archive_that_is_not_compressed_gives_the_same_file(tmp_path):
 
 
 def test_deep_json_is_refused(refusal):
-    assert "nests too deep" in refusal(small_program() | {"models/model.json": b"[" * 100_000})
+    assert "nests too deep" in refusal(
+        small_program() | {"models/model.json": b"[" * 100_000 + b"]" * 100_000}
+    )
 
 
 def test_a_refusal_has_the_module_the_line_and_the_hint(refusal):

@@ -35,7 +35,9 @@ int runConvert(const Settings &settings) {
   traced(settings, "convert", [&](Trace &) {
     Source source = refuseOverwriting(openSource(requiredSetting(settings, "model")), settings,
                                       convertCommandFlags());
-    Conversion conversion = convert(source, convertOptions(settings));
+    ConvertOptions options = convertOptions(settings);
+    options.destination = output;
+    Conversion conversion = convert(source, options);
     save(conversion, output);
     report = std::move(conversion.report);
     summary = std::move(conversion.summary);

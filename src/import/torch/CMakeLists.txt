@@ -1,2 +1,2 @@
-find_package(ZLIB REQUIRED)
-graphkiln_library(torch LINKS ZLIB::ZLIB)
+find_library(SIMDJSON_LIBRARY simdjson REQUIRED)
+graphkiln_library(torch LINKS ${SIMDJSON_LIBRARY})

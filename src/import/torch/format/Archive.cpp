@@ -2,9 +2,6 @@
 
 #include "data/Archive.h"
 #include "data/Zip.h"
-#include "support/Parallel.h"
-
-#include <zlib.h>
 
 namespace graphkiln::torch {
 namespace {
@@ -18,19 +15,6 @@ StringRef belowRoot(StringRef path) { return path.split('/').second; }
   unsupported("is a PyTorch checkpoint, which holds weights but no graph\nload it into its model, "
               "then run ",
               howToExport);
-}
-
-uint32_t checksumOf(StringRef content) {
-  constexpr size_t partBytes = 1 << 20;
-  auto partAt = [&](size_t index) { return content.substr(index * partBytes, partBytes); };
-  std::vector<uLong> parts(llvm::divideCeil(content.size(), partBytes));
-  parallelFor(std::ssize(parts), [&](int64_t index, unsigned) {
-    parts[index] = crc32_z(0, partAt(index).bytes_begin(), partAt(index).size());
-  });
-  uLong whole = 0;
-  for (auto [index, part] : llvm::enumerate(parts))
-    whole = crc32_combine(whole, part, static_cast<z_off_t>(partAt(index).size()));
-  return whole;
 }
 
 } // namespace
@@ -94,7 +78,7 @@ Bytes Archive::read(const std::string &path) const {
   require(found != members.end(), "the archive lacks ", quote(path));
   const Member &member = found->second;
   if (member.checksum != 0) {
-    require(checksumOf(member.content.str()) == member.checksum, quote(path),
+    require(data::zipChecksum(member.content.str()) == member.checksum, quote(path),
             " is damaged: its checksum is wrong");
     member.checksum = 0;
     member.content.evict();

@@ -3,46 +3,62 @@
 // Checked access to the JSON of an archive.
 
 #include "import/torch/format/Program.h"
-#include "support/Json.h"
+
+#include <simdjson.h>
 
 namespace graphkiln::torch {
 
-using Json = llvm::json::Value;
+// LLVM's parser takes 4 kB for each object, of which a program has tens of thousands.
+using Json = simdjson::dom::element;
+using JsonDocument = simdjson::dom::document;
 
-/// Null if it is missing or null.
-inline const Json *optionalField(const Json &object, StringRef key) {
-  const Json *found = object.getAsObject() ? object.getAsObject()->get(key) : nullptr;
-  return found && !found->getAsNull() ? found : nullptr;
+/// The result points into `document`.
+inline Json parseInto(JsonDocument &document, StringRef content) {
+  // Its readers recurse.
+  constexpr size_t deepest = 256;
+  simdjson::dom::parser parser;
+  simdjson::error_code error = parser.allocate(content.size(), deepest);
+  if (!error)
+    error = parser.parse_into_document(document, content.data(), content.size()).error();
+  require(error != simdjson::DEPTH_ERROR, "its JSON nests too deep");
+  require(!error, "its JSON is damaged: ", simdjson::error_message(error));
+  return document.root();
 }
 
-inline const Json &field(const Json &object, StringRef key) {
-  const Json *found = optionalField(object, key);
-  require(found != nullptr, "the field ", quote(key), " is missing");
+/// Nothing if it is missing or null.
+inline std::optional<Json> optionalField(const Json &object, StringRef key) {
+  Json found;
+  if (object.at_key(key).get(found) || found.is_null())
+    return std::nullopt;
+  return found;
+}
+
+inline Json field(const Json &object, StringRef key) {
+  std::optional<Json> found = optionalField(object, key);
+  require(found.has_value(), "the field ", quote(key), " is missing");
   return *found;
 }
 
-template <typename Maybe> decltype(auto) ofKind(Maybe value, StringRef kind) {
-  if (!value)
-    refuse("a field is not ", kind);
-  if constexpr (std::is_pointer_v<Maybe>)
-    return *value;
-  else
-    return typename Maybe::value_type(*value);
+template <typename T> T ofKind(const Json &json, StringRef kind) {
+  T value{};
+  require(!json.get(value), "a field is not ", kind);
+  return value;
 }
 
-inline int64_t integerIn(const Json &json) { return ofKind(json.getAsInteger(), "an integer"); }
-inline StringRef stringIn(const Json &json) { return ofKind(json.getAsString(), "a string"); }
-inline const llvm::json::Array &listIn(const Json &json) {
-  return ofKind(json.getAsArray(), "a list");
-}
-inline const llvm::json::Object &objectIn(const Json &json) {
-  return ofKind(json.getAsObject(), "an object");
+inline int64_t integerIn(const Json &json) { return ofKind<int64_t>(json, "an integer"); }
+inline StringRef stringIn(const Json &json) { return ofKind<std::string_view>(json, "a string"); }
+inline auto objectIn(const Json &json) { return ofKind<simdjson::dom::object>(json, "an object"); }
+inline SmallVector<Json, 4> listIn(const Json &json) {
+  SmallVector<Json, 4> list;
+  for (Json each : ofKind<simdjson::dom::array>(json, "a list"))
+    list.push_back(each);
+  return list;
 }
 
 /// A union is an object with one key.
-inline std::pair<StringRef, const Json &> choiceIn(const Json &json) {
+inline std::pair<StringRef, Json> choiceIn(const Json &json) {
   require(objectIn(json).size() == 1, "a union does not have one member");
-  return {objectIn(json).begin()->first, objectIn(json).begin()->second};
+  return {objectIn(json).begin().key(), objectIn(json).begin().value()};
 }
 
 Declaration readDeclaration(const Json &json);

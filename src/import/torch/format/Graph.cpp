@@ -10,7 +10,7 @@ Size readSize(const Json &json) {
   auto [kind, content] = choiceIn(json);
   if (kind == "as_int")
     return {integerIn(content), ""};
-  const Json *hint = optionalField(content, "hint");
+  std::optional<Json> hint = optionalField(content, "hint");
   Size size{hint ? integerIn(choiceIn(*hint).second) : -1, stringIn(field(content, "expr_str"))};
   require(!size.isStatic(), "a size has no expression");
   return size;
@@ -23,12 +23,12 @@ SmallVector<Size, 4> readSizes(const Json &json) {
 
 double realIn(const Json &json) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  if (std::optional<StringRef> word = json.getAsString()) {
-    require(word == "NaN" || word == "Infinity" || word == "-Infinity", "a float is ",
-            quote(*word));
+  if (json.is_string()) {
+    StringRef word = stringIn(json);
+    require(word == "NaN" || word == "Infinity" || word == "-Infinity", "a float is ", quote(word));
     return word == "NaN" ? std::nan("") : (word == "Infinity" ? infinity : -infinity);
   }
-  return ofKind(json.getAsNumber(), "a number");
+  return ofKind<double>(json, "a number");
 }
 
 /// `kind` is what follows `as_` in the name of the union's member.
@@ -48,7 +48,7 @@ Argument argumentOf(StringRef kind, const Json &content) {
     result.isOpaque = true;
   } else if (kind == "int" || kind == "bool") {
     result.isBool = kind == "bool";
-    result.ints = {result.isBool ? ofKind(content.getAsBoolean(), "a bool") : integerIn(content)};
+    result.ints = {result.isBool ? ofKind<bool>(content, "a bool") : integerIn(content)};
     setNumber(result.isBool ? DType::Bool : DType::Int64, static_cast<double>(result.ints[0]));
   } else if (kind == "float") {
     setNumber(DType::Float64, realIn(content));
@@ -62,7 +62,7 @@ Argument argumentOf(StringRef kind, const Json &content) {
     result.kind = Argument::Subgraph;
     result.graph = std::make_shared<Graph>(readGraph(field(content, "graph")));
     result.isOpaque = true;
-  } else if (content.getAsArray() && kind.consume_back("s")) {
+  } else if (content.is_array() && kind.consume_back("s")) {
     result.kind = Argument::List;
     result.isList = true;
     for (const Json &each : listIn(content)) {
@@ -104,11 +104,11 @@ NodeDef readNode(const Json &json) {
       node.outputs.push_back(item.name);
   }
   require(std::ssize(node.outputs) <= limits::results, "a node has too many results");
-  auto optionalText = [](const Json *object, StringRef key) {
-    const Json *found = object ? optionalField(*object, key) : nullptr;
+  auto optionalText = [](const std::optional<Json> &object, StringRef key) {
+    std::optional<Json> found = object ? optionalField(*object, key) : std::nullopt;
     return found ? stringIn(*found) : "";
   };
-  node.name = optionalText(&json, "name");
+  node.name = optionalText(json, "name");
   if (node.outputs.size() == 1 && !node.outputs.front().empty())
     node.name = node.outputs.front();
   node.moduleStack = optionalText(optionalField(json, "metadata"), "nn_module_stack");
@@ -188,7 +188,7 @@ Declaration readDeclaration(const Json &json) {
                      .sizes = readSizes(field(json, "sizes")),
                      .strides = readSizes(field(json, "strides")),
                      .offset = readSize(field(json, "storage_offset"))};
-  if (const Json *device = optionalField(json, "device"))
+  if (std::optional<Json> device = optionalField(json, "device"))
     result.device = stringIn(field(*device, "type"));
   require(result.strides.size() == result.sizes.size() || !result.isStrided,
           "a tensor's strides do not fit its sizes");
@@ -215,7 +215,7 @@ Graph readGraph(const Json &json) {
   for (auto [key, type] : {std::pair{"sym_int_values", Declaration::int64},
                            {"sym_float_values", Declaration::float64},
                            {"sym_bool_values", Declaration::boolean}})
-    if (const Json *numbers = optionalField(json, key))
+    if (std::optional<Json> numbers = optionalField(json, key))
       for (const auto &[name, value] : objectIn(*numbers))
         graph.declarations[name] = {.typeNumber = type, .isNumber = true};
   return graph;

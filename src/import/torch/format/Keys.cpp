@@ -6,33 +6,31 @@ namespace graphkiln::torch {
 namespace {
 
 /// A tree is JSON inside a string, after its version.
-Json treeIn(const Json &signature, StringRef key) {
-  Json versioned = parseJson(stringIn(field(signature, key)));
-  require(listIn(versioned).size() == 2, "the field ", quote(key), " is damaged");
-  return std::move(versioned.getAsArray()->back());
+Json treeIn(const Json &signature, StringRef key, JsonDocument &document) {
+  auto versioned = listIn(parseInto(document, stringIn(field(signature, key))));
+  require(versioned.size() == 2, "the field ", quote(key), " is damaged");
+  return versioned.back();
 }
 
-const llvm::json::Array &childrenOf(const Json &tree) {
-  return listIn(field(tree, "children_spec"));
-}
+auto childrenOf(const Json &tree) { return listIn(field(tree, "children_spec")); }
 
 /// Of a dict, a dataclass or the like. Empty for a container that has none.
 std::vector<std::string> keysOf(const Json &tree) {
-  const Json *context = optionalField(tree, "context");
+  std::optional<Json> context = optionalField(tree, "context");
   if (!context)
     return {};
-  Json parsed = context->getAsString().value_or("").starts_with("[")
-                    ? parseJson(*context->getAsString())
-                    : *context;
-  const Json *inner = optionalField(parsed, "dict_context");
-  const llvm::json::Array *list = (inner ? *inner : parsed).getAsArray();
+  JsonDocument document;
+  Json list = context->is_string() && stringIn(*context).starts_with("[")
+                  ? parseInto(document, stringIn(*context))
+                  : *context;
+  list = optionalField(list, "dict_context").value_or(list);
   // A dataclass lists the fields that are set, and then the others.
-  if (list && !list->empty() && list->front().getAsArray())
-    list = list->front().getAsArray();
+  if (list.at(0).is_array())
+    list = listIn(list).front();
   std::vector<std::string> keys;
-  if (list && list->size() == childrenOf(tree).size())
-    for (const Json &key : *list)
-      keys.push_back(key.getAsString() ? key.getAsString()->str() : text(key));
+  if (list.is_array() && listIn(list).size() == childrenOf(tree).size())
+    for (const Json &key : listIn(list))
+      keys.push_back(key.is_string() ? stringIn(key).str() : simdjson::minify(key));
   return keys;
 }
 
@@ -50,13 +48,15 @@ void addLeaves(const Json &tree, const std::string &key, std::vector<std::string
 } // namespace
 
 std::vector<std::string> inputKeys(const Json &callSignature) {
-  Json tree = treeIn(callSignature, "in_spec");
+  JsonDocument document;
+  Json tree = treeIn(callSignature, "in_spec", document);
   require(childrenOf(tree).size() == 2, "the field 'in_spec' is damaged");
-  const Json *names = optionalField(callSignature, "forward_arg_names");
+  SmallVector<Json, 4> names;
+  if (std::optional<Json> listed = optionalField(callSignature, "forward_arg_names"))
+    names = listIn(*listed);
   std::vector<std::string> leaves;
   for (auto [index, argument] : llvm::enumerate(childrenOf(childrenOf(tree)[0]))) {
-    bool isNamed = names && index < listIn(*names).size();
-    addLeaves(argument, isNamed ? stringIn(listIn(*names)[index]).str() : text("args_", index),
+    addLeaves(argument, index < names.size() ? stringIn(names[index]).str() : text("args_", index),
               leaves);
   }
   addLeaves(childrenOf(tree)[1], "", leaves);
@@ -64,7 +64,8 @@ std::vector<std::string> inputKeys(const Json &callSignature) {
 }
 
 std::vector<std::string> outputKeys(const Json &callSignature) {
-  Json tree = treeIn(callSignature, "out_spec");
+  JsonDocument document;
+  Json tree = treeIn(callSignature, "out_spec", document);
   std::vector<std::string> leaves;
   addLeaves(tree, "", leaves);
   if (keysOf(tree).empty())

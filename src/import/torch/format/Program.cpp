@@ -5,10 +5,12 @@ namespace {
 
 constexpr int64_t schemaVersion = 8;
 
-const Json &readDocument(const Archive &archive, const std::string &path, Program &program) {
+Json readDocument(const Archive &archive, const std::string &path, Program &program) {
   Bytes content = archive.read(path);
   try {
-    return *program.documents.emplace_back(std::make_unique<Json>(parseJson(content.str())));
+    auto document = std::make_shared<JsonDocument>();
+    program.documents.push_back(document);
+    return parseInto(*document, content.str());
   } catch (const Error &error) {
     throw error.within(quote(path));
   }
@@ -28,7 +30,7 @@ llvm::DenseMap<StringRef, Weight> storedWeights(const Archive &archive, Program 
       Weight &weight = weights[name];
       weight.attribute = name;
       weight.file = folder + stringIn(field(entry, "path_name")).str();
-      weight.isPickled = field(entry, "use_pickle").getAsBoolean() != false;
+      weight.isPickled = ofKind<bool>(field(entry, "use_pickle"), "a bool");
       if (!weight.isPickled)
         weight.layout = readDeclaration(field(entry, "tensor_meta"));
     }
@@ -38,7 +40,7 @@ llvm::DenseMap<StringRef, Weight> storedWeights(const Archive &archive, Program 
 
 StringRef attributeIn(const Json &spec) {
   for (StringRef key : {"parameter_name", "buffer_name", "tensor_constant_name"})
-    if (const Json *name = optionalField(spec, key))
+    if (std::optional<Json> name = optionalField(spec, key))
       return stringIn(*name);
   return "";
 }
@@ -104,12 +106,12 @@ void readRanges(const Json &constraints, Program &program) {
   for (const Port &input : program.inputs)
     for (const Size &size : program.graph.declarationOf(input.value.name).sizes) {
       StringRef symbol = size.expression;
-      const Json *range = symbol.consume_front("Symbol('")
-                              ? optionalField(constraints, symbol.split('\'').first)
-                              : nullptr;
+      std::optional<Json> range = symbol.consume_front("Symbol('")
+                                      ? optionalField(constraints, symbol.split('\'').first)
+                                      : std::nullopt;
       auto bound = [&](StringRef key, int64_t fallback) {
-        const Json *found = optionalField(*range, key);
-        return found ? found->getAsInteger().value_or(fallback) : fallback;
+        std::optional<Json> found = optionalField(*range, key);
+        return found && found->is_int64() ? integerIn(*found) : fallback;
       };
       if (range)
         program.ranges[size.expression] = {bound("min_val", 0), bound("max_val", INT32_MAX)};
@@ -121,17 +123,17 @@ void readRanges(const Json &constraints, Program &program) {
 Program readProgram(const Archive &archive, const std::string &name) {
   Program program;
   program.name = name;
-  const Json &root = readDocument(archive, text("models/", name, ".json"), program);
+  Json root = readDocument(archive, text("models/", name, ".json"), program);
   if (int64_t major = integerIn(field(field(root, "schema_version"), "major"));
       major != schemaVersion)
     unsupported("it has schema ", major, ", and only ", schemaVersion,
                 " is supported\nPyTorch 2.9 to 2.14 write that");
-  const Json &module = field(root, "graph_module");
+  Json module = field(root, "graph_module");
   program.graph = readGraph(field(module, "graph"));
-  const llvm::json::Array &calls = listIn(field(module, "module_call_graph"));
+  auto calls = listIn(field(module, "module_call_graph"));
   require(!calls.empty(), "the program does not describe its `forward`");
-  const Json &call = field(calls.front(), "signature");
-  const Json &signature = field(module, "signature");
+  Json call = field(calls.front(), "signature");
+  Json signature = field(module, "signature");
   readInputs(archive, field(signature, "input_specs"), inputKeys(call), program);
   readOutputs(field(signature, "output_specs"), outputKeys(call), program);
   readRanges(field(root, "range_constraints"), program);

@@ -5,8 +5,6 @@
 #include "import/Node.h"
 #include "import/torch/format/Archive.h"
 
-#include "llvm/Support/JSON.h"
-
 namespace graphkiln::torch {
 
 /// A size or a stride.
@@ -109,7 +107,8 @@ struct Program {
   std::vector<std::pair<StringRef, StringRef>> updates;
   /// The least and the most that an open size may be, by its expression.
   llvm::DenseMap<StringRef, std::pair<int64_t, int64_t>> ranges;
-  std::vector<std::unique_ptr<llvm::json::Value>> documents;
+  /// Keeps the strings alive.
+  std::vector<std::shared_ptr<const void>> documents;
 };
 
 Program readProgram(const Archive &archive, const std::string &name);
