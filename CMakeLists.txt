@@ -17,7 +17,7 @@ include(cmake/Libraries.cmake)
 
 # The folders that make up the compiler, in the order in which a model meets them.
 foreach(folder support lite eval builder decompose data import tflite optimize runtime quantize
-               check language report driver batch capi)
+               check apps language report driver batch capi)
   add_subdirectory(src/${folder})
 endforeach()
 

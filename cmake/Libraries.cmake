@@ -93,6 +93,27 @@ function(graphkiln_library name)
   endif()
 endfunction()
 
+# graphkiln_flatbuffers(SCHEMAS... [OBJECTS]) appends a header for each to `schemas`. OBJECTS adds a
+# plain struct for each table.
+function(graphkiln_flatbuffers)
+  cmake_parse_arguments(ARG "OBJECTS" "" "" ${ARGN})
+  find_program(FLATC flatc REQUIRED)
+  set(flags --cpp --scoped-enums)
+  if(ARG_OBJECTS)
+    list(APPEND flags --gen-object-api)
+  endif()
+  foreach(source ${ARG_UNPARSED_ARGUMENTS})
+    cmake_path(GET source STEM stem)
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/${stem}_generated.h)
+    add_custom_command(
+      OUTPUT ${header}
+      COMMAND ${FLATC} ${flags} -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+      DEPENDS ${source})
+    list(APPEND schemas ${header})
+  endforeach()
+  set(schemas ${schemas} PARENT_SCOPE)
+endfunction()
+
 # graphkiln_tablegen(OUTPUT INPUT ARGUMENTS...) appends the generated file to `generated`.
 function(graphkiln_tablegen output input)
   set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})

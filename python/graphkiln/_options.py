@@ -40,7 +40,16 @@ class SourceOptions(TypedDict, total=False):
     plugin: StrPath | Sequence[StrPath] | None
 
 
-class ConvertOptions(SourceOptions, total=False):
+class _ImageOptions(TypedDict, total=False):
+    image_resize: Literal["stretch", "crop", "letterbox"] | None
+    image_size: Sequence[int] | None
+    image_mean: float | Sequence[float] | None
+    image_scale: float | Sequence[float] | None
+    image_channels: Literal["rgb", "bgr"] | None
+    normalize_inside: bool
+
+
+class ConvertOptions(SourceOptions, _ImageOptions, total=False):
     quantized_input: Names | Mapping[str, tuple[str, float, int]] | None
     quantize: Literal["fp16", "dynamic", "int4", "int8", "int16"] | None
     calibration: Data | None
@@ -58,11 +67,8 @@ class ConvertOptions(SourceOptions, total=False):
     disable_method: Names | None
     save_statistics: StrPath | None
     statistics: StrPath | bytes | Sequence[StrPath | bytes] | None
-    image_resize: Literal["stretch", "crop", "letterbox"] | None
-    image_size: Sequence[int] | None
-    image_mean: float | Sequence[float] | None
-    image_scale: float | Sequence[float] | None
-    image_channels: Literal["rgb", "bgr"] | None
+    labels: StrPath | None
+    boxes: Literal["yxyx", "xyxy", "yxyx-pixels", "xyxy-pixels"] | None
     target: Target | None
     runtime: str | None
     max_arena: int | str | None
@@ -101,7 +107,7 @@ class RunOptions(_CallOptions, total=False):
     dequantize: bool
 
 
-class VerifyOptions(_CallOptions, total=False):
+class VerifyOptions(_CallOptions, _ImageOptions, total=False):
     tolerance: float | None
     min_sqnr: float | None
     min_top1: float | None

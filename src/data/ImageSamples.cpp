@@ -3,7 +3,6 @@
 #include "eval/kernels/View.h"
 #include "lite/Functions.h"
 #include "lite/Values.h"
-#include "support/Job.h"
 
 #include <cmath>
 
@@ -13,56 +12,15 @@ namespace {
 /// The grey that detectors are trained to see around a letterboxed picture.
 constexpr double letterboxGrey = 114;
 
-/// How an input holds pictures.
-struct Layout {
-  /// 0 without a batch axis.
-  int64_t batch = 0;
-  /// -1 where the input leaves them open.
-  int64_t height = -1, width = -1;
-  int64_t channels = 3;
-  bool hasChannelsFirst = false;
-  DType dtype = DType::Float32;
-};
-
-constexpr Layout greyLayout{.channels = 1};
-
-std::optional<Layout> layoutOf(Value input) {
-  lite::Shape shape = lite::shapeOf(input);
-  DType dtype = lite::isQuantized(input) ? DType::Float32 : lite::dtypeOf(input);
-  if (!shape.hasRank() || shape.rank() < 3 || shape.rank() > 4 ||
-      !(isFloat(dtype) || isInteger(dtype)))
-    return std::nullopt;
-  Ints sizes = shape.sizesOrDynamic();
-  int64_t batch = sizes.size() == 4 ? std::max<int64_t>(sizes.front(), 1) : 0;
-  ArrayRef<int64_t> own = ArrayRef(sizes).take_back(3);
-  auto isChannels = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
-  if (isChannels(own[2]))
-    return Layout{batch, own[0], own[1], own[2], false, dtype};
-  if (isChannels(own[0]))
-    return Layout{batch, own[1], own[2], own[0], true, dtype};
-  return std::nullopt;
-}
+constexpr ImageLayout greyLayout{.channels = 1};
 
 float normalized(double level, int64_t channel, const ImageOptions &options) {
-  auto own = [&](ArrayRef<double> numbers, double fallback) {
-    return numbers.empty() ? fallback : numbers[numbers.size() == 1 ? 0 : channel];
-  };
-  return static_cast<float>((level - own(options.mean, 0)) * own(options.scale, 1));
-}
-
-void checkRange(const std::string &input, const Layout &layout, const ImageOptions &options) {
-  for (ArrayRef<double> numbers : {options.mean, options.scale})
-    if (numbers.size() > 1 && std::ssize(numbers) != layout.channels)
-      usageError("--image-mean and --image-scale take one number, or ", layout.channels,
-                 " for input ", input);
-  if (isFloat(layout.dtype) && options.mean.empty() && options.scale.empty())
-    warn(text("input ", input, " is given pixels of 0..255\nif the model expects another range, ",
-              "set --image-mean and --image-scale; --image-scale 1 says that it does not"));
+  return static_cast<float>((level - options.meanOf(channel)) * options.scaleOf(channel));
 }
 
 class ImageSamples : public Samples {
 public:
-  ImageSamples(DataFiles files, Layout layout, ImageOptions options)
+  ImageSamples(DataFiles files, ImageLayout layout, ImageOptions options)
       : files(std::move(files)), layout(layout), options(std::move(options)),
         perSample(std::max<int64_t>(layout.batch, 1)) {}
 
@@ -135,7 +93,7 @@ private:
   }
 
   DataFiles files;
-  Layout layout;
+  ImageLayout layout;
   ImageOptions options;
   int64_t perSample;
 };
@@ -144,8 +102,7 @@ private:
 
 std::unique_ptr<Samples> openImageSamples(FuncOp function, DataFiles files,
                                           const ImageOptions &options, std::string &complaint) {
-  std::optional<Layout> layout =
-      function.getNumArguments() == 1 ? layoutOf(function.getArgument(0)) : std::nullopt;
+  std::optional<ImageLayout> layout = imageLayoutOf(function);
   if (!layout) {
     complaint = text(files.front().name(), " is an image, but the model does not take one image",
                      " of 1, 3 or 4 channels\ngive it arrays instead");
@@ -158,7 +115,7 @@ std::unique_ptr<Samples> openImageSamples(FuncOp function, DataFiles files,
     layout->height = layout->height < 0 ? options.size[0] : layout->height;
     layout->width = layout->width < 0 ? options.size[1] : layout->width;
   }
-  checkRange(input, *layout, options);
+  checkImageOptions(lite::inputName(function, 0), *layout, options);
   require(std::ssize(files) >= layout->batch, "there are fewer images than the ", layout->batch,
           " in a batch of input ", input);
   return std::make_unique<ImageSamples>(std::move(files), *layout, options);
@@ -166,16 +123,16 @@ std::unique_ptr<Samples> openImageSamples(FuncOp function, DataFiles files,
 
 bool takesPixels(FuncOp function, unsigned input, const ImageOptions &options) {
   Value port = function.getArgument(input);
-  std::optional<Layout> layout = layoutOf(port);
+  std::optional<ImageLayout> layout = imageLayoutOf(port);
   // Grey pictures may lack their channel axis, or be flat; only the options then tell.
-  if (!isFloat(lite::dtypeOf(port)) || (!layout && options.mean.empty() && options.scale.empty()))
+  if (!isFloat(lite::dtypeOf(port)) || (!layout && !options.hasRange()))
     return false;
-  checkRange(quote(lite::inputName(function, input)), layout.value_or(greyLayout), options);
+  checkImageOptions(lite::inputName(function, input), layout.value_or(greyLayout), options);
   return true;
 }
 
 Tensor normalizedPixels(const Tensor &pixels, Value input, const ImageOptions &options) {
-  Layout layout = layoutOf(input).value_or(greyLayout);
+  ImageLayout layout = imageLayoutOf(input).value_or(greyLayout);
   int64_t step = layout.hasChannelsFirst ? pixels.dim(-1) * pixels.dim(-2) : 1;
   Tensor levels = pixels.convertedTo(DType::Float32);
   Tensor result = Tensor::allocate(DType::Float32, pixels.shape());

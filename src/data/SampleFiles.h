@@ -4,21 +4,11 @@
 // them.
 
 #include "data/DataFile.h"
+#include "data/ImageLayout.h"
 #include "data/Samples.h"
 #include "lite/Ops.h"
 
 namespace graphkiln::data {
-
-/// How a picture becomes an input.
-struct ImageOptions {
-  enum class Fit : uint8_t { Stretch, Crop, Letterbox };
-  Fit fit = Fit::Stretch;
-  /// Height and width, for an input that leaves them open.
-  Ints size;
-  /// Each value is `(pixel - mean) * scale`. Empty, or one number, or one for each channel.
-  std::vector<double> mean, scale;
-  bool isBgr = false;
-};
 
 /// The examples that some files hold for the entry functions of a module.
 class SampleFiles {

@@ -2,6 +2,7 @@
 
 #include "support/Bytes.h"
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -27,6 +28,23 @@ Bytes relocateZip(const Bytes &archive, uint64_t position);
 
 /// Of a member whose earlier bytes, if any, have the checksum `before`.
 uint32_t zipChecksum(StringRef content, uint32_t before = 0);
+
+/// Stores members as they are. Numbers take 64 bits only if they must, as Android's reader of
+/// metadata lacks that form.
+class ZipWriter {
+public:
+  explicit ZipWriter(std::function<void(StringRef)> sink) : sink(std::move(sink)) {}
+
+  void add(StringRef name, ArrayRef<StringRef> pieces);
+  void finish();
+
+private:
+  void emit(StringRef content);
+
+  std::function<void(StringRef)> sink;
+  std::string directory;
+  uint64_t position = 0, members = 0;
+};
 
 /// Reads a member from front to back.
 class ZipStream {

@@ -6,6 +6,7 @@
 #include "optimize/Optimize.h"
 #include "optimize/packed/HybridLayers.h"
 #include "report/Account.h"
+#include "report/DescribeApp.h"
 #include "report/DescribeTuning.h"
 #include "runtime/Arrange.h"
 #include "runtime/ClassLabels.h"
@@ -91,6 +92,10 @@ Conversion convert(const Source &source, const ConvertOptions &options,
                : importSource(*conversion.context, source, options.source);
   lite::removeDeadCode(*module);
   quantize::quantizeInputs(*module, options.quantizedInputs);
+  apps::adaptPorts(*module, options.app);
+  std::optional<apps::Labelling> labelling;
+  if (options.app.labels)
+    labelling.emplace(*module, options.app, (source.format->traits & Format::ChannelsFirst) == 0);
   if (isMicro)
     runtime::fixInterface(*module, options.micro.retypesInputs);
   if (isMicro && !isTflite)
@@ -132,6 +137,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
   else
     partitions = runtime::arrangeForDelegate(*module, target, options.optimizes);
 
+  if (labelling)
+    labelling->attach(*module);
   {
     Phase phase("serialize");
     conversion.image = tflite::serialize(*module);
@@ -148,6 +155,8 @@ Conversion convert(const Source &source, const ConvertOptions &options,
 
   describeFile(conversion, *module, source.format->name, conversion.image.size());
   conversion.report["target"] = runtime::deviceNames[static_cast<size_t>(target.device)];
+  if (labelling)
+    describeApp(conversion, labelling->description(), {{apps::labelFile, labelling->labels()}});
   describeTuning(conversion, options.goal, tuning);
   if (options.listsRewrites)
     describeStats(conversion);

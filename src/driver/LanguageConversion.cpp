@@ -177,6 +177,8 @@ bool isLanguageModel(const Source &source, const ConvertOptions &options) {
 Conversion convertLanguageModel(const Source &source, const ConvertOptions &options) {
   size_t earlierWarnings = currentJob().warnings.size();
   checkApplies(options.source, source);
+  if (options.app.labels || options.app.normalizesInside)
+    usageError("--labels and --normalize-inside do not apply to a language model");
   tflite::Bundle bundle;
   Conversion conversion = source.is(decoder::frontEnd) ? convertFolder(source, options, bundle)
                                                        : convertBundle(source, options, bundle);

@@ -3,6 +3,7 @@
 // What each command is asked to do. `flags/` makes these of the settings, and refuses flags that
 // contradict each other or would have no effect.
 
+#include "apps/Labelling.h"
 #include "check/Bounds.h"
 #include "check/Check.h"
 #include "data/Calls.h"
@@ -32,6 +33,7 @@ struct ConvertOptions {
   runtime::Target target;
   MicroOptions micro;
   quantize::Request quantization;
+  apps::Options app;
   check::Options check;
   std::vector<std::string> reports;
   bool optimizes = true;
@@ -69,6 +71,13 @@ bool makesBundle(const Settings &settings);
 const FlagGroup &targetFlags();
 runtime::Target targetOf(const Settings &settings);
 MicroOptions microOptions(const Settings &settings);
+
+const FlagGroup &imageFlags();
+/// What makes a picture an input of the file, which differs from the source with
+/// `normalize-inside`.
+data::ImageOptions sampleImageOptions(const Settings &settings);
+const FlagGroup &appFlags();
+apps::Options appOptions(const Settings &settings);
 
 const FlagGroup &quantizeFlags();
 quantize::Request quantizeRequest(const Settings &settings, const runtime::Target &target);

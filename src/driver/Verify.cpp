@@ -80,7 +80,9 @@ OwnedModule importReference(const Source &source, const SourceOptions &options, 
 
 } // namespace
 
-FlagGroups verifyFlags() { return {&againstFlags, &callFlags(), &boundFlags(), &sourceFlags()}; }
+FlagGroups verifyFlags() {
+  return {&againstFlags, &callFlags(), &boundFlags(), &sourceFlags(), &imageFlags()};
+}
 
 Verdict verifyModel(const Source &source, const Settings &settings) {
   constexpr int64_t seededSamples = 4;
@@ -88,6 +90,10 @@ Verdict verifyModel(const Source &source, const Settings &settings) {
   if (!against && !settings.has("data"))
     usageError("verify needs --against SOURCE, or --data with recorded outputs");
   RunOptions options = runOptions(settings, seededSamples);
+  for (const Flag &flag : imageFlags().flags)
+    if (settings.has(flag.name) && !(against && settings.has("normalize-inside")))
+      usageError("verify takes --", flag.name, " only with --against and --normalize-inside");
+  apps::Options app = appOptions(settings);
   // With a source, the flags that say how to read a model are meant for that.
   SourceOptions given = options.source;
   if (against)
@@ -97,6 +103,7 @@ Verdict verifyModel(const Source &source, const Settings &settings) {
   OwnedModule reference;
   if (against) {
     reference = importReference(openSource(*against), given, module);
+    apps::adaptPorts(*reference, app);
     eval::requireKernels(*reference);
   }
   Phase phase("verify");

@@ -1,6 +1,7 @@
 #include "lite/Values.h"
 #include "lite/Versions.h"
 #include "report/Account.h"
+#include "report/DescribeApp.h"
 #include "report/GraphFacts.h"
 
 #include "llvm/Support/Format.h"
@@ -91,7 +92,7 @@ void describeAttachments(const tflite::Attachments &attachments, Account &inspec
   auto add = [&](StringRef key, ArrayRef<tflite::Attachments::Entry> entries) {
     llvm::json::Array described;
     std::vector<std::string> lines;
-    for (const auto &[name, size] : entries) {
+    for (const auto &[name, size, content] : entries) {
       described.push_back(llvm::json::Object{{"name", jsonText(name)}, {"bytes", size}});
       lines.push_back(text(quote(name), ", ", formatBytes(size)));
     }
@@ -100,6 +101,17 @@ void describeAttachments(const tflite::Attachments &attachments, Account &inspec
   };
   add("metadata", attachments.metadata);
   add("files", attachments.files);
+  for (const tflite::Attachments::Entry &entry : attachments.metadata) {
+    if (auto app =
+            entry.name == apps::metadataName ? apps::decode(entry.content.str()) : std::nullopt) {
+      std::map<std::string, StringRef> files;
+      for (const tflite::Attachments::Entry &file : attachments.files)
+        if (file.content.size() > 0)
+          files[file.name] = file.content.str();
+      describeApp(inspection, *app, files);
+      break;
+    }
+  }
   inspection.report["stated_runtime_version"] =
       attachments.statedRuntime ? jsonText(*attachments.statedRuntime) : nullptr;
 }

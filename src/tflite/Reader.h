@@ -16,6 +16,8 @@ struct Attachments {
   struct Entry {
     std::string name;
     uint64_t bytes = 0;
+    /// Empty for a file that is compressed.
+    Bytes content;
   };
   std::vector<Entry> metadata;
   /// The members of the archive that follows the model.

@@ -89,8 +89,8 @@ unsigned threadsOf(const Settings &settings) {
 }
 
 FlagGroups convertFlags() {
-  return {&sourceFlags(), &inputFlags,    &targetFlags(), &quantizeFlags(),
-          &checkFlags(),  &reportFlags(), &compilerFlags, &bundleFlags()};
+  return {&sourceFlags(), &inputFlags,   &targetFlags(), &quantizeFlags(), &imageFlags(),
+          &appFlags(),    &checkFlags(), &reportFlags(), &compilerFlags,   &bundleFlags()};
 }
 
 ConvertOptions convertOptions(const Settings &settings) {
@@ -102,6 +102,7 @@ ConvertOptions convertOptions(const Settings &settings) {
           .target = target,
           .micro = microOptions(settings),
           .quantization = quantizeRequest(settings, target),
+          .app = appOptions(settings),
           .check = checkOptions(settings),
           .reports = reportPaths(settings),
           .optimizes = !settings.isOn("no-optimize"),

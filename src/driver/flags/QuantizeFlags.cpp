@@ -4,8 +4,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <cmath>
-
 namespace graphkiln {
 namespace {
 
@@ -46,23 +44,6 @@ quantize::Methods parseMethods(const Settings &settings) {
                  "wide-residuals or gptq, not ", quote(name));
   }
   return methods;
-}
-
-/// Numbers separated by commas, each of which may be a fraction such as `1/255`.
-std::vector<double> parseNumbers(const Settings &settings, StringRef flag) {
-  std::vector<double> numbers;
-  for (const std::string &list : settings.all(flag)) {
-    for (StringRef item : llvm::split(list, ',')) {
-      auto [above, below] = item.trim().split('/');
-      double numerator = 0;
-      double denominator = 1;
-      if (above.getAsDouble(numerator) || (item.contains('/') && below.getAsDouble(denominator)) ||
-          !std::isfinite(numerator / denominator))
-        usageError("--", flag, " takes numbers separated by commas, not ", quote(list));
-      numbers.push_back(numerator / denominator);
-    }
-  }
-  return numbers;
 }
 
 void checkData(const Settings &settings, const Options &options) {
@@ -110,8 +91,7 @@ void refuseIdleFlags(const Settings &settings) {
   for (const Flag &flag : quantizeFlags().flags) {
     StringRef name = flag.name;
     bool isGiven = flag.kind == FlagKind::Switch ? settings.isOn(name) : settings.has(name);
-    bool collects =
-        name == "calibration" || name.ends_with("statistics") || name.starts_with("image-");
+    bool collects = name == "calibration" || name.ends_with("statistics");
     if (isGiven && !name.ends_with("-type") && name != "integer-only" &&
         !(collects && settings.has("save-statistics")))
       usageError("--", name, " needs --quantize");
@@ -166,23 +146,6 @@ std::optional<Options> quantizeOptions(const Settings &settings, const runtime::
   return options;
 }
 
-data::ImageOptions imageOptions(const Settings &settings) {
-  constexpr double longestSide = 16384;
-  data::ImageOptions options;
-  options.fit = static_cast<data::ImageOptions::Fit>(
-      settings.choice("image-resize", {"stretch", "crop", "letterbox"}).value_or(0));
-  options.isBgr = settings.choice("image-channels", {"rgb", "bgr"}) == 1;
-  options.mean = parseNumbers(settings, "image-mean");
-  options.scale = parseNumbers(settings, "image-scale");
-  std::vector<double> sides = parseNumbers(settings, "image-size");
-  for (double side : sides) {
-    if (sides.size() != 2 || side < 1 || side > longestSide || side != std::floor(side))
-      usageError("--image-size takes a height and a width, such as 480,640");
-    options.size.push_back(static_cast<int64_t>(side));
-  }
-  return options;
-}
-
 } // namespace
 
 const FlagGroup &quantizeFlags() {
@@ -223,12 +186,7 @@ const FlagGroup &quantizeFlags() {
        {"save-statistics", OutputPath, "FILE",
         "Write what calibration found; also without --quantize"},
        {"statistics", InputPath, "FILE", "Take ranges from saved statistics; several are merged",
-        Flag::Repeatable},
-       {"image-resize", Text, "stretch|crop|letterbox", "How images are fitted. Default: stretch"},
-       {"image-size", Text, "H,W", "For an input that takes images of any size"},
-       {"image-mean", Text, "M[,M,M]", "Subtracted from pixels of 0..255. Default: 0"},
-       {"image-scale", Text, "S[,S,S]", "Then multiplies them, such as 1/127.5. Default: 1"},
-       {"image-channels", Text, "rgb|bgr", "Default: rgb"}}};
+        Flag::Repeatable}}};
   return group;
 }
 
@@ -240,7 +198,7 @@ quantize::Request quantizeRequest(const Settings &settings, const runtime::Targe
           .evaluation = settings.all("evaluation"),
           .statistics = settings.all("statistics"),
           .savedStatistics = settings.string("save-statistics"),
-          .images = imageOptions(settings)};
+          .images = sampleImageOptions(settings)};
 }
 
 } // namespace graphkiln

@@ -100,7 +100,8 @@ SourceOptions sourceOptions(const Settings &settings) {
   options.plugins = settings.all("plugin");
   options.channelsLast = settings.isOn("channels-last");
   options.tfInterface = settings.isOn("tf-interface");
-  options.unroll = settings.isOn("unroll");
+  // MediaPipe takes no loops.
+  options.unroll = settings.isOn("unroll") || settings.has("labels");
   options.allowCustomOps = settings.isOn("allow-custom-ops");
   options.allowFlex = settings.isOn("allow-flex");
   options.keepsDetectionOp = settings.string("target") == "micro";

@@ -27,6 +27,7 @@ public:
   /// The op of the node that gives an input; empty for an argument.
   virtual StringRef producerOf(size_t index) const = 0;
   virtual Float64Values &float64() const = 0;
+  virtual bool unrollsLoops() const = 0;
 
   /// Narrowed like the inputs.
   virtual DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const = 0;

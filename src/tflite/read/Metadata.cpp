@@ -97,11 +97,12 @@ Attachments attachmentsOf(const Bytes &content) {
     if (name == runtimeMetadata)
       attachments.statedRuntime = data.str().rtrim('\0').str();
     else
-      attachments.metadata.push_back({name.str(), data.size()});
+      attachments.metadata.push_back({name.str(), data.size(), data});
   }
   if (std::optional<Bytes> archive = data::appendedZip(file.content(), file.endOfModel()))
     for (const data::ZipMember &member : data::listZip(*archive))
-      attachments.files.push_back({member.name, member.size});
+      attachments.files.push_back(
+          {member.name, member.size, member.isDeflated ? Bytes() : member.stored});
   return attachments;
 }
 

@@ -79,6 +79,7 @@ StringRef Step::producerOf(size_t index) const {
 }
 
 Float64Values &Step::float64() const { return interpreter.float64; }
+bool Step::unrollsLoops() const { return interpreter.options.unroll; }
 
 const importer::Attribute *Step::lookUp(StringRef name) const {
   mlir::Attribute value = settingOf(node, name);

@@ -31,6 +31,7 @@ public:
   ArrayRef<Value> inputs() const override;
   StringRef producerOf(size_t index) const override;
   Float64Values &float64() const override;
+  bool unrollsLoops() const override;
   DType typeAttr(StringRef name, std::optional<DType> fallback = {}) const override;
   DType exactTypeAttr(StringRef name) const override;
   lite::Shape shapeAttr(StringRef name) const override;

@@ -44,7 +44,8 @@ Values blockLstm(const Node &node, Builder &b) {
     return StepResult{{all[cellOutput], all[hiddenOutput]}, {all[cellOutput], all[hiddenOutput]}};
   };
   Value count = b.maximum(b.reshape(b.cast(node.input(0), DType::Int32), {}), 0);
-  Values last = runSteps(b, {count}, node.inputs().slice(2, 2), step).outputs;
+  Values last =
+      runSteps(b, {count, {}, node.unrollsLoops()}, node.inputs().slice(2, 2), step).outputs;
   for (Value &history : last)
     history = b.reshapeTo(b.pad(history, {0, b.sub(b.dim(x, 0), count), 0, 0, 0, 0}),
                           b.vector({b.dim(x, 0), b.shape(node.input(2))}));

@@ -27,7 +27,8 @@ Values nonMaxSuppression(const Node &node, Builder &b) {
 
 /// Suppresses each class of each image. Gives the indices and the scores as
 /// [batch, classes * maxCount], with -inf for the score of an empty place.
-Values suppressEachClass(Builder &b, Value boxes, Value scores, const nn::Suppression &limits) {
+Values suppressEachClass(Builder &b, Value boxes, Value scores, const nn::Suppression &limits,
+                         bool unrolls) {
   Value perClass = limits.maxCount;
   Value classes = b.dim(scores, 2);
   Value byImage = b.vector({b.dim(scores, 0), b.mul(classes, perClass)});
@@ -41,22 +42,25 @@ Values suppressEachClass(Builder &b, Value boxes, Value scores, const nn::Suppre
     Value used = in.less(in.range(perClass), selection.count);
     return StepResult{{}, {selection.indices, in.select(used, selection.scores, -nn::infinity)}};
   };
-  Values found = runSteps(b, {b.dim(scores, 0)}, {}, step).outputs;
+  Values found = runSteps(b, {b.dim(scores, 0), {}, unrolls}, {}, step).outputs;
   return {b.reshapeTo(found[0], byImage), b.reshapeTo(found[1], byImage)};
 }
 
 /// The `total` best of all classes: their boxes, scores and classes, padded with zeros, and their
 /// count. Boxes are [batch, n, 1 or classes, 4], and scores [batch, n, classes].
-Values bestOfAllClasses(Builder &b, Value boxes, Value scores, nn::Suppression limits,
-                        Value total) {
+Values bestOfAllClasses(Builder &b, Value boxes, Value scores, nn::Suppression limits, Value total,
+                        bool unrolls) {
   limits.maxCount = b.minimum(limits.maxCount, b.dim(boxes, 1));
-  Values found = suppressEachClass(b, boxes, scores, limits);
+  Values found = suppressEachClass(b, boxes, scores, limits, unrolls);
 
   SmallVector<Operand> filling{0, 0, 0, b.maximum(b.sub(total, b.dim(found[0], 1)), 0)};
   array::Sorted best =
       array::topK(b, b.pad(found[1], filling, -nn::infinity), total, 1, array::Order::Descending);
   Value valid = b.greater(best.values, -nn::infinity);
   Value classes = b.select(valid, b.floorDiv(best.indices, limits.maxCount), 0);
+  // This changes no number, but shows `--labels` that the filling has no classes of its own.
+  if (lite::splatOf(filling.back().value) != 0)
+    classes = b.minimum(classes, b.sub(b.dim(scores, 2), 1));
   Value places = b.gather(b.pad(found[0], filling), best.indices, 1, 1);
   Value boxSets = b.dim(boxes, 2);
   if (lite::splatOf(boxSets) != 1)
@@ -71,7 +75,8 @@ Values combinedSuppression(const Node &node, Builder &b) {
   if (node.boolAttr("pad_per_class", false))
     total = b.minimum(total, b.mul(node.input(2), b.dim(node.input(1), 2)));
   Values best = bestOfAllClasses(b, node.input(0), node.input(1),
-                                 {node.input(2), node.input(4), node.input(5), {}}, total);
+                                 {node.input(2), node.input(4), node.input(5), {}}, total,
+                                 node.unrollsLoops());
   if (node.boolAttr("clip_boxes", true))
     best[0] = b.minimum(b.maximum(best[0], 0), 1);
   return best;
@@ -132,9 +137,9 @@ Values postProcess(const Node &node, Builder &b) {
                          {}};
   if (isRegular && perBox > 1)
     unsupported("regular suppression leaves the places for further classes undefined");
-  Values best =
-      isRegular ? bestOfAllClasses(b, b.expandDims(boxes, 2), scores, limits, b.intScalar(total))
-                : bestOfAllBoxes(b, boxes, scores, limits, perBox);
+  Values best = isRegular ? bestOfAllClasses(b, b.expandDims(boxes, 2), scores, limits,
+                                             b.intScalar(total), node.unrollsLoops())
+                          : bestOfAllBoxes(b, boxes, scores, limits, perBox);
   return {best[0], best[2], best[1], b.cast(best[3], DType::Float32)};
 }
 

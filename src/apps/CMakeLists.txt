@@ -1,0 +1,2 @@
+graphkiln_flatbuffers(AppMetadata.fbs OBJECTS)
+graphkiln_library(apps SOURCES ${schemas})
