@@ -3,6 +3,8 @@
 #include "check/Trial.h"
 #include "data/Numbers.h"
 #include "data/Recipes.h"
+#include "data/SeededInputs.h"
+#include "lite/InitialShape.h"
 #include "lite/Queries.h"
 #include "runtime/faults/OpenSizes.h"
 #include "support/Job.h"
@@ -31,6 +33,11 @@ public:
 
   void tryRecipes(bool withEmpty) {
     std::optional<Recipe> least = firstThatWorks({{1, 1}});
+    // The file stores other sizes where those of 1 fail.
+    if (std::vector<Ints> stored = lite::initialInputSizes(function);
+        !least && data::areModest(stored, function) && tried.insert(stored).second)
+      note(trials.run(function, reference,
+                      [&](uint64_t seed) { return data::seededInputs(function, seed, stored); }));
     std::optional<Recipe> larger =
         firstThatWorks({{2, 2, true}, {2, 3}, {2, 2}, {1, 32}, {32, 32}, {1, 224}});
     constexpr int64_t mostAxes = 4;

@@ -60,7 +60,8 @@ bool areModest(ArrayRef<Ints> shapes, FuncOp function) {
   for (auto [sizes, input] : llvm::zip(shapes, function.getArguments())) {
     double elements = 1;
     for (auto [axis, size] : llvm::enumerate(sizes))
-      if (!lite::shapeOf(input)[static_cast<int64_t>(axis)].isStatic())
+      if (lite::Shape shape = lite::shapeOf(input);
+          !shape.hasRank() || !shape[static_cast<int64_t>(axis)].isStatic())
         elements *= static_cast<double>(size);
     if (elements > mostOpenElements)
       return false;

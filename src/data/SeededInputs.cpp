@@ -1,6 +1,7 @@
 #include "data/SeededInputs.h"
 
-#include "lite/Values.h"
+#include "data/Recipes.h"
+#include "lite/InitialShape.h"
 
 namespace graphkiln::data {
 namespace {
@@ -72,6 +73,15 @@ std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, int64_t dynamic
                   int64_t{-1}, dynamicSize);
   }
   return seededInputs(function, seed, shapes);
+}
+
+std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed) {
+  std::vector<Ints> shapes = lite::initialInputSizes(function);
+  bool areUsable = llvm::all_of(shapes, [](ArrayRef<int64_t> sizes) {
+    return llvm::all_of(sizes, [](int64_t size) { return size > 0; });
+  });
+  return areUsable && areModest(shapes, function) ? seededInputs(function, seed, shapes)
+                                                  : seededInputs(function, seed, 1);
 }
 
 std::vector<Tensor> seededInputs(FuncOp function, uint64_t seed, ArrayRef<Ints> shapes) {

@@ -96,9 +96,16 @@ std::optional<size_t> Settings::choice(StringRef name, ArrayRef<StringRef> choic
 }
 
 std::string nearestName(StringRef name, ArrayRef<std::string> candidates) {
-  const std::string *nearest = llvm::min_element(candidates, [&](StringRef a, StringRef b) {
-    return name.edit_distance_insensitive(a) < name.edit_distance_insensitive(b);
-  });
+  // A name that was cut short, or made longer, is nearer than its edits say.
+  auto distance = [&](StringRef other) {
+    constexpr size_t leastShared = 5;
+    bool isPart = std::min(name.size(), other.size()) >= leastShared &&
+                  (other.starts_with(name) || name.starts_with(other));
+    unsigned edits = name.edit_distance_insensitive(other);
+    return std::pair(isPart ? std::min(edits, 2U) : edits, edits);
+  };
+  const std::string *nearest = llvm::min_element(
+      candidates, [&](StringRef a, StringRef b) { return distance(a) < distance(b); });
   return nearest == candidates.end() ? std::string() : *nearest;
 }
 

@@ -2,6 +2,7 @@
 
 #include "lite/Functions.h"
 #include "lite/Values.h"
+#include "runtime/SmallestSizes.h"
 #include "runtime/faults/GpuFences.h"
 #include "runtime/faults/IntegerKernels.h"
 #include "runtime/faults/Passes.h"
@@ -73,6 +74,7 @@ Partitions arrangeForDelegate(ModuleOp module, const Target &target, bool optimi
   // The guards have added ops.
   if (target.runtime)
     refuseUnloadable(module, target);
+  storeSmallestSizes(module);
   Partitions partitions = predictPartitions(module, delegate);
   if (target.device == Device::Gpu)
     adviseOnGpu(module, partitions);

@@ -75,10 +75,9 @@ bool Channel::send(StringRef message) const {
 std::optional<Bytes> Channel::receive(Seconds timeLimit) const {
   auto start = std::chrono::steady_clock::now();
   auto fill = [&](char *next, size_t size) {
-    constexpr int betweenChecksMs = 50;
+    constexpr Seconds betweenChecks(0.05);
     while (size > 0) {
-      pollfd ready{socket, POLLIN, 0};
-      bool hasNews = poll(&ready, 1, betweenChecksMs) > 0;
+      bool hasNews = hasNewsWithin(betweenChecks);
       throwIfCancelled();
       ssize_t got = hasNews ? llvm::sys::RetryAfterSignal(-1, ::read, socket, next, size) : 0;
       if (hasNews ? got <= 0 : std::chrono::steady_clock::now() - start > timeLimit)
@@ -93,6 +92,11 @@ std::optional<Bytes> Channel::receive(Seconds timeLimit) const {
     return std::nullopt;
   Bytes message = Bytes::allocate(size);
   return fill(message.mutableData(), size) ? std::optional(message) : std::nullopt;
+}
+
+bool Channel::hasNewsWithin(Seconds time) const {
+  pollfd ready{socket, POLLIN, 0};
+  return poll(&ready, 1, static_cast<int>(time.count() * 1000)) > 0;
 }
 
 bool Channel::isOpen() const {

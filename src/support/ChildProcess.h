@@ -18,6 +18,8 @@ public:
   bool send(StringRef message) const;
   /// Nothing if the other end has gone, or the time has run out. Heeds a cancelled job.
   std::optional<Bytes> receive(Seconds timeLimit = Seconds::max()) const;
+  /// Whether `receive` would have to wait no longer than that.
+  bool hasNewsWithin(Seconds time) const;
   bool isOpen() const;
 
 private:

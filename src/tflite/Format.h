@@ -2,6 +2,7 @@
 
 // What the reader and the writer share.
 
+#include "lite/InitialShape.h"
 #include "lite/Ops.h"
 #include "tflite/OptionLayout.h"
 #include "tflite/Schema_generated.h"
@@ -26,9 +27,7 @@ constexpr llvm::StringLiteral locationMetadata = "buffer_location";
 constexpr llvm::StringLiteral intermediatesAttr = "intermediates";
 /// On a function: the name of its subgraph in the file that it came from.
 constexpr llvm::StringLiteral subgraphNameAttr = "lite.subgraph_name";
-/// On an argument, and as an array on an op: the shape that a tensor with dynamic sizes had in the
-/// file that it came from. A kernel that does not size its results relies on it.
-constexpr llvm::StringLiteral initialShapeAttr = "lite.initial_shape";
+using lite::initialShapeAttr;
 /// On an argument: a recurrent op updates it in place.
 constexpr llvm::StringLiteral stateAttr = "lite.is_state";
 /// On the module: the scales of blocks are stored as float32 instead of float16.

@@ -148,13 +148,11 @@ def test_verify_runs_a_file_on_litert_and_another_format_on_the_evaluator(conver
         assert json.loads(done.stdout)["runner"] == runner
 
 
-def test_an_endless_loop_meets_the_time_limit(tmp_path):
+def test_an_endless_loop_is_stopped_as_on_the_evaluator(tmp_path):
     path = doubling_loop().save(tmp_path / "model.tflite")
     np.save(tmp_path / "x.npy", np.float32([0]))
-    done = graphkiln(
-        "run", path, "--data", tmp_path / "x.npy", "--time-limit", 1, *LITERT, expect=1
-    )
-    assert "LiteRT with XNNPACK gives no answer in 1 s" in done.stderr
+    done = graphkiln("run", path, "--data", tmp_path / "x.npy", *LITERT, expect=1)
+    assert "it would never end" in done.stderr
 
 
 @pytest.mark.parametrize(

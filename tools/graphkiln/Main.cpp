@@ -45,6 +45,28 @@ void declare(CLI::App &app, const Command &command, Settings &settings) {
   }
 }
 
+/// Refuses the first word that looks like a flag or a command, and is none.
+void refuseMisspelling(const CLI::App &app) {
+  bool hasCommand = !app.get_subcommands().empty();
+  const CLI::App &parser = hasCommand ? *app.get_subcommands().front() : app;
+  std::vector<std::string> flags, commands;
+  for (const CLI::Option *option : parser.get_options())
+    for (const std::string &name : option->get_lnames())
+      flags.push_back("--" + name);
+  for (const Command *command : allCommands())
+    if (!StringRef(command->help).empty())
+      commands.emplace_back(command->name);
+  for (StringRef word : parser.remaining()) {
+    word = word.split('=').first;
+    if (word.starts_with("-") && word != "--")
+      usageError("there is no option ", quote(word), "; the nearest is ",
+                 quote(nearestName(word, flags)));
+    if (!hasCommand)
+      usageError("there is no command ", quote(word), "; the nearest is ",
+                 quote(nearestName(word, commands)));
+  }
+}
+
 int run(int argc, char **argv) {
   CLI::App app("Compiles trained models to .tflite for LiteRT.", "graphkiln");
   app.set_version_flag("--version", text("graphkiln ", version()));
@@ -62,6 +84,7 @@ int run(int argc, char **argv) {
   } catch (const CLI::Success &request) {
     return app.exit(request);
   } catch (const CLI::ParseError &error) {
+    refuseMisspelling(app);
     std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
     usageError(error.what(), "\nsee `graphkiln ", command, "--help`");

@@ -2,7 +2,7 @@
 #include "check/litert/Interpreter.h"
 #include "check/litert/Process.h"
 #include "lite/Functions.h"
-#include "lite/Values.h"
+#include "lite/Queries.h"
 
 namespace graphkiln::check {
 namespace {
@@ -11,7 +11,8 @@ class LiteRtRunner final : public Runner {
 public:
   LiteRtRunner(const File &file, std::string library, Kernels kernels, unsigned threads)
       : file(file), library(std::move(library)), kernels(kernels), threads(threads),
-        isStateful(eval::hasState(*file.module)) {}
+        isStateful(eval::hasState(*file.module)),
+        hasLoops(lite::anyOp(*file.module, llvm::IsaPred<lite::WhileOp>)) {}
 
   StringRef name() const override {
     constexpr std::array<StringRef, 3> names{"LiteRT with XNNPACK", "LiteRT without XNNPACK",
@@ -21,6 +22,8 @@ public:
   bool isLiteRt() const override { return true; }
 
   void start(ArrayRef<Invocation> invocations) override {
+    // The evaluator cannot follow a state that it has not seen from the start.
+    watched = hasLoops && !(isStateful && child) ? invocations.vec() : std::vector<Invocation>();
     if (!child)
       child.emplace(name(),
                     [&](MessageReader &request, Message &answer) { serve(request, answer); });
@@ -36,7 +39,10 @@ public:
   std::vector<Tensors> finish(Seconds timeLimit) override {
     MessageReader answer;
     try {
-      answer = child->receive(timeLimit);
+      auto start = Clock::now();
+      if (!watched.empty() && !child->answersWithin(std::min(timeLimit, Seconds(0.5))))
+        refuseEndlessLoop(start, timeLimit);
+      answer = child->receive(timeLimit, Clock::now() - start);
     } catch (const Error &) {
       child.reset();
       throw;
@@ -54,6 +60,28 @@ public:
   }
 
 private:
+  using Clock = std::chrono::steady_clock;
+
+  /// LiteRT counts no steps. The evaluator does, so it runs alongside until either has an answer.
+  void refuseEndlessLoop(Clock::time_point start, Seconds timeLimit) const {
+    struct Overtaken {};
+    int64_t values = 0;
+    eval::Evaluator evaluator(*file.module);
+    evaluator.setObserver([&](Value, const Tensor &) {
+      if (++values % 64 == 0 && (child->answersWithin({}) || Clock::now() - start > timeLimit))
+        throw Overtaken();
+    });
+    try {
+      for (const auto &[function, inputs] : watched)
+        evaluator.run(function, inputs);
+    } catch (const Overtaken &) {
+      return;
+    } catch (const Error &error) {
+      if (error.kind() != ErrorKind::Unsupported)
+        throw;
+    }
+  }
+
   /// The request is read before the file is loaded, so that the parent does not wait for that.
   void serve(MessageReader &request, Message &answer) {
     if (!interpreter)
@@ -73,7 +101,9 @@ private:
   std::string library;
   Kernels kernels;
   unsigned threads;
-  bool isStateful;
+  bool isStateful, hasLoops;
+  /// What was started, if it may never end.
+  std::vector<Invocation> watched;
   bool isBusy = false;
   std::optional<LiteRtProcess> child;
   /// Only in the child.

@@ -61,8 +61,8 @@ LiteRtProcess::LiteRtProcess(StringRef name, function_ref<void(MessageReader &, 
         }
       }) {}
 
-MessageReader LiteRtProcess::receive(Seconds timeLimit) {
-  std::optional<Bytes> content = child.channel().receive(timeLimit);
+MessageReader LiteRtProcess::receive(Seconds timeLimit, Seconds spent) {
+  std::optional<Bytes> content = child.channel().receive(timeLimit - spent);
   if (!content && child.channel().isOpen())
     fail(text("gives no answer in ", std::lround(timeLimit.count()), " s"));
   if (!content)

@@ -32,8 +32,9 @@ public:
   LiteRtProcess(StringRef name, function_ref<void(MessageReader &request, Message &answer)> serve);
 
   void send(const Message &request) { child.channel().send(request.bytes); }
+  bool answersWithin(Seconds time) const { return child.channel().hasNewsWithin(time); }
   /// Throws what `serve` threw, or a `Check` error if the child has died or takes too long.
-  MessageReader receive(Seconds timeLimit);
+  MessageReader receive(Seconds timeLimit, Seconds spent = {});
 
 private:
   [[noreturn]] void fail(StringRef what);

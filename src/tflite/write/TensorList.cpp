@@ -31,16 +31,6 @@ mlir::DenseI64ArrayAttr initialShapeOf(FuncOp function, Value value) {
   return cast<mlir::DenseI64ArrayAttr>(shapes[result.getResultNumber()]);
 }
 
-Ints initialSizes(const lite::Shape &shape, mlir::DenseI64ArrayAttr original) {
-  if (!shape.hasRank())
-    return original ? Ints(original.asArrayRef()) : Ints();
-  Ints sizes = shape.sizesOrDynamic();
-  for (auto [axis, size] : llvm::enumerate(sizes))
-    if (size < 0)
-      size = original && original.size() == shape.rank() ? original[axis] : 1;
-  return sizes;
-}
-
 /// The file knows only blocks that run along the last axis and are one element wide in the others.
 int64_t blockLength(mlir::quant::UniformQuantizedSubChannelType type, ArrayRef<int64_t> shape) {
   ArrayRef<int64_t> grid = type.getScales().getType().getShape();
@@ -104,7 +94,8 @@ int TensorList::add(Type type, const std::string &name, const Contents &contents
   Offset<flatbuffers::Vector<int32_t>> dynamicShape;
   if (shape.hasRank() && !shape.isStatic())
     dynamicShape = writeNumbers<int32_t>(builder, shape.sizesOrDynamic());
-  auto initialShape = writeNumbers<int32_t>(builder, initialSizes(shape, contents.initialShape));
+  auto initialShape =
+      writeNumbers<int32_t>(builder, lite::initialSizes(shape, contents.initialShape));
   auto quantization = writeQuantization(type, name);
   auto label = writeText(builder, name);
   tables.push_back(schema::CreateTensor(
