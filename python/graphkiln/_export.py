@@ -1,20 +1,18 @@
-"""Turns live TensorFlow and Keras objects, and Keras files, into SavedModels.
-
-This is the only module that imports TensorFlow.
-"""
+"""Turns Keras models and files into SavedModels."""
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from graphkiln._errors import ModelError, UnsupportedError, UsageError
 
 DEFAULT_SIGNATURE = "serving_default"
+_UNBUILT = "the model's input shapes are unknown; call it once first"
 
 
 def is_keras_file(path: str | os.PathLike[str]) -> bool:
@@ -41,12 +39,15 @@ def load_keras_file(path: str | os.PathLike[str], custom_objects: Any = None) ->
     raise ModelError(f"Keras cannot load {os.fspath(path)!r}: {failures[0]}") from failures[0]
 
 
-def export_keras_model(model: Any, folder: Path) -> list[str]:
-    """Writes the signature that TensorFlow's converter would. Returns its inputs, in order."""
+def export_keras_model(model: Any, folder: Path) -> None:
+    """Writes the signature that TensorFlow's converter would."""
     import tensorflow as tf
 
     if isinstance(model, tf.__internal__.tracking.AutoTrackable) and hasattr(model, "save_spec"):
-        return _export_keras_2(model, folder)
+        if model.save_spec() is None:
+            raise UsageError(_UNBUILT)
+        tf.saved_model.save(model, str(folder))
+        return
     if not hasattr(model, "export"):
         raise UsageError(f"{type(model).__name__} is not a Keras model")
     import keras
@@ -58,59 +59,37 @@ def export_keras_model(model: Any, folder: Path) -> list[str]:
     specs = _keras_3_specs(model)
     archive = keras.export.ExportArchive()
     archive.track(model)
-    archive.add_endpoint("serve", lambda *inputs: model(*inputs, training=False), specs)
-    archive.write_out(str(folder), verbose=False)
-    return [spec.name for spec in tf.nest.flatten(specs)]
+    archive.add_endpoint("serve", functools.partial(model.__call__, training=False), specs)
+    try:
+        archive.write_out(str(folder), verbose=False)
+    except (TypeError, ValueError) as error:
+        raise ModelError(
+            f"Keras cannot trace the model on {specs}: {error}\nif it takes other inputs, "
+            "export it with their input_signature, and convert that SavedModel"
+        ) from error
 
 
 def _keras_3_specs(model: Any) -> list[Any]:
     import tensorflow as tf
 
-    def describe(tensor: Any) -> Any:
+    def of_tensor(tensor: Any) -> Any:
         return tf.TensorSpec(tensor.shape, tensor.dtype, tensor.name)
+
+    def of_shapes(shapes: Any, name: str | None) -> Any:
+        if isinstance(shapes, dict):
+            return {key: of_shapes(each, key) for key, each in shapes.items()}
+        if all(size is None or isinstance(size, int) for size in shapes):
+            return tf.TensorSpec((None, *shapes[1:]) if shapes else (), model.input_dtype, name)
+        return [of_shapes(each, name and f"{name}_{i}") for i, each in enumerate(shapes)]
 
     if inputs := getattr(model, "inputs", None):
         # `input` keeps the nesting that the model was made with, but a Sequential may lack it.
-        return [tf.nest.map_structure(describe, model.input if len(inputs) > 1 else inputs[0])]
-    shapes = getattr(model, "_build_shapes_dict", None)
-    if not shapes:
-        raise UsageError("the model's input shapes are unknown; call it once first")
+        return [tf.nest.map_structure(of_tensor, model.input if len(inputs) > 1 else inputs[0])]
+    # Of a subclass, Keras remembers the shapes of its first call, but not the types.
+    built = getattr(model, "_build_shapes_dict", None)
+    if not built:
+        raise UsageError(_UNBUILT)
     return [
-        tf.TensorSpec((None, *shape[1:]), model.input_dtype, name.removesuffix("_shape"))
-        for name, shape in shapes.items()
+        of_shapes(shapes, None if key == "input_shape" else key.removesuffix("_shape"))
+        for key, shapes in built.items()
     ]
-
-
-def _export_keras_2(model: Any, folder: Path) -> list[str]:
-    import tensorflow as tf
-
-    if model.save_spec() is None:
-        raise UsageError("the model's input shapes are unknown; call it once first")
-    tf.saved_model.save(model, str(folder))
-    return list(model.input_names or [spec.name for spec in tf.nest.flatten(model.save_spec()[0])])
-
-
-def export_functions(functions: Sequence[Any], owner: Any, folder: Path) -> dict[str, list[str]]:
-    """Writes a signature for each concrete function. Returns the inputs of each, in order."""
-    import tensorflow as tf
-
-    for function in functions:
-        if not isinstance(function, tf.types.experimental.ConcreteFunction):
-            raise UsageError(f"{function!r} is not a concrete function; call get_concrete_function")
-    keys = [DEFAULT_SIGNATURE] if len(functions) == 1 else [f.graph.name for f in functions]
-    if len(set(keys)) != len(keys) or not keys:
-        raise UsageError(f"the functions need distinct names, and have {keys}")
-    # Owning only the variables keeps out whatever else of `owner` cannot be saved.
-    root = tf.Module()
-    root.captured = [variable for function in functions for variable in function.variables]
-    captures = [tensor for function in functions for tensor in function.captured_inputs]
-    if sum(tensor.dtype == tf.resource for tensor in captures) > len(root.captured):
-        root.owner = owner
-    tf.saved_model.save(root, str(folder), signatures=dict(zip(keys, functions, strict=True)))
-    return {key: _argument_names(f) for key, f in zip(keys, functions, strict=True)}
-
-
-def _argument_names(function: Any) -> list[str]:
-    count = len(function.inputs) - len(function.captured_inputs)
-    arguments = [tensor.op for tensor in function.inputs[:count]]
-    return [argument.get_attr("_user_specified_name").decode() for argument in arguments]

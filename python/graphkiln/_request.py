@@ -35,10 +35,17 @@ class Request:
             job.add_option(name, value)
         return job
 
+    def inputs(self, signature: str | None) -> Sequence[Mapping[str, Any]]:
+        """None stands for the only signature, or the default one."""
+        inputs = {each["name"]: list(each["inputs"]) for each in self.inspection["signatures"]}
+        if signature is None and len(inputs) == 1:
+            return next(iter(inputs.values()))
+        if (key := signature or _export.DEFAULT_SIGNATURE) not in inputs:
+            raise UsageError(f"name one of the model's signatures, {list(inputs)}, not {key!r}")
+        return inputs[key]
+
     def input_names(self, signature: str | None) -> Sequence[str]:
-        signatures = self.inspection["signatures"]
-        inputs = {each["name"]: [port["name"] for port in each["inputs"]] for each in signatures}
-        return _samples.inputs_of(inputs, signature)
+        return [port["name"] for port in self.inputs(signature)]
 
     def data_files(self, name: str, data: Any) -> list[str]:
         if _text.is_language_model(self._model):

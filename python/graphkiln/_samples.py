@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from graphkiln._errors import UsageError
-from graphkiln._export import DEFAULT_SIGNATURE
 
 #: Gives the names of a signature's inputs, in order. None stands for the default signature.
 InputNames = Callable[[str | None], Sequence[str]]
@@ -43,15 +42,6 @@ def _as_strings(name: str, array: Any) -> Any:
         raise UsageError(f"the data for {name!r} holds objects that are not numbers or strings")
     encoded = [item.encode() if isinstance(item, str) else item for item in array.flat]
     return np.array(encoded, dtype="S").reshape(array.shape)
-
-
-def inputs_of(inputs: Mapping[str, Sequence[str]], signature: str | None) -> Sequence[str]:
-    """Picks from the inputs of each signature."""
-    if signature is None and len(inputs) == 1:
-        return next(iter(inputs.values()))
-    if (key := signature or DEFAULT_SIGNATURE) not in inputs:
-        raise UsageError(f"name one of the model's signatures, {list(inputs)}, not {key!r}")
-    return inputs[key]
 
 
 def name_arrays(sample: Any, names: InputNames, signature: str | None = None) -> dict[str, Any]:

@@ -39,7 +39,8 @@ class TargetSpec:
 
 
 class ConverterSettings:
-    def __init__(self) -> None:
+    def __init__(self, is_version_1: bool) -> None:
+        self._is_version_1 = is_version_1
         self.optimizations: Any = set()
         self.representative_dataset: Any = None
         self.target_spec: Any = TargetSpec()

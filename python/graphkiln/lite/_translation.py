@@ -111,10 +111,19 @@ def quantization_options(
 
 
 def _interface_options(converter: ConverterSettings) -> dict[str, Any]:
-    """As in TensorFlow 1, `inference_type` stands for a type that is not set."""
+    """In TensorFlow 1, `inference_type` stands for a type that is not set. Version 2 lacks it."""
+    fallback = converter.inference_type
+    # Version 1 wants those statistics for an integer type, so they give its scripts away.
+    if not converter._is_version_1 and not converter.quantized_input_stats:
+        if _type_name(fallback) != "float32":
+            warn(
+                "inference_type is ignored, as TensorFlow 2 ignores it; "
+                "set inference_input_type and inference_output_type"
+            )
+        fallback = "float32"
     options: dict[str, Any] = {}
     for side in ("input", "output"):
-        dtype = getattr(converter, f"inference_{side}_type") or converter.inference_type
+        dtype = getattr(converter, f"inference_{side}_type") or fallback
         name = _type_name(dtype)
         if name not in ("float32", "int8", "uint8", "int16"):
             raise UsageError(f"inference_{side}_type is float32, int8, uint8 or int16, not {name}")
