@@ -14,6 +14,17 @@ std::string whyTooNew(Operation *op, std::optional<Release> runtime) {
   return runtime && releaseOf(op) > *runtime ? text("it needs runtime ", releaseOf(op).str()) : "";
 }
 
+/// The kernel of 2.14 gives wrong numbers where it crops more of the depth than of the height.
+bool cropsWrongly(Operation *op, std::optional<Release> runtime) {
+  auto layer = dyn_cast<Conv3DTransposeOp>(op);
+  if (!layer || layer.getPadding() != Padding::Same || !runtime || *runtime >= latestRelease)
+    return false;
+  Ints taps = loadedSizes(layer.getFilter());
+  return taps.size() > 1 &&
+         ((taps[0] - 1) * layer.getDilationD() > (taps[1] - 1) * layer.getDilationH() ||
+          layer.getStrideD() != layer.getStrideH());
+}
+
 std::string whyUnloadable(const Target &target, Operation *op) {
   // An op with a version that no record has may take anything.
   bool isKnown = infoOf(op) && !op->hasAttr("version");
@@ -24,6 +35,8 @@ std::string whyUnloadable(const Target &target, Operation *op) {
     reason = whyNoRuntimeTakes(op);
   if (reason.empty())
     reason = whyIntegersFail(op, target.device);
+  if (reason.empty() && cropsWrongly(op, target.runtime))
+    reason = "older kernels crop its result wrongly";
   return reason.empty() ? whyTooNew(op, target.runtime) : reason;
 }
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import assert_close, graphkiln, op_counts, read_model, refusal, run
+from harness import assert_close, convert, graphkiln, op_counts, read_model, refusal, run
+from isolated import run_on
+from quantize.nets import Net, normal
 from runtime.models import OpCollection, Sample, convert_with_report, stateless_ops
 from tflite_builder import options
 
@@ -104,3 +106,24 @@ def test_wrong_calls(flags, message, tmp_path):
     source = Sample(tmp_path, gelu).path
     done = graphkiln("convert", source, "-o", "no.tflite", *flags, expect=2, cwd=tmp_path)
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(("batch", "stride"), [(1, 1), (-1, 2)])
+def test_a_deep_transposed_filter_is_cropped_apart_for_2_14(tmp_path, batch, stride):
+    net, side = Net(), 3 * stride
+    x = net.input("x", [batch, 3, 3, 3, 2])
+    count = net.op(
+        "SLICE",
+        net.op("SHAPE", x, table="Shape", outType=2, dtype="int32"),
+        [0],
+        [1],
+        dtype="int32",
+    )
+    shape = net.concat([count, [side, side, side, 2]], dtype="int32")
+    strides = dict.fromkeys(("strideD", "strideH", "strideW"), stride)
+    y = net.op("CONV_3D_TRANSPOSE", shape, net.weights(4, 1, 2, 2, 2), x, table="Conv3D", **strides)
+    source, calls = net.returns(y=y).save(tmp_path), [[normal(0, 1, 3, 3, 3, 2)]]
+    ((expected,),) = run_on("reference", source, calls)
+    for flags, is_right in ([], False), (["--runtime", "2.14"], True):
+        ((actual,),) = run_on("2.14", convert(source, tmp_path / "out", *flags), calls)
+        assert np.allclose(actual, expected, atol=1e-5) == is_right

@@ -22,27 +22,6 @@ LogicalResult subsampleFirst(Conv2DOp op, Rewriter &rewriter) {
                                                 {{"stride_h", 1}, {"stride_w", 1}}));
 }
 
-// transpose_conv(x) [same]  ->  slice(transpose_conv(x) [valid])
-LogicalResult cropAfterwards(TransposeConvOp op, Rewriter &rewriter) {
-  if (op.getPadding() != Padding::Same || !shapeOf(op.getInput()).isStatic() ||
-      !shapeOf(op.getFilter()).isStatic() || !shapeOf(op.getOutput()).isStatic())
-    return rewriter.decline("it crops nothing, or a shape is not fixed");
-  Ints wanted = loadedSizes(op.getOutput());
-  Ints whole = wanted;
-  Ints begins(wanted.size(), 0);
-  for (int axis : {1, 2}) {
-    int64_t stride = axis == 1 ? op.getStrideH() : op.getStrideW();
-    int64_t reach =
-        (loadedSizes(op.getInput())[axis] - 1) * stride + loadedSizes(op.getFilter())[axis];
-    whole[axis] = std::max(wanted[axis], reach);
-    begins[axis] = (whole[axis] - wanted[axis]) / 2;
-  }
-  Values operands = operandsWith(op, 0, rewriter.ints(whole));
-  Value uncropped = rewriter.recreate(op, operands, {{"padding", Padding::Valid}})[0];
-  return rewriter.replaceWith(
-      rewriter.op<SliceOp>({uncropped, rewriter.ints(begins), rewriter.ints(wanted)}));
-}
-
 // leaky_relu(x)  ->  relu(x) + minimum(x, 0) * alpha
 LogicalResult spellOutLeak(LeakyReluOp op, Rewriter &rewriter) {
   if (!givesFloat32(op))
@@ -59,7 +38,6 @@ LogicalResult separatePadding(Operation *op, Rewriter &rewriter) {
   return rewriter.replaceWith(rewriter.recreate(op, copyOnGpu(rewriter, op->getOperand(0))));
 }
 
-const Rewrite croppedResults(group::forms, "crop-afterwards", cropAfterwards);
 const Rewrite separatedPaddings(group::forms, "separate-padding", separatePadding);
 const Rewrite subsampledInputs(group::forms, "subsample-first", subsampleFirst);
 const Rewrite spelledLeaks(group::forms, "spell-out-leak", spellOutLeak);
