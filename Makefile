@@ -1,5 +1,6 @@
 BUILD ?= build
 SANITIZED ?= $(BUILD)-sanitize
+ARM ?= $(BUILD)-aarch64
 # A sample of the models of the other tests meets the sanitizers in the fuzzer's replay.
 SANITIZED_TESTS ?= $(addprefix tests/,commands driver eval manifests quantize scale tflite)
 FUZZ_SECONDS ?= 600
@@ -15,7 +16,7 @@ PYTEST = $(VENV)/bin/pytest --quiet --numprocesses auto --dist loadfile
 export BUILD VENV
 export GRAPHKILN_BUILD := $(abspath $(BUILD))
 
-.PHONY: all configure demo test check sanitize fuzz record-jax sweep-jax sweep-pytorch wheel lint format install clean
+.PHONY: all configure demo test check sanitize fuzz record-jax sweep-jax sweep-pytorch wheel dist check-dist lint format install clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -81,11 +82,28 @@ $(VENV)/torch/bin/python: tests/pytorch/requirements.txt
 	$(PYTHON) -m venv $(VENV)/torch
 	$(VENV)/torch/bin/pip install --quiet --requirement $<
 
+# Builds in the folder $1, with pip's further flags $3, and leaves the wheel in $2.
+portable_wheel = export PATH="$(abspath $(VENV))/bin:$$PATH" && rm -rf $1/wheel $1/local-wheel && \
+  pip wheel --quiet --no-deps --no-build-isolation --config-settings=build-dir=$1 $3 --wheel-dir $1/local-wheel . && \
+  python scripts/portable_wheel.py $1/local-wheel/*.whl $1/graphkiln-old-glibc.so $2
+
 # It shares the build folder, so nothing is compiled again.
 wheel: all $(VENV)/installed
-	rm -rf $(BUILD)/wheel
-	PATH="$(abspath $(VENV))/bin:$$PATH" pip wheel --quiet --no-deps --no-build-isolation \
-	  --config-settings build-dir=$(BUILD) --wheel-dir $(BUILD)/wheel .
+	$(call portable_wheel,$(BUILD),$(BUILD)/wheel)
+
+dist: wheel $(ARM)/sysroot/complete
+	rm -rf dist && cp -r $(BUILD)/wheel dist
+	export _PYTHON_HOST_PLATFORM=linux-aarch64 && $(call portable_wheel,$(ARM),dist, \
+	  --config-settings=cmake.define.CMAKE_TOOLCHAIN_FILE=$(abspath cmake/Aarch64.cmake) \
+	  --config-settings=cmake.define.CMAKE_SYSROOT=$(abspath $(ARM))/sysroot)
+
+$(ARM)/sysroot/complete: scripts/build-packages.txt
+	scripts/make-sysroot.sh arm64 $(ARM)/sysroot
+
+# Runs both wheels on glibc 2.28, which it takes from conda-forge with micromamba.
+check-dist: dist
+	@scripts/install-packages.sh scripts/dist-packages.txt
+	$(PYTEST) tests/python/check_dist.py
 
 lint: all $(VENV)/installed
 	scripts/lint.sh
@@ -98,7 +116,7 @@ install: all
 	cmake --install $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(SANITIZED)
+	rm -rf $(BUILD) $(SANITIZED) $(ARM) dist
 
 $(VENV)/installed: tests/requirements.txt tests/old-requirements.txt scripts/test-packages.txt
 	@scripts/install-packages.sh scripts/test-packages.txt

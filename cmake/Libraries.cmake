@@ -1,6 +1,7 @@
 find_path(LLVM_ROOT include/mlir/IR/Operation.h PATHS /usr/lib/llvm-22 REQUIRED NO_DEFAULT_PATH
           DOC "Prefix of LLVM and MLIR 22")
-find_program(MLIR_TBLGEN mlir-tblgen PATHS ${LLVM_ROOT}/bin REQUIRED NO_DEFAULT_PATH)
+find_program(MLIR_TBLGEN mlir-tblgen PATHS ${LLVM_ROOT}/bin /usr/lib/llvm-22/bin REQUIRED
+             NO_DEFAULT_PATH)
 find_package(Threads REQUIRED)
 
 # MLIR's own CMake targets would bring in the 150 MB libLLVM.so, of which only Support is needed.

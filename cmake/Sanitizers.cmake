@@ -2,6 +2,9 @@
 option(GRAPHKILN_SANITIZE "Build with ASan, UBSan and assertions, and build the fuzzer" OFF)
 if(NOT GRAPHKILN_SANITIZE)
   add_compile_definitions(NDEBUG)
+  # A wheel must run where the system's libraries are older. libgcc.a has the float16 conversions.
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
+  link_libraries(gcc)
   return()
 endif()
 

@@ -5,6 +5,7 @@ find_program(patchelf patchelf REQUIRED)
 
 # Each library gets a name of its own, so that it cannot be taken for another copy in the process.
 file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${library} RESOLVED_DEPENDENCIES_VAR needed
+     DIRECTORIES ${sysroot}/usr/lib/${architecture} ${sysroot}/lib/${architecture}
      PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|m|dl|rt|pthread|z|gcc_s|stdc\\+\\+))\\.so")
 foreach(path ${needed})
   cmake_path(GET path FILENAME name)

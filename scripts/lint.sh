@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 venv=${VENV:-.venv}
 build=${BUILD:-build}
 
-code() { find src tools include examples tests "$@"; }
+code() { find src tools include python examples tests "$@"; }
 
 code \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
   xargs -0 clang-format-22 --dry-run --Werror

@@ -67,7 +67,7 @@ def test_the_wheel_works_with_numpy_alone(tmp_path, int8_file):
     if not wheels:
         pytest.skip("`make wheel` has not been run")
     (wheel,) = wheels
-    assert wheel.stat().st_size < 20e6
+    assert wheel.stat().st_size < 20e6 and "manylinux_2_28" in wheel.name
     assert "graphkiln/py.typed" in zipfile.ZipFile(wheel).namelist()
     clean = {"cwd": tmp_path, "env": {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}}
     check(sys.executable, "-m", "venv", "--without-pip", "venv", **clean)
