@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
@@ -28,7 +29,7 @@ def parsed(version: str) -> tuple[str, tuple[int, ...]]:
 def drop_recent_versions(path: Path) -> None:
     content = bytearray(path.read_bytes())
     with path.open("rb") as file:
-        elf = ELFFile(file)
+        elf: Any = ELFFile(file)
         needs = elf.get_section_by_name(".gnu.version_r")
         if needs is None:
             return

@@ -5,8 +5,10 @@
 #include "driver/Overwriting.h"
 #include "graphkiln/graphkiln.h"
 #include "import/Plugins.h"
+#include "report/LongLists.h"
 #include "support/InputWatch.h"
 #include "support/Job.h"
+#include "support/LargeBlocks.h"
 #include "support/OutputFile.h"
 #include "support/Printable.h"
 #include "support/Version.h"
@@ -102,13 +104,16 @@ Source sourceOf(const graphkiln_job &job) {
 
 void keepReport(graphkiln_job &job, llvm::json::Object report) {
   concludeInputs();
-  job.report = printable(text(llvm::json::Value(std::move(report))));
+  job.report = printable(formatReport(std::move(report), 0));
 }
 
 graphkiln_status runCommand(graphkiln_job *job, std::vector<const FlagGroup *> flags,
                             function_ref<void(const Source &)> command) {
   return guarded(job, [&] {
-    llvm::scope_exit rearm([job] { job->cancelled = false; });
+    llvm::scope_exit rearm([job] {
+      job->cancelled = false;
+      releaseIdleBlocks();
+    });
     job->report.clear();
     job->result.reset();
     job->warnings.clear();
@@ -127,7 +132,10 @@ const char *graphkiln_version(void) { return version(); }
 
 graphkiln_job *graphkiln_job_create(void) { return new (std::nothrow) graphkiln_job; }
 
-void graphkiln_job_destroy(graphkiln_job *job) { delete job; }
+void graphkiln_job_destroy(graphkiln_job *job) {
+  delete job;
+  releaseIdleBlocks();
+}
 
 graphkiln_status graphkiln_set_model_path(graphkiln_job *job, const char *path) {
   return guarded(job, [&] { job->model = std::string(notNull(path, "path")); });

@@ -34,6 +34,8 @@ Ints shapeKey(Operation *op, ArrayRef<Tensor> inputs) {
 
 /// One op, and what is kept for it from run to run.
 struct Step {
+  static constexpr int runsOfWarmOp = 2;
+
   SmallVector<Tensor, 1> run(ArrayRef<Tensor> inputs, Runtime &runtime) {
     if (!constantResults.empty())
       return constantResults;
@@ -44,9 +46,10 @@ struct Step {
     SmallVector<Tensor, 1> outputs(op->getNumResults());
     invoke(kernel, {op, inputs, shapes, outputs, &runtime, &cache});
     // Most ops run once, and then the next one can pack its weights into the same memory.
-    if (!std::exchange(hasRun, true) || !findsRoomForCache(runtime))
+    runs = std::min(runs + 1, runsOfWarmOp);
+    if (runs < runsOfWarmOp || !findsRoomForCache(runtime))
       cache.reset();
-    if (isConstant)
+    if (isConstant && runs == runsOfWarmOp)
       constantResults = outputs;
     return outputs;
   }
@@ -69,14 +72,14 @@ struct Step {
   unsigned firstResult = 0;
   /// The slots that no later step reads.
   SmallVector<unsigned, 2> lastUses;
-  /// An op on constants, such as one that dequantises weights, is run once.
+  /// An op on constants, such as one that dequantises weights, keeps its results once it is warm.
   bool isConstant = false;
   SmallVector<Tensor, 1> constantResults;
   Ints lastShapeKey;
   lite::Shapes shapes;
   std::unique_ptr<KernelCache> cache;
   int64_t packedWeights = 0;
-  bool hasRun = false;
+  int runs = 0;
 };
 
 [[noreturn]] void rethrowAt(Operation *op, const Error &error) {
@@ -144,7 +147,7 @@ public:
       step.cache.reset();
       runtime.packedWeights -= std::exchange(step.packedWeights, 0);
       step.constantResults.clear();
-      step.hasRun = false;
+      step.runs = 0;
     }
   }
 

@@ -3,6 +3,7 @@
 #include "lite/Functions.h"
 #include "lite/Values.h"
 #include "lite/Versions.h"
+#include "report/LongLists.h"
 #include "runtime/Work.h"
 #include "tflite/Encoding.h"
 
@@ -31,7 +32,7 @@ std::string tensorNameOf(Value value) {
   return lite::sourceName(value.getLoc());
 }
 
-llvm::json::Value describeStoredTensor(Value value) {
+llvm::json::Object describeStoredTensor(Value value) {
   llvm::json::Object entry = describeTensor(tensorNameOf(value), value.getType());
   const Tensor *content = contentOf(value);
   entry["constant"] = content != nullptr;
@@ -124,7 +125,7 @@ llvm::json::Array GraphFacts::numbersOf(ValueRange values) const {
   return numbers;
 }
 
-llvm::json::Value GraphFacts::describeLayer(const Layer &layer) const {
+llvm::json::Object GraphFacts::describeLayer(const Layer &layer) const {
   Operation *op = layer.op;
   llvm::json::Array calls;
   for (FuncOp callee : lite::calleesOf(op, symbols))
@@ -150,19 +151,27 @@ llvm::json::Value GraphFacts::describeLayer(const Layer &layer) const {
                             {"multiply_accumulates", layer.multiplyAccumulates}};
 }
 
-void GraphFacts::describeIn(llvm::json::Object &report) const {
-  llvm::json::Array subgraphs;
-  for (auto function : ModuleOp(module).getOps<FuncOp>()) {
+void GraphFacts::describeIn(llvm::json::Object &report, Amendment amend) const {
+  auto addList = [&](const char *key, size_t count, function_ref<llvm::json::Object(size_t)> make) {
+    report[key] = longList(count, [&](size_t number) {
+      llvm::json::Object entry = make(number);
+      if (amend)
+        amend(key, number, entry);
+      return entry;
+    });
+  };
+  auto functions = llvm::to_vector(ModuleOp(module).getOps<FuncOp>());
+  addList("subgraphs", functions.size(), [&](size_t number) {
+    FuncOp function = functions[number];
     StringRef key = lite::signatureOf(function);
-    subgraphs.push_back(llvm::json::Object{{"signature", key.empty() ? nullptr : jsonText(key)},
-                                           {"inputs", numbersOf(function.getArguments())},
-                                           {"outputs", numbersOf(lite::outputsOf(function))}});
-  }
-  report["subgraphs"] = std::move(subgraphs);
-  report["tensors"] = llvm::json::Array(
-      llvm::map_range(llvm::make_first_range(tensorNumbers), describeStoredTensor));
-  report["layers"] = llvm::json::Array(
-      llvm::map_range(layerList, [&](const Layer &layer) { return describeLayer(layer); }));
+    return llvm::json::Object{{"signature", key.empty() ? nullptr : jsonText(key)},
+                              {"inputs", numbersOf(function.getArguments())},
+                              {"outputs", numbersOf(lite::outputsOf(function))}};
+  });
+  addList("tensors", tensorNumbers.size(),
+          [&](size_t number) { return describeStoredTensor(tensorNumbers.begin()[number].first); });
+  addList("layers", layerList.size(),
+          [&](size_t number) { return describeLayer(layerList[number]); });
   report["constant_bytes"] = constantBytes();
   report["multiply_accumulates"] = multiplyAccumulates();
 }

@@ -25,11 +25,13 @@ public:
   int64_t multiplyAccumulates() const;
 
   /// Adds `subgraphs`, `tensors`, `layers`, `constant_bytes` and `multiply_accumulates`.
-  void describeIn(llvm::json::Object &report) const;
+  /// Each entry of the first three goes through `amend`, with its list's key and its number.
+  using Amendment = function_ref<void(StringRef list, size_t number, llvm::json::Object &entry)>;
+  void describeIn(llvm::json::Object &report, Amendment amend = {}) const;
 
 private:
   llvm::json::Array numbersOf(ValueRange values) const;
-  llvm::json::Value describeLayer(const Layer &layer) const;
+  llvm::json::Object describeLayer(const Layer &layer) const;
 
   ModuleOp module;
   mlir::SymbolTable symbols;

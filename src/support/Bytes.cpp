@@ -3,10 +3,10 @@
 #include "support/Error.h"
 #include "support/InputWatch.h"
 #include "support/Job.h"
+#include "support/LargeBlocks.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/Alignment.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -19,7 +19,6 @@
 namespace graphkiln {
 namespace {
 
-constexpr size_t hugePageSize = size_t{2} << 20U;
 /// ASan guards only the heap, and padding would hide an overrun from it.
 constexpr bool isSanitized = __has_feature(address_sanitizer);
 
@@ -49,18 +48,10 @@ Bytes Bytes::allocate(size_t size) {
       outOfMemory(size);
     return {std::shared_ptr<const void>(memory, std::free), {static_cast<char *>(memory), size}};
   }
-  // Page faults dominate the time to transform a large weight; huge pages take 512 times fewer.
-  size_t reserved = padded + hugePageSize;
-  void *memory =
-      mmap(nullptr, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
+  std::shared_ptr<void> block = takeLargeBlock(padded);
+  if (!block)
     outOfMemory(size);
-  char *start = static_cast<char *>(memory);
-  start += llvm::offsetToAlignedAddr(start, llvm::Align(hugePageSize));
-#ifdef MADV_HUGEPAGE
-  madvise(start, llvm::alignDown(padded, hugePageSize), MADV_HUGEPAGE);
-#endif
-  return {ownMapping(memory, reserved), {start, size}};
+  return {block, {static_cast<char *>(block.get()), size}};
 }
 
 Bytes Bytes::copyOf(StringRef content) {

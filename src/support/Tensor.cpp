@@ -59,8 +59,23 @@ Tensor fromValues(DType type, ArrayRef<int64_t> shape, ArrayRef<From> values) {
   return result;
 }
 
+#ifdef __x86_64__
+/// Without these instructions, each number is a call to the compiler's library.
+template <typename To, typename From>
+[[gnu::target("f16c")]] void convertWithF16c(ArrayRef<From> values, To *out) {
+  for (From value : values)
+    *out++ = static_cast<To>(value);
+}
+#endif
+
 template <typename To> void convertAll(const Tensor &source, To *out) {
   visitReal(source.dtype(), [&]<typename From>(From) {
+#ifdef __x86_64__
+    if constexpr (std::same_as<std::pair<From, To>, std::pair<Float16, float>> ||
+                  std::same_as<std::pair<From, To>, std::pair<float, Float16>>)
+      if (__builtin_cpu_supports("f16c"))
+        return convertWithF16c(source.values<From>(), out);
+#endif
     llvm::transform(source.values<From>(), out, convertElement<To, From>);
   });
 }

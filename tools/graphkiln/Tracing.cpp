@@ -3,12 +3,12 @@
 #include "Command.h"
 #include "Terminal.h"
 #include "report/Describe.h"
+#include "report/LongLists.h"
 #include "support/InputWatch.h"
 #include "support/OutputFile.h"
 #include "support/Printable.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace graphkiln::cli {
 
@@ -62,7 +62,7 @@ void printResult(const Settings &settings, llvm::json::Value asJson, StringRef f
   concludeInputs();
   bool streamsEvents = settings.isOn("events");
   if (settings.isOn("json"))
-    print(llvm::formatv(streamsEvents ? "{0}\n" : "{0:2}\n", asJson).str());
+    print(formatReport(asJson, streamsEvents ? 0 : 2) + '\n');
   else if (streamsEvents)
     printToStandardError(forPeople);
   else

@@ -24,10 +24,13 @@ Value runtimeTable(Builder &b, const Resource &table) {
 }
 
 /// The last row of each key, in the order of the keys.
-template <typename Key> std::map<Key, int64_t> rowsByKey(ArrayRef<Key> keys) {
-  std::map<Key, int64_t> rows;
-  for (auto [row, key] : llvm::enumerate(keys))
-    rows[key] = static_cast<int64_t>(row);
+template <typename Key> std::vector<std::pair<Key, int64_t>> rowsByKey(ArrayRef<Key> keys) {
+  std::vector<std::pair<Key, int64_t>> rows;
+  rows.reserve(keys.size());
+  for (int64_t row = std::ssize(keys) - 1; row >= 0; --row)
+    rows.emplace_back(keys[row], row);
+  llvm::stable_sort(rows, llvm::less_first());
+  rows.erase(std::ranges::unique(rows, {}, &std::pair<Key, int64_t>::first).begin(), rows.end());
   return rows;
 }
 
@@ -38,7 +41,7 @@ bool holdsValues(const Resource &table) {
 }
 
 Value rowsOfIntegers(Builder &b, const Tensor &keys, Value wanted) {
-  std::map<int64_t, int64_t> rows = rowsByKey<int64_t>(keys.toInts());
+  auto rows = rowsByKey<int64_t>(keys.toInts());
   int64_t missing = keys.size();
   int64_t lowest = rows.begin()->first;
   int64_t highest = rows.rbegin()->first;
@@ -171,7 +174,7 @@ const Handlers tableHandlers{
 } // namespace
 
 void fillTable(Builder &b, const Resource &table) {
-  std::map<StringRef, int64_t> rows = rowsByKey(table.contents.front().values<StringRef>());
+  auto rows = rowsByKey(table.contents.front().values<StringRef>());
   std::vector<StringRef> keys;
   Ints entries;
   for (auto [key, row] : rows) {
