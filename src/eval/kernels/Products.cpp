@@ -56,11 +56,17 @@ void fullyConnected(const KernelCall &call) {
   prepared->arithmetic.finish(call, sums);
 }
 
+/// Number `index` of the parts that the last `axes` make up, in the same rank.
+Tensor partAt(const Tensor &whole, int64_t index, size_t axes) {
+  Ints shape(whole.shape());
+  llvm::fill(MutableArrayRef(shape).drop_back(axes), 1);
+  size_t size = product(shape) * sizeof(float);
+  return {DType::Float32, shape, whole.bytes().slice(index * size, size)};
+}
+
 /// Matrix `index` of a stack, with one pixel for each row.
 Tensor matrixAt(const Tensor &stack, int64_t index) {
-  int64_t rows = stack.dim(-2), columns = stack.dim(-1);
-  size_t size = rows * columns * sizeof(float);
-  return {DType::Float32, {rows, 1, 1, columns}, stack.bytes().slice(index * size, size)};
+  return partAt(stack, index, 2).reshaped({stack.dim(-2), 1, 1, stack.dim(-1)});
 }
 
 /// Which matrix of `stack` goes into each matrix of `result`.
@@ -135,11 +141,16 @@ void conv3d(const KernelCall &call) {
   });
   Tensor input = prepared->arithmetic.input(call);
   Tensor sums = allocateNumbers(call, DType::Float32);
-  Ints shape(sums.shape());
-  shape.back() = depth;
-  Tensor patches = Tensor::zeros(DType::Float32, shape);
-  forEachTap(windowsOver(call.op, input, filter.take_front(3)), input, patches, copy);
-  prepared->convolver->run(asPixels(patches), asPixels(sums));
+  auto windows = windowsOver(call.op, input, filter.take_front(3));
+  int64_t padding = windows.front().before;
+  // A plane of the result at a time, as the patches of a whole video are many times its size.
+  Tensor patches = call.temporary(DType::Float32, {1, 1, sums.dim(2), sums.dim(3), depth});
+  for (int64_t plane = 0; sums.size() > 0 && plane < sums.dim(0) * sums.dim(1); ++plane) {
+    windows.front().before = padding - plane % sums.dim(1) * windows.front().stride;
+    llvm::fill(patches.mutableValues<float>(), 0);
+    forEachTap(windows, partAt(input, plane / sums.dim(1), 4), patches, copy);
+    prepared->convolver->run(asPixels(patches), asPixels(partAt(sums, plane, 3)));
+  }
   prepared->arithmetic.finish(call, sums);
 }
 
