@@ -128,6 +128,17 @@ def test_a_gelu_in_the_stem_is_wide_too(tmp_path):
     assert result.precisions["stem"] == "float32"
 
 
+def test_features_that_few_samples_left_asleep_are_not_clipped(tmp_path):
+    net = Net()
+    x = net.input("x", [1, WIDTH])
+    up = net.dense(norm(net, x), WIDTH, 512, 6 * net.weights(512, WIDTH, fan_in=WIDTH))
+    sparse = net.op("GELU", net.add(up, np.float32(-12)), table="Gelu")
+    y = net.add(x, net.dense(sparse, 512, WIDTH))
+    source = net.returns(y=project(net, norm(net, y))).save(tmp_path)
+    result = plain(source, tmp_path, {"x": normal(1, 30, WIDTH)})
+    assert result.least_sqnr({"x": normal(2, 60, WIDTH)}) > 28
+
+
 def test_a_norm_that_no_layer_reads_does_not_widen_a_network(tmp_path):
     net = Net()
     x = project(net, net.input("x", [1, TOKENS, WIDTH]))

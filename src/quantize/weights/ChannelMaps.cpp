@@ -10,6 +10,8 @@ namespace {
 constexpr int64_t sampledRows = 48;
 /// A channel that the samples left quiet may not always be. It counts as this part of the median.
 constexpr float quietestShare = 0.25F;
+/// A feature that the samples hardly woke may fire as this one of the others does.
+constexpr int64_t awakePercentile = 90;
 
 float percentileOf(std::vector<float> values, int64_t percent) {
   auto chosen = values.begin() + std::ssize(values) * percent / 100;
@@ -83,6 +85,16 @@ bool isUsable(const ChannelMap &map) {
 
 } // namespace
 
+void wakeQuietFeatures(ChannelProfile &profile) {
+  // GELU and swish dip a little below zero.
+  constexpr float deepestDip = 0.3F;
+  if (rangeOf(profile.lows).low < -deepestDip)
+    return;
+  float awake = percentileOf(profile.highs, awakePercentile);
+  for (float &high : profile.highs)
+    high = std::max(high, awake);
+}
+
 ChannelMap smoothestMap(ArrayRef<Layer> layers, std::optional<ChannelProfile> profile,
                         const Options &options, SmoothingLimits limits) {
   std::vector<float> sizes = columnSizes(layers);
@@ -135,8 +147,9 @@ ChannelMap fillingMap(const ChannelProfile &profile, double margin, double floor
         static_cast<float>(mayShift ? std::max(std::midpoint(low, high) - radius, floor) : 0));
     highs.push_back(static_cast<float>(std::midpoint(low, high) + radius));
   }
-  // Before an activation, a feature that the samples hardly woke may fire as the others do.
-  float leastHigh = std::isfinite(floor) ? percentileOf(highs, 90) : *llvm::min_element(highs);
+  // A floor tells that an activation follows.
+  float leastHigh =
+      std::isfinite(floor) ? percentileOf(highs, awakePercentile) : *llvm::min_element(highs);
   ChannelMap map{lows, {}};
   double power = 0;
   for (auto [low, high] : llvm::zip(lows, highs)) {

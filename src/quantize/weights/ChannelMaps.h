@@ -20,6 +20,10 @@ struct ChannelProfile {
   std::vector<float> lows, highs, means;
 };
 
+/// If these are features after an activation, lets the quiet ones reach as high as those that
+/// fired.
+void wakeQuietFeatures(ChannelProfile &profile);
+
 /// How far `smoothestMap` may go.
 struct SmoothingLimits {
   /// The exponents to try: 1 leaves every channel the same range, and 0 every column of weights.

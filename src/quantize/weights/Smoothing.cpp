@@ -27,6 +27,8 @@ constexpr SmoothingLimits withoutSamples{halfWay, 1.1};
 /// How many deviations of a normal channel a grid is to reach. After half way, few channels come
 /// near its ends; where all of them fill it, one that is clipped is likely.
 constexpr double smoothedReach = 4, filledReach = 5.75;
+/// In fewer rows, as of a class token, many features after an activation never fire.
+constexpr double rowsToWakeAll = 512;
 
 /// The layers that read one tensor, and can take a factor for each of its channels.
 using Readers = llvm::MapVector<Value, SmallVector<Layer, 1>>;
@@ -173,6 +175,8 @@ private:
     }
     if (isWide ? isStatic && !options.methods.wideResiduals : bitWidth(options.inputType()) == 8)
       return {};
+    if (isWide && input.rows < rowsToWakeAll)
+      wakeQuietFeatures(*input.profile);
     PatchMean mean = statistics.patchMeans.lookup(readers.front().operation());
     if (mean.count > 0 && llvm::none_of(readers, padsInput))
       for (auto [centre, sum] : llvm::zip(input.profile->means, mean.sums))
