@@ -82,7 +82,12 @@ NumberedNames numberedLines(ArrayRef<StringRef> lines) {
   NumberedNames numbered;
   for (StringRef line : lines) {
     int64_t number = 0;
-    if (line.consumeInteger(10, number) || line.find_first_of(separators) != 0 ||
+    line.consume_front("\"");
+    if (line.consumeInteger(10, number))
+      return {};
+    line.consume_front(".0");
+    line.consume_front("\"");
+    if (line.find_first_of(separators) != 0 ||
         !numbered.emplace(number, unquoted(line.ltrim(separators))).second)
       return {};
   }
@@ -91,9 +96,10 @@ NumberedNames numberedLines(ArrayRef<StringRef> lines) {
 
 Names namesInLines(StringRef content, ArrayRef<int64_t> expected) {
   auto fits = [&](const auto &list) { return llvm::is_contained(expected, std::ssize(list)); };
+  // A spreadsheet ends its rows with the separators of empty cells.
   auto split = [](StringRef whole, char separator) {
     return llvm::map_to_vector(llvm::split(whole, separator),
-                               [](StringRef part) { return part.trim(); });
+                               [](StringRef part) { return part.trim().rtrim(",;"); });
   };
   SmallVector<StringRef> all = split(content.rtrim(), content.contains('\n') ? '\n' : '\r');
   SmallVector<StringRef> lines = llvm::filter_to_vector(all, std::not_fn(&StringRef::empty));

@@ -35,6 +35,8 @@ def converted(source, folder, *flags, labels=None):
         ("0 red\n1 green\n2 blue\n", NAMES),
         ("1: red\n2: green\n3: blue\n", NAMES),
         ("2,blue\n0,red\n1,green\n", NAMES),
+        ('"0","red"\n"1","green"\n"2","blue"\n', NAMES),
+        ("0.0;red;\n1.0;green;\n;;\n2.0;blue;\n", NAMES),
         ("0  red\n2  blue\n", ["red", "???", "blue"]),
         ("1 green\n2 blue\n", ["???", "green", "blue"]),
         ("0\n1\n2\n", ["0", "1", "2"]),
