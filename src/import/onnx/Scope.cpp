@@ -117,8 +117,7 @@ Values Scope::lower(Builder &b, const Graph &graph, ArrayRef<StringRef> outputs)
 
   for (const NodeDef *def : order) {
     throwIfCancelled();
-    require(++session.loweredNodes <= limits::nodes, "the model expands to more than ",
-            limits::nodes, " nodes");
+    session.countNode();
     lowerOrRecord(b.opBuilder(), *def);
     for (StringRef name : namesReadBy(*def))
       if (--pendingReads[name] == 0)
@@ -144,10 +143,8 @@ void Scope::lowerOrRecord(mlir::OpBuilder &inserter, const NodeDef &def) {
   } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): its cause is on record.
   } catch (const Error &error) {
     if (error.kind() == ErrorKind::Unsupported) {
-      if (session.refusedNodes.insert(&def).second)
-        session.unsupportedOps.add(def.qualifiedOp(), path, error.what());
-      if (session.advice.empty())
-        session.advice = StringRef(error.what()).split('\n').second;
+      session.recordRefusal(&def, def.qualifiedOp(), path, error.what(),
+                            StringRef(error.what()).split('\n').second);
     } else if (session.depth > 1 && StringRef(error.what()).starts_with("node ")) {
       throw;
     } else {

@@ -2,15 +2,15 @@
 
 #include "decompose/Float64.h"
 #include "import/Float16Weights.h"
+#include "import/Ledger.h"
 #include "import/SourceOptions.h"
 #include "import/onnx/BranchGuesses.h"
 #include "import/onnx/format/TensorLoader.h"
-#include "support/Unsupported.h"
 
 namespace graphkiln::onnx {
 
 /// What all the graphs of a model share during one attempt to lower it.
-struct Session {
+struct Session : importer::Ledger {
   Session(const Model &model, const ModelFiles &files, const SourceOptions &options,
           BranchGuesses &guesses)
       : model(model), options(options), guesses(guesses), tensors(model, files) {}
@@ -23,15 +23,6 @@ struct Session {
   BranchGuesses &guesses;
   TensorLoader tensors;
   Float64Values float64;
-
-  UnsupportedOps unsupportedOps;
-  /// What the user might try, from the first refusal that has something to say.
-  std::string advice;
-  /// A body is lowered several times, but each of its nodes is counted once.
-  llvm::DenseSet<const NodeDef *> refusedNodes;
-  int64_t loweredNodes = 0;
-  int64_t depth = 0;
-  bool hasFloat16Weights = false;
   /// Whether a float32 that is no constant may stand for a float64.
   bool computesFloat64 = false;
   /// Whether the source rounds the inputs of its layers to 8 bits as it runs.

@@ -75,8 +75,7 @@ Values lowerCall(Builder &b, const NodeDef &def, const Graph &graph, Session &se
                  Values operands, const llvm::DenseSet<StringRef> *needed,
                  SmallVector<std::pair<const Argument *, Value>, 0> *writes) {
   throwIfCancelled();
-  require(++session.loweredNodes <= limits::nodes, "the model expands to more than ", limits::nodes,
-          " nodes");
+  session.countNode();
   const LoweringEntry *entry = callOf(def).entry;
   auto lower = [&](Builder &at, ArrayRef<Value> given) {
     Node node(def, graph, session, at, Values(given));
@@ -119,15 +118,13 @@ Value Session::load(Builder &b, const Weight &weight) {
   return tensor.shape() == ArrayRef(sizes) ? value : b.broadcastTo(value, b.ints(sizes));
 }
 
-void Session::recordRefusal(const NodeDef &def, StringRef why) {
+void Session::refuseNode(const NodeDef &def, StringRef why) {
   auto [reason, hint] = why.split('\n');
   std::string line = def.sourceLine();
-  if (refusedNodes.insert(&def).second)
-    unsupportedOps.add(def.target, def.path(),
-                       line.empty() ? reason.str()
-                                    : text("at ", quote(line), reason.empty() ? "" : ": ", reason));
-  if (advice.empty())
-    advice = hint;
+  recordRefusal(&def, def.target, def.path(),
+                line.empty() ? reason.str()
+                             : text("at ", quote(line), reason.empty() ? "" : ": ", reason),
+                hint);
 }
 
 } // namespace graphkiln::torch

@@ -184,7 +184,7 @@ Value Scope::read(Builder &b, Slot &slot) {
   const auto *refused = std::get_if<Slot::Refused>(&slot.content);
   require(refused != nullptr, "a tensor is read that nothing gives");
   if (refused->writer)
-    session.recordRefusal(*refused->writer, refused->why);
+    session.refuseNode(*refused->writer, refused->why);
   throw DependsOnRefusal();
 }
 
@@ -287,7 +287,7 @@ void Scope::lowerOrRecord(const NodeDef &def) {
   } catch (const DependsOnRefusal &) { // NOLINT(bugprone-empty-catch): its cause is on record.
   } catch (const Error &error) {
     if (error.kind() == ErrorKind::Unsupported)
-      session.recordRefusal(def, error.what());
+      session.refuseNode(def, error.what());
     else if (StringRef(error.what()).starts_with("node "))
       throw;
     else

@@ -2,8 +2,6 @@
 
 #include "builder/Builder.h"
 
-#include <map>
-
 namespace graphkiln::tf {
 
 /// A TensorList or a TensorArray, made of plain tensors. It is a value: a change gives a new list.
