@@ -26,6 +26,16 @@ void runArrays(const Bytes &input) {
                   runModel(source, settingsOf(text("data=", path))).outputs);
 }
 
+void runTable(const Bytes &input) {
+  std::string path = stored("table.csv", input);
+  convertAndSave(openSource(fixedModel()),
+                 settingsOf(text("quantize=int8 calibration=", path, " evaluation=", path)));
+}
+
+void runLabels(const Bytes &input) {
+  convertAndSave(openSource(fixedModel()), settingsOf(text("labels=", stored("labels", input))));
+}
+
 void runStatistics(const Bytes &input) {
   std::string path = stored("statistics.json", input);
   StringRef mode = input.size() % 2 == 0 ? "int8" : "int16";
@@ -57,6 +67,8 @@ void runManifest(const Bytes &input) {
 }
 
 const Target arrays("numpy", runArrays, mutateBytes);
+const Target table("table", runTable, mutateBytes);
+const Target labels("labels", runLabels, mutateBytes);
 const Target statistics("statistics", runStatistics, mutateBytes);
 const Target manifest("manifest", runManifest, mutateBytes);
 

@@ -23,6 +23,8 @@ TARGETS = [
     "saved-model",
     "checkpoint",
     "numpy",
+    "table",
+    "labels",
     "archive",
     "manifest",
     "statistics",

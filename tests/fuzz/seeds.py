@@ -5,6 +5,7 @@ A folder of seeds has one folder for each target.
 
 import hashlib
 import io
+import json
 import subprocess
 import tarfile
 import zipfile
@@ -154,6 +155,21 @@ def array_files():
         yield written(lambda file, save=save: save(file, **{"in:x": x, "out:scores": x[:, 0]}))
 
 
+def tables():
+    rows = np.random.default_rng(0).standard_normal((3, 16)).round(1).astype(str).tolist()
+    titled = [["", *"abcdefghijklmnop", "label"], *(["7", *row, '"cat"'] for row in rows)]
+    for separator, lines in ((",", rows), (";", titled), ("\t", titled)):
+        yield "\r\n".join(map(separator.join, lines)).encode()
+
+
+def label_lists():
+    names = dict(enumerate("abcdefgh"))
+    for line in ("{1}", "{0}: {1}", '"{0}","{1}"'):
+        yield "\n".join(line.format(*pair) for pair in names.items()).encode()
+    for value in (list(names.values()), {"id2label": names}, {v: k for k, v in names.items()}):
+        yield json.dumps(value).encode()
+
+
 def archives():
     def write_zip(file, compression, is_large):
         with (
@@ -193,6 +209,8 @@ def complete(folder, program, scratch):
     manifests = [(MANIFEST + ending).encode() for ending in MANIFEST_ENDINGS]
     for target, contents in {
         "numpy": array_files(),
+        "table": tables(),
+        "labels": label_lists(),
         "archive": archives(),
         "pt2": pt2_seeds.programs(),
         "manifest": [*manifests, MANIFEST.encode("utf-16")],
