@@ -16,6 +16,17 @@ namespace {
 
 using namespace lite;
 
+/// What a convolution's open number of channels must be stored as. A multiple would pass for
+/// groups, which XNNPACK keeps through any resize.
+std::optional<int64_t> neededChannels(Operation *op) {
+  if (!isa<Conv2DOp>(op))
+    return std::nullopt;
+  Shape image = shapeOf(op->getOperand(0)), filter = shapeOf(op->getOperand(1));
+  if (!image.hasRank() || image[-1].isStatic() || !filter.isStatic())
+    return std::nullopt;
+  return filter.sizes().back();
+}
+
 /// A copy of a function at fixed sizes, as far as LiteRT can prepare it without data.
 class Preparation {
 public:
@@ -45,6 +56,9 @@ private:
     Operation *op = inserter.clone(original, copies);
     if (!infoOf(op) || op->getNumOperands() == 0)
       return true;
+    if (auto channels = neededChannels(&original);
+        channels && sizesOf(original.getOperand(0)).back() > *channels)
+      return false;
     for (auto [result, shape] : llvm::zip(op->getResults(), inferShapes(ShapeQuery(op)))) {
       if (shape.hasRank() && hasOpenSize(result))
         result.setType(tensorType(shape, elementTypeOf(result)));
@@ -78,6 +92,12 @@ public:
         open[index].push_back({input, axis, isNamed ? size.factor() : 1});
       }
     }
+    for (Operation &op : function.front())
+      if (std::optional<int64_t> channels = neededChannels(&op))
+        if (Dim size = shapeOf(op.getOperand(0))[-1]; size.symbols().size() == 1 &&
+                                                      size.factor() == 1 &&
+                                                      known.contains(size.symbols().front()))
+          pinned[known[size.symbols().front()]] = *channels;
   }
 
   std::optional<std::vector<Ints>> smallest() {
@@ -93,6 +113,8 @@ public:
           Ints sizes;
           for (ArrayRef<Place> places : open)
             sizes.push_back(hasBatchOfOne && places.front().axis == 0 ? 1 : size);
+          for (auto [index, channels] : pinned)
+            sizes[index] = channels;
           if (works(sizes))
             return shapesAt(shrunk(sizes));
         }
@@ -148,6 +170,8 @@ private:
   FuncOp function;
   /// For each open size, the places that have it.
   std::vector<SmallVector<Place, 1>> open;
+  /// Those of them that a layer's weights decide.
+  std::map<size_t, int64_t> pinned;
   std::set<Ints> tried;
   int64_t visited = 0;
 };

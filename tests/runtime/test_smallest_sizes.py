@@ -28,6 +28,10 @@ def blocks(net):
     return net.op("SPACE_TO_DEPTH", x, table="SpaceToDepth", blockSize=6)
 
 
+def open_channels(net):
+    return net.conv(net.input("x", [-1, -1, -1, -1]), 4, 5, size=5, padding=VALID)
+
+
 def padded(net):
     return net.conv(net.input("x", [-1, -1, -1, 3]), 3, 4)
 
@@ -39,6 +43,7 @@ def padded(net):
         (flattened, [1, 28, 28, 1]),
         (framed, [1, 400]),
         (blocks, [1, 6, 6, 3]),
+        (open_channels, [1, 5, 5, 4]),
         (padded, [1, 1, 1, 3]),
     ],
 )
